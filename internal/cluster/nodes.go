@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/allotproject/allot/internal/document"
+)
+
+// Limits on the nodes of one cluster.
+const (
+	MaxNodeGPUs = 64
+	MaxGPUs     = 16384
+)
+
+// Node describes made-up nodes, for planning and simulation. Real nodes register themselves.
+type Node struct {
+	Name string `json:"name"`
+	// Count makes that many nodes, numbered from 0 after the name.
+	Count *int   `json:"count,omitempty"`
+	GPUs  int    `json:"gpus"`
+	Model string `json:"model,omitempty"`
+	// Fabric names the network within which a job may span nodes.
+	Fabric string `json:"fabric,omitempty"`
+}
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
+
+// CheckName reports whether name can be that of a node, team or user, all of which appear in NATS subjects.
+func CheckName(field, name string) error {
+	if !namePattern.MatchString(name) {
+		return document.Invalid(field, "%.70q is not a valid name; use 1 to 63 letters, digits, - and _, starting with a letter or digit", name)
+	}
+	return nil
+}
+
+// Names lists the nodes that n stands for.
+func (n Node) Names() []string {
+	if n.Count == nil {
+		return []string{n.Name}
+	}
+	names := make([]string, *n.Count)
+	for i := range names {
+		names[i] = n.Name + strconv.Itoa(i)
+	}
+	return names
+}
+
+// CheckNodes validates the "nodes" list of a document.
+func CheckNodes(nodes []Node) error {
+	seen, total := map[string]bool{}, 0
+	for i, n := range nodes {
+		field := fmt.Sprintf("nodes[%d]", i)
+		if err := CheckName(field+".name", n.Name); err != nil {
+			return err
+		}
+		if n.GPUs < 1 || n.GPUs > MaxNodeGPUs {
+			return document.Invalid(field+".gpus", "got %d; a node has 1 to %d GPUs", n.GPUs, MaxNodeGPUs)
+		}
+		if n.Count != nil && (*n.Count < 1 || *n.Count > MaxGPUs) {
+			return document.Invalid(field+".count", "got %d; want 1 to %d", *n.Count, MaxGPUs)
+		}
+		for _, name := range n.Names() {
+			if seen[name] {
+				return document.Invalid(field+".name", "two nodes are named %q; rename one", name)
+			}
+			seen[name] = true
+			total += n.GPUs
+		}
+		if total > MaxGPUs {
+			return document.Invalid(field, "the cluster has more than the limit of %d GPUs", MaxGPUs)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+// Package document reads the YAML and JSON that people write. It accepts only what the target type
+// declares, and its errors say where the mistake is and how to mend it.
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on one document. maxValues also stops YAML aliases that expand without end.
+const (
+	maxFileBytes = 32 << 20
+	maxDepth     = 32
+	maxValues    = 4_000_000
+)
+
+// Error is a mistake in a document.
+type Error struct {
+	File    string
+	Line    int
+	Field   string // a path such as teams[2].limit; empty for the document as a whole
+	Problem string
+}
+
+// Invalid reports a mistake in a field. Returned from a Validate method, it gains its file and line.
+func Invalid(field, format string, args ...any) error {
+	return &Error{Field: field, Problem: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string {
+	text := e.Problem
+	if e.Field != "" {
+		text = e.Field + ": " + text
+	}
+	switch {
+	case e.File == "":
+		return text
+	case e.Line == 0:
+		return e.File + ": " + text
+	default:
+		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, text)
+	}
+}
+
+// validator is a document that has rules beyond its shape.
+type validator interface{ Validate() error }
+
+// ReadFile reads a YAML or JSON file; the path "-" is standard input.
+// If *T has a Validate method, the document must also pass that.
+func ReadFile[T any](path string) (T, error) {
+	var none T
+	source := os.Stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return none, err
+		}
+		defer file.Close()
+		source = file
+	}
+	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
+	if err != nil {
+		return none, err
+	}
+	if len(data) > maxFileBytes {
+		return none, &Error{File: path, Problem: fmt.Sprintf("larger than the limit of %d MiB", maxFileBytes>>20)}
+	}
+	return Parse[T](path, data)
+}
+
+// Parse is [ReadFile] for a file's content.
+func Parse[T any](name string, data []byte) (T, error) {
+	value, err := decode[T](data, parseEither)
+	if mistake, ok := errors.AsType[*Error](err); ok {
+		mistake.File = name
+	}
+	return value, err
+}
+
+// ParseJSON reads a message, which unlike a file cannot be YAML.
+func ParseJSON[T any](data []byte) (T, error) {
+	return decode[T](data, parseJSON)
+}
+
+func decode[T any](data []byte, parse func([]byte) (*yaml.Node, error)) (T, error) {
+	var value T
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	if err != nil || !utf8.Valid(text) {
+		return value, &Error{Problem: "not UTF-8 text; save it as UTF-8"}
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return value, &Error{Problem: "empty; want a set of fields"}
+	}
+	root, err := parse(text)
+	if err != nil {
+		return value, err
+	}
+	b := binder{lines: map[string]int{}}
+	if err := b.bind(root, reflect.ValueOf(&value).Elem(), ""); err != nil {
+		return value, err
+	}
+	if v, ok := any(&value).(validator); ok {
+		err = v.Validate()
+	}
+	if mistake, ok := errors.AsType[*Error](err); ok {
+		mistake.Line = b.lineOf(mistake.Field)
+	}
+	return value, err
+}
