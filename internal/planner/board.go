@@ -1,0 +1,217 @@
+package planner
+
+import (
+	"math"
+	"slices"
+)
+
+// board is what is still free, step by step. Beside the counts it keeps, for each step and each k, the set of nodes
+// that have k GPUs free, so that a question about all nodes is a few ANDs.
+type board struct {
+	*layout
+	steps int
+	words int // in a nodeSet
+	whole int // the level, after the last real one, of the nodes that are entirely free
+
+	gpus         []int32   // [step][node]; negative where holds overlap
+	cpus, memory []int64   // [step][node]; nil unless they can matter
+	sets         []uint64  // [step][level][word]
+	headroom     []int32   // [group][step]
+	counted      []nodeSet // [group]
+
+	// firstFit takes the first node that fits instead of the fullest, as the baselines do.
+	firstFit bool
+
+	allowed, open, rest, tightest nodeSet // scratch
+}
+
+// newBoard lays out a problem's nodes, limits and holds.
+func newBoard(p *Problem) *board {
+	b := &board{layout: newLayout(p.Nodes), steps: max(1, p.Steps)}
+	b.whole = b.anyGPU.widest + 1
+	b.words = len(b.anyGPU.nodes)
+	b.makeScratch()
+	b.gpus = freeOverTime[int32](p, b.steps, func(r Resources) int { return r.GPUs },
+		func(n Node) int { return n.GPUs - n.Withheld })
+	if slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.needsHost() }) &&
+		slices.ContainsFunc(p.Jobs, func(j Job) bool { return j.needsHost() }) {
+		b.cpus = freeOverTime[int64](p, b.steps, func(r Resources) int { return r.MilliCPUs },
+			func(n Node) int { return orUnlimited(n.MilliCPUs) })
+		b.memory = freeOverTime[int64](p, b.steps, func(r Resources) int { return r.MemoryMiB },
+			func(n Node) int { return orUnlimited(n.MemoryMiB) })
+	}
+	b.indexLevels()
+	b.layOutGroups(p)
+	return b
+}
+
+func (r Resources) needsHost() bool { return r.MilliCPUs > 0 || r.MemoryMiB > 0 }
+
+func orUnlimited(amount int) int {
+	if amount == 0 {
+		return math.MaxInt / 4
+	}
+	return amount
+}
+
+// freeOverTime notes where each hold begins and ends and then adds up, so that long holds cost no more than short ones.
+func freeOverTime[T int32 | int64](p *Problem, steps int, amount func(Resources) int, size func(Node) int) []T {
+	nodes := len(p.Nodes)
+	free := make([]T, steps*nodes)
+	for n, node := range p.Nodes {
+		free[n] = T(size(node))
+	}
+	for h := range p.Holds {
+		hold := &p.Holds[h]
+		start, end := hold.within(steps)
+		if start >= end {
+			continue
+		}
+		for _, part := range hold.Parts {
+			free[start*nodes+part.Node] -= T(amount(part.Resources))
+			if end < steps {
+				free[end*nodes+part.Node] += T(amount(part.Resources))
+			}
+		}
+	}
+	for i := nodes; i < len(free); i++ {
+		free[i] += free[i-nodes]
+	}
+	return free
+}
+
+// within cuts a hold's steps to the horizon.
+func (h *Hold) within(steps int) (start, end int) { return max(0, h.Start), min(steps, h.End) }
+
+func (b *board) indexLevels() {
+	row, nodes := (b.whole+1)*b.words, len(b.nodes)
+	b.sets = make([]uint64, b.steps*row)
+	copy(b.sets, b.anyGPU.nodes)
+	for n, free := range b.gpus[:nodes] {
+		b.relevel(0, n, 0, free)
+	}
+	for t := 1; t < b.steps; t++ {
+		copy(b.sets[t*row:], b.sets[(t-1)*row:t*row])
+		before := b.gpus[(t-1)*nodes : t*nodes]
+		for n, free := range b.gpus[t*nodes : (t+1)*nodes] {
+			if free != before[n] {
+				b.relevel(t, n, before[n], free)
+			}
+		}
+	}
+}
+
+func (b *board) layOutGroups(p *Problem) {
+	b.headroom = make([]int32, len(p.Groups)*b.steps)
+	b.counted = make([]nodeSet, len(p.Groups))
+	for g, group := range p.Groups {
+		b.counted[g] = b.countedBy(group)
+		b.headroom[g*b.steps] = int32(min(group.Limit, math.MaxInt32/2))
+	}
+	for h := range p.Holds {
+		hold := &p.Holds[h]
+		start, end := hold.within(b.steps)
+		if start >= end {
+			continue
+		}
+		for _, g := range hold.Groups {
+			used := b.countToward(g, hold.Parts)
+			b.headroom[g*b.steps+start] -= used
+			if end < b.steps {
+				b.headroom[g*b.steps+end] += used
+			}
+		}
+	}
+	for g := range p.Groups {
+		room := b.roomOf(g)
+		for t := 1; t < len(room); t++ {
+			room[t] += room[t-1]
+		}
+	}
+}
+
+func (b *board) makeScratch() {
+	n := len(b.nodes)
+	b.allowed, b.open, b.rest, b.tightest = newNodeSet(n), newNodeSet(n), newNodeSet(n), newNodeSet(n)
+}
+
+func (b *board) clone() *board {
+	c := *b
+	c.gpus, c.cpus, c.memory = slices.Clone(b.gpus), slices.Clone(b.cpus), slices.Clone(b.memory)
+	c.sets, c.headroom = slices.Clone(b.sets), slices.Clone(b.headroom)
+	c.makeScratch()
+	return &c
+}
+
+// having returns the nodes with at least that many GPUs free at a step. It is a view: do not change it.
+func (b *board) having(level, step int) nodeSet {
+	at := (step*(b.whole+1) + level) * b.words
+	return b.sets[at : at+b.words]
+}
+
+func (b *board) freeAt(node, step int) Resources {
+	at := step*len(b.nodes) + node
+	if b.cpus == nil {
+		return Resources{int(b.gpus[at]), orUnlimited(0), orUnlimited(0)}
+	}
+	return Resources{int(b.gpus[at]), int(b.cpus[at]), int(b.memory[at])}
+}
+
+func (b *board) roomOf(group int) []int32 { return b.headroom[group*b.steps : (group+1)*b.steps] }
+
+func (b *board) countToward(group int, parts []Part) int32 {
+	gpus := 0
+	for _, part := range parts {
+		if b.counted[group].has(part.Node) {
+			gpus += part.GPUs
+		}
+	}
+	return int32(gpus)
+}
+
+// take occupies parts for steps [start, end), on behalf of groups.
+func (b *board) take(parts []Part, groups []int, start, end int) {
+	b.shift(parts, groups, start, end, -1)
+}
+
+// release undoes take.
+func (b *board) release(parts []Part, groups []int, start, end int) {
+	b.shift(parts, groups, start, end, +1)
+}
+
+func (b *board) shift(parts []Part, groups []int, start, end, sign int) {
+	start, end = max(0, start), min(b.steps, end)
+	for _, part := range parts {
+		b.shiftGPUs(part.Node, start, end, sign*part.GPUs)
+		for t := start; b.cpus != nil && t < end; t++ {
+			b.cpus[t*len(b.nodes)+part.Node] += int64(sign * part.MilliCPUs)
+			b.memory[t*len(b.nodes)+part.Node] += int64(sign * part.MemoryMiB)
+		}
+	}
+	for _, g := range groups {
+		by, room := int32(sign)*b.countToward(g, parts), b.roomOf(g)
+		for t := start; t < end; t++ {
+			room[t] += by
+		}
+	}
+}
+
+func (b *board) shiftGPUs(node, start, end, by int) {
+	for t := start; t < end; t++ {
+		free := &b.gpus[t*len(b.nodes)+node]
+		b.relevel(t, node, *free, *free+int32(by))
+		*free += int32(by)
+	}
+}
+
+// relevel flips a node's bit in each level that its free GPUs cross.
+func (b *board) relevel(step, node int, from, to int32) {
+	low, high := max(0, int(min(from, to))), int(max(from, to))
+	at, bit := step*(b.whole+1)*b.words+node>>6, uint64(1)<<(node&63)
+	for level := low + 1; level <= high; level++ {
+		b.sets[at+level*b.words] ^= bit
+	}
+	if high == b.nodes[node].GPUs && low < high {
+		b.sets[at+b.whole*b.words] ^= bit
+	}
+}

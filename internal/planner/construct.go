@@ -1,0 +1,52 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+)
+
+// construct is the constructive pass: it gives each job in turn its earliest start, on a board that has the services.
+func construct(p *Problem, b *board, order []int) []Placement {
+	placements := make([]Placement, len(p.Jobs))
+	victims := displacer{board: b, holds: p.Holds}
+	for _, i := range order {
+		j, at := &p.Jobs[i], &placements[i]
+		f := b.fleetOf(j.Models)
+		first, last := j.window(p.Steps)
+		if len(j.Victims) > 0 && first == 0 && last >= 0 {
+			if _, at.Parts = b.earliest(j, f, 0, 0, nil); !at.Placed() {
+				if at.Parts, at.Displaces = victims.makeRoom(j, f); at.Placed() {
+					continue // makeRoom has put it on the board
+				}
+				at.Start, at.Parts = b.earliest(j, f, 1, last, nil)
+			}
+		} else {
+			at.Start, at.Parts = b.earliest(j, f, first, last, nil)
+		}
+		if at.Placed() {
+			b.take(at.Parts, j.Groups, at.Start, at.Start+j.length())
+			victims.changed(at.Parts)
+		}
+	}
+	return placements
+}
+
+// byClass lists the jobs by class and then as compare has it. Ties, and a nil compare, keep the caller's order.
+func byClass(jobs []Job, compare func(a, b *Job) int) []int {
+	order, sorted := make([]int, len(jobs)), compare == nil
+	for i := range order {
+		order[i] = i
+		sorted = sorted && (i == 0 || jobs[i-1].Class <= jobs[i].Class)
+	}
+	if sorted {
+		return order
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		c := cmp.Compare(jobs[a].Class, jobs[b].Class)
+		if c == 0 && compare != nil {
+			c = compare(&jobs[a], &jobs[b])
+		}
+		return cmp.Or(c, a-b)
+	})
+	return order
+}

@@ -1,0 +1,101 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// layout is what never changes about a problem's nodes: which of them are alike, and which can work together.
+type layout struct {
+	nodes   []Node
+	islands []island
+	anyGPU  *fleet
+	fleets  map[string]*fleet
+}
+
+// island is the nodes of one model in one fabric: as far as a job can spread.
+type island struct {
+	model, fabric string
+	nodes         nodeSet
+	gpus          int
+	sizes         []sizeClass // largest first
+}
+
+type sizeClass struct {
+	gpus  int
+	nodes nodeSet
+}
+
+// fleet is the nodes that a list of models allows.
+type fleet struct {
+	nodes   nodeSet
+	islands []*island
+	widest  int // GPUs of its largest node
+	largest int // GPUs of its largest island
+}
+
+func newLayout(nodes []Node) *layout {
+	l := &layout{nodes: nodes, fleets: map[string]*fleet{}}
+	for n, node := range nodes {
+		l.islandOf(node).add(n, node.GPUs, len(nodes))
+	}
+	l.anyGPU = l.newFleet(nil)
+	return l
+}
+
+func (l *layout) islandOf(node Node) *island {
+	for i := len(l.islands) - 1; i >= 0; i-- {
+		if is := &l.islands[i]; is.model == node.Model && is.fabric == node.Fabric {
+			return is
+		}
+	}
+	l.islands = append(l.islands, island{model: node.Model, fabric: node.Fabric, nodes: newNodeSet(len(l.nodes))})
+	return &l.islands[len(l.islands)-1]
+}
+
+func (is *island) add(node, gpus, nodes int) {
+	at, found := slices.BinarySearchFunc(is.sizes, gpus, func(c sizeClass, gpus int) int { return cmp.Compare(gpus, c.gpus) })
+	if !found {
+		is.sizes = slices.Insert(is.sizes, at, sizeClass{gpus, newNodeSet(nodes)})
+	}
+	is.sizes[at].nodes.add(node)
+	is.nodes.add(node)
+	is.gpus += gpus
+}
+
+// fleetOf returns the same fleet for the same models. It fills a cache, so workers must not call it.
+func (l *layout) fleetOf(models []string) *fleet {
+	if len(models) == 0 {
+		return l.anyGPU
+	}
+	key := strings.Join(models, "\x00")
+	if l.fleets[key] == nil {
+		l.fleets[key] = l.newFleet(models)
+	}
+	return l.fleets[key]
+}
+
+func (l *layout) newFleet(models []string) *fleet {
+	f := &fleet{nodes: newNodeSet(len(l.nodes))}
+	for i := range l.islands {
+		is := &l.islands[i]
+		if len(models) > 0 && !slices.Contains(models, is.model) {
+			continue
+		}
+		f.islands = append(f.islands, is)
+		f.widest, f.largest = max(f.widest, is.sizes[0].gpus), max(f.largest, is.gpus)
+		for w, word := range is.nodes {
+			f.nodes[w] |= word
+		}
+	}
+	return f
+}
+
+// countedBy returns the nodes whose GPUs count toward a group's limit.
+func (l *layout) countedBy(g Group) nodeSet {
+	if g.Model == "" {
+		return l.anyGPU.nodes
+	}
+	return l.fleetOf([]string{g.Model}).nodes
+}
