@@ -1,0 +1,82 @@
+package event
+
+import (
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Answer is in each of admission's events: every request gets exactly one, so none is admitted twice.
+type Answer struct {
+	// Request is the request's sequence number in the inbox.
+	Request uint64 `json:"request"`
+	User    string `json:"user"`
+}
+
+// Answered says which request an event answers.
+func (a Answer) Answered() Answer { return a }
+
+// Answerer is any of admission's events.
+type Answerer interface{ Answered() Answer }
+
+// Configured replaces the cluster's configuration.
+type Configured struct {
+	Header
+	Answer
+	Config cluster.Config `json:"config"`
+}
+
+// JobAdmitted gives a valid job its id.
+type JobAdmitted struct {
+	Header
+	Answer
+	Job api.JobID `json:"job"`
+	Key string    `json:"key"`
+	Terms
+	Command []string `json:"command"`
+	Dir     string   `json:"dir,omitempty"`
+}
+
+// Terms are what scheduling needs to know of a job, with every default filled in.
+type Terms struct {
+	Name       string       `json:"name"`
+	Team       string       `json:"team"`
+	GPUs       int          `json:"gpus"`
+	Kind       api.Kind     `json:"kind"`
+	Tier       api.Tier     `json:"tier"`
+	Priority   int          `json:"priority"`
+	TimeLimit  api.Duration `json:"time_limit,omitempty"`
+	Checkpoint bool         `json:"checkpoint"`
+	api.Notice
+}
+
+// JobRejected refuses a job. The name and key are given if they could be read.
+type JobRejected struct {
+	Header
+	Answer
+	Name   string `json:"name"`
+	Key    string `json:"key"`
+	Reason string `json:"reason"`
+}
+
+// JobDuplicate answers a job whose key its user has already used.
+type JobDuplicate struct {
+	Header
+	Answer
+	Job api.JobID `json:"job"`
+	Key string    `json:"key"`
+}
+
+// JobCancelling accepts a cancel. The job finishes once nothing of it runs.
+type JobCancelling struct {
+	Header
+	Answer
+	Job api.JobID `json:"job"`
+}
+
+// RequestRejected refuses any request other than a job.
+type RequestRejected struct {
+	Header
+	Answer
+	Code   api.ErrorCode `json:"code"`
+	Reason string        `json:"reason"`
+}

@@ -1,0 +1,81 @@
+package event
+
+import "time"
+
+// OnNode is in each of an agent's events. An agent speaks for its own node only.
+type OnNode struct {
+	Node string `json:"node"`
+}
+
+func (o OnNode) reporter() Writer { return Agent(o.Node) }
+
+// Device is one GPU. Only its UUID is stable.
+type Device struct {
+	UUID      string `json:"uuid"`
+	Model     string `json:"model"`
+	MemoryMiB int    `json:"memory_mib"`
+}
+
+// Inventory is what a node offers.
+type Inventory struct {
+	// Address is where the other members of a gang reach it.
+	Address   string   `json:"address"`
+	Fabric    string   `json:"fabric,omitempty"`
+	Simulated bool     `json:"simulated,omitempty"`
+	Devices   []Device `json:"devices"`
+}
+
+// NodeRegistered says that an agent has started and takes work.
+type NodeRegistered struct {
+	Header
+	OnNode
+	Inventory
+}
+
+// NodeLeft says that an agent is stopping its jobs in order to shut down.
+type NodeLeft struct {
+	Header
+	OnNode
+}
+
+// AttemptStarted says that the command runs on a node.
+type AttemptStarted struct {
+	Header
+	OnNode
+	AttemptID
+}
+
+// AttemptExited says that nothing of an attempt is left on a node, which frees its GPUs there.
+// An agent reports it for every assignment, even one that it never started.
+type AttemptExited struct {
+	Header
+	OnNode
+	AttemptID
+	Exit
+}
+
+// Exit is how an attempt ended on one node.
+type Exit struct {
+	// At is by the node's clock. The report comes later if the node was cut off.
+	At time.Time `json:"at"`
+	// Code is the command's exit status, or 128 plus the signal that ended it.
+	Code int `json:"code"`
+	// Stopped says that it had been given notice, so even status 0 does not mean that its work is done.
+	Stopped bool `json:"stopped,omitempty"`
+	// Fault says that the node could not start it or lost track of it, through no fault of the command.
+	Fault  bool   `json:"fault,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Cause is what the exit means for its attempt. It is empty if the command ran to a good end.
+func (e Exit) Cause() Cause {
+	switch {
+	case e.Fault:
+		return Fault
+	case e.Stopped:
+		return Interrupted
+	case e.Code != 0:
+		return Failure
+	}
+	return ""
+}

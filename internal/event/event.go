@@ -1,0 +1,152 @@
+// Package event defines what the log holds. There is a file for each writer, and each kind of event has one writer.
+//
+// Stored events must stay readable for ever: add fields and kinds, but never change what one means.
+package event
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+)
+
+// Version is the format that this release writes. It rises when a reader that skipped what is new would go wrong.
+const Version = 1
+
+// ErrNewer is an event that only a later release can read.
+var ErrNewer = errors.New("the log was written by a newer allot; upgrade this one")
+
+// Event is a pointer to one of this package's event structs.
+type Event interface{ Head() *Header }
+
+// Header starts every event.
+type Header struct {
+	Type    string    `json:"type"`
+	Version int       `json:"v"`
+	Time    time.Time `json:"time"`
+
+	// The log supplies these when it is read.
+	Seq    uint64 `json:"-"`
+	Writer Writer `json:"-"`
+}
+
+// Head implements [Event].
+func (h *Header) Head() *Header { return h }
+
+// Skipped stands for a stored message that is no event, so that readers still account for its place.
+type Skipped struct {
+	Header
+	Cause error
+}
+
+// Writer is a service, or one node's agent.
+type Writer string
+
+// The writers.
+const (
+	Admission  Writer = "admission"
+	Solver     Writer = "solver"
+	Preemption Writer = "preemption"
+	anyAgent   Writer = "agent"
+)
+
+// Agent is the writer for a node.
+func Agent(node string) Writer { return anyAgent + "-" + Writer(node) }
+
+// Node is the node whose agent w is, if it is one.
+func (w Writer) Node() (string, bool) { return strings.CutPrefix(string(w), string(Agent(""))) }
+
+// Kind ties an event's name to its struct and its writer.
+type Kind struct {
+	Name   string
+	Writer Writer
+	Type   reflect.Type
+}
+
+// Kinds lists every event.
+var Kinds = []Kind{
+	{"cluster.configured", Admission, reflect.TypeFor[Configured]()},
+	{"job.admitted", Admission, reflect.TypeFor[JobAdmitted]()},
+	{"job.rejected", Admission, reflect.TypeFor[JobRejected]()},
+	{"job.duplicate", Admission, reflect.TypeFor[JobDuplicate]()},
+	{"job.cancelling", Admission, reflect.TypeFor[JobCancelling]()},
+	{"request.rejected", Admission, reflect.TypeFor[RequestRejected]()},
+	{"allocation", Solver, reflect.TypeFor[Allocation]()},
+	{"job.waiting", Solver, reflect.TypeFor[JobWaiting]()},
+	{"attempt.stopping", Preemption, reflect.TypeFor[AttemptStopping]()},
+	{"job.requeued", Preemption, reflect.TypeFor[JobRequeued]()},
+	{"job.finished", Preemption, reflect.TypeFor[JobFinished]()},
+	{"node.registered", anyAgent, reflect.TypeFor[NodeRegistered]()},
+	{"node.left", anyAgent, reflect.TypeFor[NodeLeft]()},
+	{"attempt.started", anyAgent, reflect.TypeFor[AttemptStarted]()},
+	{"attempt.exited", anyAgent, reflect.TypeFor[AttemptExited]()},
+}
+
+var kindByName, kindByType = func() (map[string]Kind, map[reflect.Type]Kind) {
+	byName, byType := map[string]Kind{}, map[reflect.Type]Kind{}
+	for _, kind := range Kinds {
+		byName[kind.Name], byType[reflect.PointerTo(kind.Type)] = kind, kind
+	}
+	return byName, byType
+}()
+
+// Stamp fills in the header of an event that is about to be appended.
+func Stamp(e Event, writer Writer, now time.Time) {
+	*e.Head() = Header{Type: kindByType[reflect.TypeOf(e)].Name, Version: Version, Time: now.UTC(), Writer: writer}
+}
+
+// Topic is a stamped event's public subject, without the leading "allot.".
+func Topic(e Event) string {
+	if allocation, ok := e.(*Allocation); ok {
+		return AllocationTopic(allocation.Node)
+	}
+	return "events." + e.Head().Type
+}
+
+// AllocationTopic is the [Topic] of a node's allocations.
+func AllocationTopic(node string) string { return "allocations." + node }
+
+// Encode writes a stamped event as JSON. Escaping HTML would let a job of the permitted size outgrow a message.
+func Encode(e Event) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(e)
+	return bytes.TrimSpace(out.Bytes()), err
+}
+
+// Decode reads what writer stored under topic, and refuses what that writer may not say.
+func Decode(writer Writer, topic string, data []byte) (Event, error) {
+	name := strings.TrimPrefix(topic, "events.")
+	if strings.HasPrefix(topic, AllocationTopic("")) {
+		name = "allocation"
+	}
+	kind, known := kindByName[name]
+	var e Event = &Header{}
+	if known {
+		e = reflect.New(kind.Type).Interface().(Event)
+	}
+	err := json.Unmarshal(data, e)
+	switch head := e.Head(); {
+	case head.Version > Version:
+		return nil, fmt.Errorf("%w (format %d, this one reads %d)", ErrNewer, head.Version, Version)
+	case err != nil:
+		return nil, err
+	case !known || head.Type != name:
+		return nil, fmt.Errorf("unknown event %.40q", topic)
+	case !mayWrite(writer, kind, e):
+		return nil, fmt.Errorf("%s may not write this %s", writer, name)
+	}
+	e.Head().Writer = writer
+	return e, nil
+}
+
+func mayWrite(writer Writer, kind Kind, e Event) bool {
+	if fact, ok := e.(interface{ reporter() Writer }); ok {
+		return writer == fact.reporter()
+	}
+	return writer == kind.Writer
+}

@@ -1,0 +1,128 @@
+// Package eventlog keeps allot's data in JetStream: the log itself, the inbox in front of it, and the bounded stores
+// beside it. Only the log is the truth; the others can be deleted.
+package eventlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+const (
+	logStream      = "ALLOT_LOG"
+	inboxStream    = "ALLOT_INBOX"
+	outputStream   = "ALLOT_OUTPUT"
+	planStream     = "ALLOT_PLAN"
+	snapshotBucket = "ALLOT_SNAPSHOTS"
+
+	requestTimeout = 5 * time.Second
+)
+
+// Log is a connection to the stores.
+type Log struct {
+	js        jetstream.JetStream
+	events    jetstream.Stream
+	inbox     jetstream.Stream
+	output    jetstream.Stream
+	snapshots jetstream.ObjectStore
+	logger    *slog.Logger
+}
+
+// Open creates the stores that are missing. It changes none that exist, so an operator's settings stand.
+func Open(ctx context.Context, conn *nats.Conn, logger *slog.Logger) (*Log, error) {
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{js: js, logger: logger}
+	l.events, err = l.ensure(ctx, jetstream.StreamConfig{
+		Name:               logStream,
+		Subjects:           []string{"allotlog.>"},
+		RePublish:          &jetstream.RePublish{Source: "allotlog.*.>", Destination: "allot.>"},
+		AllowAtomicPublish: true,
+		DenyDelete:         true,
+		DenyPurge:          true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if l.inbox, err = l.ensureInbox(ctx); err != nil {
+		return nil, err
+	}
+	if l.output, err = l.ensure(ctx, outputConfig); err != nil {
+		return nil, err
+	}
+	if _, err = l.ensure(ctx, jetstream.StreamConfig{
+		Name: planStream, Subjects: []string{api.PlanSubject}, MaxMsgs: 1, Storage: jetstream.MemoryStorage,
+	}); err != nil {
+		return nil, err
+	}
+	l.snapshots, err = js.ObjectStore(ctx, snapshotBucket)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		l.snapshots, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: snapshotBucket})
+	}
+	return l, err
+}
+
+func (l *Log) ensure(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := l.js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = l.js.CreateStream(ctx, config)
+	}
+	if errors.Is(err, nats.ErrNoResponders) {
+		err = fmt.Errorf("%w; is JetStream enabled on the server?", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening stream %s: %w", config.Name, err)
+	}
+	return stream, nil
+}
+
+// Conn is the connection, for messages that are not stored.
+func (l *Log) Conn() *nats.Conn { return l.js.Conn() }
+
+// Backoff spaces out the retries of something that needs the server.
+type Backoff struct{ delay time.Duration }
+
+// Wait sleeps twice as long as last time, up to a second. It fails only when ctx ends.
+func (b *Backoff) Wait(ctx context.Context) error {
+	b.delay = min(max(2*b.delay, 5*time.Millisecond), time.Second)
+	select {
+	case <-time.After(b.delay):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Retry calls try until it succeeds, its error is [Permanent], or ctx ends.
+func (l *Log) Retry(ctx context.Context, doing string, try func() error) error {
+	var backoff Backoff
+	for tries := 1; ; tries++ {
+		err := try()
+		if final, ok := errors.AsType[Permanent](err); ok {
+			return final.Err
+		}
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil && tries%30 == 3 {
+			l.logger.Warn("still trying", "doing", doing, "error", err)
+		}
+		if err := backoff.Wait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// Permanent marks an error that retrying cannot mend.
+type Permanent struct{ Err error }
+
+func (p Permanent) Error() string { return p.Err.Error() }

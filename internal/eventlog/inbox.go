@@ -1,0 +1,68 @@
+package eventlog
+
+import (
+	"context"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Request is something that a user published, stored but not yet checked.
+type Request struct {
+	Seq  uint64
+	User string // from the subject, which the server has checked
+	Verb Verb
+	Body []byte
+}
+
+// Verb is the last token of a request's subject.
+type Verb string
+
+// The verbs.
+const (
+	Submit    Verb = "submit"
+	Cancel    Verb = "cancel"
+	Configure Verb = "apply"
+)
+
+// ensureInbox numbers a new inbox from after the last answered request, or admission would skip its first messages.
+func (l *Log) ensureInbox(ctx context.Context) (jetstream.Stream, error) {
+	config := jetstream.StreamConfig{
+		Name:     inboxStream,
+		Subjects: []string{api.SubmitSubject("*"), api.CancelSubject("*"), api.ConfigSubject("*")},
+	}
+	e, err := l.last(ctx, subject(event.Admission, ">"))
+	if err != nil {
+		return nil, err
+	}
+	if answer, ok := e.(event.Answerer); ok {
+		config.FirstSeq = answer.Answered().Request + 1
+	}
+	return l.ensure(ctx, config)
+}
+
+// FollowInbox hands every request after a sequence to receive, in order, until ctx ends.
+func (l *Log) FollowInbox(ctx context.Context, after uint64, receive func(Request) error) error {
+	return l.Retry(ctx, "reading the inbox", func() error {
+		from := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
+		return consume(ctx, l.inbox, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+			request := Request{Seq: meta.Sequence.Stream, Body: message.Data()}
+			if tokens := strings.Split(message.Subject(), "."); len(tokens) == 4 {
+				request.User, request.Verb = tokens[2], Verb(tokens[3])
+			}
+			if err := receive(request); err != nil {
+				return err
+			}
+			after = request.Seq
+			return nil
+		})
+	})
+}
+
+// TrimInbox drops the requests up to one that the log has answered.
+func (l *Log) TrimInbox(ctx context.Context, answered uint64) error {
+	return l.inbox.Purge(ctx, jetstream.WithPurgeSequence(answered+1))
+}

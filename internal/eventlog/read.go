@@ -1,0 +1,155 @@
+package eventlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
+
+	"github.com/allotproject/allot/internal/event"
+)
+
+// End is the sequence of the log's last event.
+func (l *Log) End(ctx context.Context) (uint64, error) {
+	stream, err := l.js.Stream(ctx, logStream) // a handle of its own, since Info writes to the handle
+	if err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().State.LastSeq, nil
+}
+
+// Get reads one event.
+func (l *Log) Get(ctx context.Context, seq uint64) (event.Event, error) {
+	message, err := l.events.GetMsg(ctx, seq)
+	if err != nil {
+		return nil, fmt.Errorf("reading event %d: %w", seq, err)
+	}
+	return decode(message.Subject, message.Data, seq, message.Time)
+}
+
+// Admission reads the job.admitted event at seq.
+func (l *Log) Admission(ctx context.Context, seq uint64) (*event.JobAdmitted, error) {
+	e, err := l.Get(ctx, seq)
+	if err != nil {
+		return nil, err
+	}
+	admitted, ok := e.(*event.JobAdmitted)
+	if !ok {
+		return nil, Permanent{fmt.Errorf("event %d admits no job", seq)}
+	}
+	return admitted, nil
+}
+
+// Follow hands every event after a sequence to fold, in order, until ctx ends or the log proves unreadable.
+// Events that were appended together arrive together, so nobody sees half of a decision.
+func (l *Log) Follow(ctx context.Context, after uint64, fold func([]event.Event)) error {
+	return l.Retry(ctx, "following the log", func() error {
+		var batch []event.Event
+		from := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
+		return consume(ctx, l.events, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+			seq := meta.Sequence.Stream
+			if want := after + uint64(len(batch)) + 1; seq != want {
+				return Permanent{fmt.Errorf("the log is damaged: event %d is followed by %d; restore it from a backup", want-1, seq)}
+			}
+			e, err := decode(message.Subject(), message.Data(), seq, meta.Timestamp)
+			if err != nil {
+				return err
+			}
+			if skipped, ok := e.(*event.Skipped); ok {
+				l.logger.Warn("skipping a message in the log", "seq", seq, "error", skipped.Cause)
+			}
+			batch = append(batch, e)
+			if header := message.Headers(); header.Get(jetstreamext.BatchIDHeader) == "" || header.Get(jetstreamext.BatchCommitHeader) != "" {
+				fold(batch)
+				after, batch = seq, nil
+			}
+			return nil
+		})
+	})
+}
+
+// LatestAllocation is nil for a node that has never had one.
+func (l *Log) LatestAllocation(ctx context.Context, node string) (*event.Allocation, error) {
+	e, err := l.last(ctx, subject(event.Solver, event.AllocationTopic(node)))
+	allocation, _ := e.(*event.Allocation)
+	return allocation, err
+}
+
+// last is nil if the log has nothing under a subject.
+func (l *Log) last(ctx context.Context, subject string) (event.Event, error) {
+	message, err := l.events.GetLastMsgForSubject(ctx, subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return decode(message.Subject, message.Data, message.Sequence, message.Time)
+}
+
+// FollowAllocations hands a node's latest allocation, and each later one, to apply.
+func (l *Log) FollowAllocations(ctx context.Context, node string, apply func(*event.Allocation)) error {
+	from := jetstream.OrderedConsumerConfig{
+		DeliverPolicy:  jetstream.DeliverLastPolicy,
+		FilterSubjects: []string{subject(event.Solver, event.AllocationTopic(node))},
+	}
+	return l.Retry(ctx, "following allocations", func() error {
+		return consume(ctx, l.events, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+			e, err := decode(message.Subject(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
+			if allocation, ok := e.(*event.Allocation); ok {
+				apply(allocation)
+			}
+			return err
+		})
+	})
+}
+
+// consume reads a stream until something fails.
+func consume(ctx context.Context, stream jetstream.Stream, from jetstream.OrderedConsumerConfig, handle func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
+	from.InactiveThreshold, from.MaxResetAttempts = 30*time.Second, 1
+	consumer, err := stream.OrderedConsumer(ctx, from)
+	if err != nil {
+		return err
+	}
+	const window = 8 << 20 // bounds what waits in memory, however large the messages
+	messages, err := consumer.Messages(jetstream.PullMaxBytes(window))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	for {
+		message, err := messages.Next(jetstream.NextContext(ctx))
+		if err != nil {
+			return err
+		}
+		meta, err := message.Metadata()
+		if err != nil {
+			return err
+		}
+		if err := handle(message, meta); err != nil {
+			return err
+		}
+	}
+}
+
+// decode fails only on an event from a newer release. Anything else that it cannot read becomes [event.Skipped].
+func decode(subject string, data []byte, seq uint64, stored time.Time) (event.Event, error) {
+	name, topic, _ := strings.Cut(strings.TrimPrefix(subject, "allotlog."), ".")
+	writer := event.Writer(name)
+	e, err := event.Decode(writer, topic, data)
+	if errors.Is(err, event.ErrNewer) {
+		return nil, Permanent{fmt.Errorf("event %d: %w", seq, err)}
+	}
+	if err != nil {
+		e = &event.Skipped{Header: event.Header{Writer: writer, Time: stored.UTC()}, Cause: err}
+	}
+	e.Head().Seq = seq
+	if _, isAgent := writer.Node(); isAgent {
+		e.Head().Time = stored.UTC() // a node's wrong clock must not cut a time limit short
+	}
+	return e, nil
+}

@@ -1,0 +1,27 @@
+// Package natstest gives a test a log of its own.
+package natstest
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/natsd"
+)
+
+// Open starts a server that lasts as long as the test.
+func Open(t testing.TB) *eventlog.Log {
+	logger := slog.New(slog.DiscardHandler)
+	server, err := natsd.Start(t.TempDir(), 0, map[string]string{natsd.ServicesUser: "secret"}, logger)
+	require.NoError(t, err)
+	t.Cleanup(server.Stop)
+	conn, err := nats.Connect(server.URL(natsd.ServicesUser))
+	require.NoError(t, err)
+	t.Cleanup(conn.Close)
+	log, err := eventlog.Open(t.Context(), conn, logger)
+	require.NoError(t, err)
+	return log
+}

@@ -1,0 +1,56 @@
+// Package runner does the I/O of every service: it catches up with the log, calls the service's core, appends what
+// the core decides, and takes snapshots.
+//
+// Any number of copies of a service may run. Each append is fenced by the writer's last event, so of two copies that
+// decide on the same state, one wins and the other decides again.
+package runner
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/state"
+)
+
+// Env is what a service is given to run.
+type Env struct {
+	Log    *eventlog.Log
+	Logger *slog.Logger
+}
+
+// Core is the part of a service that decides. It has no clock, network or unseeded randomness.
+type Core interface {
+	// Decide must not assume that its events get stored: those that are come back through the state.
+	Decide(s *state.State, now time.Time) Decision
+}
+
+// Folder is a core that needs more from the log than the shared state keeps.
+type Folder interface {
+	// Fold sees each event just before the state does.
+	Fold(s *state.State, e event.Event)
+	// Memory points to what Fold builds. It is kept in snapshots, as JSON.
+	Memory() any
+}
+
+// Decision is appended atomically, so it holds at most [eventlog.MaxBatch] events.
+// A core with more to say says it next time; it is called again as soon as these are stored.
+type Decision struct {
+	Events []event.Event
+	// Wake is when to decide again if nothing happens. Zero means never.
+	Wake time.Time
+}
+
+// Add appends events to the decision.
+func (d *Decision) Add(events ...event.Event) { d.Events = append(d.Events, events...) }
+
+// Full reports whether the decision can take no further event.
+func (d *Decision) Full() bool { return len(d.Events) >= eventlog.MaxBatch }
+
+// WakeBy asks to be called again no later than t, unless t is zero.
+func (d *Decision) WakeBy(t time.Time) {
+	if !t.IsZero() && (d.Wake.IsZero() || t.Before(d.Wake)) {
+		d.Wake = t
+	}
+}

@@ -1,0 +1,173 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/state"
+)
+
+// Runner keeps one service's state level with the log.
+type Runner struct {
+	Env
+	writer event.Writer
+	core   Core
+	due    chan struct{} // something has changed since the last decision
+
+	mu      sync.Mutex // guards the core too
+	state   *state.State
+	changed chan struct{} // closed by the next change, if anyone waits for it
+}
+
+// Task is I/O of a service's own, such as gathering observations. It reaches the core through the runner's methods.
+type Task func(ctx context.Context, r *Runner) error
+
+// Run runs a service until ctx ends. The core and the tasks start once the state has caught up with the log.
+func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...Task) error {
+	env.Logger = env.Logger.With("service", string(writer))
+	r := &Runner{Env: env, writer: writer, core: core, due: make(chan struct{}, 1), state: &state.State{}}
+	saved := r.restore(ctx)
+
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return r.Log.Follow(running, saved.seq, r.fold) })
+	group.Go(func() error {
+		if err := r.Log.Retry(running, "catching up", func() error { return r.Sync(running) }); err != nil {
+			return err
+		}
+		r.Logger.Info("caught up with the log")
+		group.Go(func() error { return r.keepSnapshots(running, saved) })
+		for _, task := range tasks {
+			group.Go(func() error { return task(running, r) })
+		}
+		return r.decideForever(running)
+	})
+	if err := group.Wait(); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (r *Runner) fold(events []event.Event) {
+	folder, folds := r.core.(Folder)
+	r.Observe(func(s *state.State) {
+		for _, e := range events {
+			if folds {
+				folder.Fold(s, e)
+			}
+			s.Apply(e)
+		}
+	})
+}
+
+func (r *Runner) decideForever(ctx context.Context) error {
+	for {
+		var wake time.Time
+		err := r.Log.Retry(ctx, "appending", func() (err error) {
+			wake, err = r.decide(ctx)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		var alarm <-chan time.Time
+		if !wake.IsZero() {
+			alarm = time.After(time.Until(wake))
+		}
+		select {
+		case <-r.due:
+		case <-alarm:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// decide makes one decision, and returns once the state shows whether it was stored.
+func (r *Runner) decide(ctx context.Context) (wake time.Time, err error) {
+	var decision Decision
+	fence, now := eventlog.Fence{Writer: r.writer}, time.Time{}
+	r.View(func(s *state.State) {
+		now = time.Now().UTC()
+		decision, fence.Last = r.core.Decide(s, now), s.Writers[r.writer]
+	})
+	if len(decision.Events) == 0 {
+		return decision.Wake, nil
+	}
+	for _, e := range decision.Events {
+		event.Stamp(e, r.writer, now)
+	}
+	seq, err := r.Log.Append(ctx, fence, decision.Events)
+	switch {
+	case err == nil:
+		return decision.Wake, r.reach(ctx, seq)
+	case errors.Is(err, eventlog.ErrFenced):
+		return now, r.Sync(ctx)
+	default:
+		return now, errors.Join(err, r.Sync(ctx))
+	}
+}
+
+// View calls read while nothing else touches the state or the core.
+func (r *Runner) View(read func(*state.State)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	read(r.state)
+}
+
+// Observe is [Runner.View] for telling the core something, after which it decides again.
+func (r *Runner) Observe(tell func(*state.State)) {
+	r.View(func(s *state.State) {
+		tell(s)
+		if r.changed != nil {
+			close(r.changed)
+			r.changed = nil
+		}
+	})
+	select {
+	case r.due <- struct{}{}:
+	default:
+	}
+}
+
+// Await calls done, as [Runner.View] would, now and after each change until it returns true.
+func (r *Runner) Await(ctx context.Context, done func(*state.State) bool) error {
+	for {
+		var changed chan struct{}
+		r.View(func(s *state.State) {
+			if done(s) {
+				return
+			}
+			if r.changed == nil {
+				r.changed = make(chan struct{})
+			}
+			changed = r.changed
+		})
+		if changed == nil {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Sync waits until the state holds everything that was in the log when it was called.
+func (r *Runner) Sync(ctx context.Context) error {
+	end, err := r.Log.End(ctx)
+	if err != nil {
+		return err
+	}
+	return r.reach(ctx, end)
+}
+
+func (r *Runner) reach(ctx context.Context, seq uint64) error {
+	return r.Await(ctx, func(s *state.State) bool { return s.Seq >= seq })
+}

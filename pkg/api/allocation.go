@@ -1,0 +1,72 @@
+package api
+
+import "time"
+
+// Allocation is all that holds a GPU on one node. Each replaces the one before.
+type Allocation struct {
+	Time time.Time `json:"time"`
+	// Step counts timesteps of five minutes since 1970.
+	Step        int64        `json:"step"`
+	Node        string       `json:"node"`
+	Assignments []Assignment `json:"assignments"`
+}
+
+// Assignment gives GPUs of one node to one attempt of a job.
+type Assignment struct {
+	Job     JobID  `json:"job"`
+	Attempt int    `json:"attempt"`
+	Name    string `json:"name"`
+	Team    string `json:"team"`
+	// GPUs are UUIDs.
+	GPUs []string `json:"gpus"`
+	// Admitted is the log sequence of the job.admitted event, which has the command.
+	Admitted uint64 `json:"admitted"`
+	// Gang is set when the attempt spans several nodes.
+	Gang Gang `json:"gang,omitzero"`
+	// Stop is set once the attempt is to end. It holds its GPUs until it has.
+	Stop *Notice `json:"stop,omitempty"`
+}
+
+// Gang places one node among those of an attempt.
+type Gang struct {
+	Rank int `json:"rank"`
+	Size int `json:"size"`
+	// Leader is the address of rank 0.
+	Leader string `json:"leader"`
+}
+
+// Notice tells an attempt to stop: it gets the signal, and is killed after the grace.
+type Notice struct {
+	Signal string   `json:"signal"`
+	Grace  Duration `json:"grace"`
+}
+
+// Plan is the solver's outlook. Only its present is ever committed.
+type Plan struct {
+	Time       time.Time `json:"time"`
+	StepLength Duration  `json:"step_length"`
+	// GPUs is the cluster's usable capacity.
+	GPUs  int          `json:"gpus"`
+	Steps []PlanStep   `json:"steps"`
+	Jobs  []PlannedJob `json:"jobs"`
+}
+
+// PlanStep is one timestep of a [Plan].
+type PlanStep struct {
+	Step int64     `json:"step"`
+	Time time.Time `json:"time"`
+	// GPUs is how many are planned to be in use.
+	GPUs   float64 `json:"gpus"`
+	Starts []JobID `json:"starts,omitempty"`
+}
+
+// PlannedJob is a running or waiting job's place in a [Plan].
+type PlannedJob struct {
+	Job       JobID   `json:"job"`
+	Running   bool    `json:"running,omitempty"`
+	GPUs      float64 `json:"gpus"`
+	StartStep int64   `json:"start_step"`
+	// Steps is its expected length from there, which may reach past the horizon.
+	Steps int      `json:"steps"`
+	Nodes []string `json:"nodes"`
+}

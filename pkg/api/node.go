@@ -1,0 +1,28 @@
+package api
+
+// NodeState says whether a node takes work.
+type NodeState string
+
+// The states of a node.
+const (
+	NodeReady NodeState = "ready"
+	NodeLeft  NodeState = "left" // its agent stopped its jobs and shut down
+)
+
+// Node is a machine with an agent.
+type Node struct {
+	Name      string    `json:"name"`
+	State     NodeState `json:"state"`
+	Address   string    `json:"address"`
+	Fabric    string    `json:"fabric,omitempty"`
+	Simulated bool      `json:"simulated"`
+	GPUs      []GPU     `json:"gpus"`
+}
+
+// GPU is one device, and what holds it.
+type GPU struct {
+	UUID      string  `json:"uuid"`
+	Model     string  `json:"model"`
+	MemoryMiB int     `json:"memory_mib"`
+	Jobs      []JobID `json:"jobs,omitempty"`
+}

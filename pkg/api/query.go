@@ -1,0 +1,107 @@
+package api
+
+// Query names a request that the gateway answers, on [QuerySubject].
+type Query string
+
+// The queries, with the types of their request and result.
+const (
+	QueryOutcome Query = "outcome" // OutcomeRequest, Outcome
+	QueryJobs    Query = "jobs"    // JobsRequest, JobsPage
+	QueryJob     Query = "job"     // JobRequest, Job
+	QueryWhy     Query = "why"     // JobRequest, Explanation
+	QueryLogs    Query = "logs"    // LogsRequest, LogsPage
+	QueryNodes   Query = "nodes"   // NodesRequest, NodesPage
+)
+
+// Reply is the gateway's answer: a result or an error.
+type Reply[T any] struct {
+	Result *T     `json:"result,omitempty"`
+	Error  *Error `json:"error,omitempty"`
+}
+
+// Error is a request that the cluster refused.
+type Error struct {
+	Code    ErrorCode `json:"code"`
+	Message string    `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// ErrorCode tells programs what kind of [Error] it is.
+type ErrorCode string
+
+// The error codes.
+const (
+	CodeInvalid     ErrorCode = "invalid"
+	CodeNotFound    ErrorCode = "not_found"
+	CodeForbidden   ErrorCode = "forbidden"
+	CodeUnavailable ErrorCode = "unavailable" // asking again may succeed
+)
+
+// OutcomeRequest asks what became of something that the user published.
+type OutcomeRequest struct {
+	// Request is the sequence number in JetStream's acknowledgement.
+	Request uint64 `json:"request"`
+}
+
+// Outcome is an accepted request. A refused one is an [Error].
+type Outcome struct {
+	Job JobID `json:"job,omitempty"`
+	// Duplicate says that Job is an earlier job with the same key.
+	Duplicate bool `json:"duplicate,omitempty"`
+}
+
+// JobsRequest lists jobs by id.
+type JobsRequest struct {
+	// All includes finished jobs.
+	All   bool  `json:"all,omitempty"`
+	After JobID `json:"after,omitempty"`
+}
+
+// JobsPage is part of a list. If there is More, ask again after its last job.
+type JobsPage struct {
+	Jobs []Job `json:"jobs"`
+	More bool  `json:"more,omitempty"`
+}
+
+// JobRequest asks about one job.
+type JobRequest struct {
+	Job JobID `json:"job"`
+	// Wait delays the answer until the job has finished, or a few seconds have passed.
+	Wait bool `json:"wait,omitempty"`
+}
+
+// LogsRequest reads a job's output.
+type LogsRequest struct {
+	Job JobID `json:"job"`
+	// After is the Cursor of the page before.
+	After uint64 `json:"after,omitempty"`
+}
+
+// LogsPage is the next part of a job's output. An empty page is the end of what there is so far.
+type LogsPage struct {
+	Output []Output `json:"output"`
+	Cursor uint64   `json:"cursor"`
+	// Finished says that the job will write no more.
+	Finished bool `json:"finished,omitempty"`
+}
+
+// Output is a piece of what an attempt wrote to its standard output and error on one node.
+type Output struct {
+	Attempt int    `json:"attempt"`
+	Node    string `json:"node"`
+	// Offset counts the bytes before this piece. A jump means that the bytes between were not kept.
+	Offset int64  `json:"offset"`
+	Data   []byte `json:"data"`
+}
+
+// NodesRequest lists nodes by name.
+type NodesRequest struct {
+	After string `json:"after,omitempty"`
+}
+
+// NodesPage is part of a list. If there is More, ask again after its last node.
+type NodesPage struct {
+	Nodes []Node `json:"nodes"`
+	More  bool   `json:"more,omitempty"`
+}

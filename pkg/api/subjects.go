@@ -1,0 +1,23 @@
+package api
+
+// Subjects to subscribe to.
+const (
+	EventsSubject      = "allot.events.>"
+	AllocationsSubject = "allot.allocations.>"
+	PlanSubject        = "allot.plan"
+)
+
+// SubmitSubject takes a user's [JobSpec]. The server lets each user publish under their own name only.
+func SubmitSubject(user string) string { return "allot.jobs." + user + ".submit" }
+
+// CancelSubject takes a user's [Cancel].
+func CancelSubject(user string) string { return "allot.jobs." + user + ".cancel" }
+
+// ConfigSubject takes an administrator's cluster file, as JSON.
+func ConfigSubject(user string) string { return "allot.config." + user + ".apply" }
+
+// QuerySubject takes a user's request to the gateway.
+func QuerySubject(user string, query Query) string { return "allot.api." + user + "." + string(query) }
+
+// InboxPrefix starts the subjects on which a user, and nobody else, may receive replies.
+func InboxPrefix(user string) string { return "_INBOX_" + user }
