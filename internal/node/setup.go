@@ -1,0 +1,17 @@
+// Package node describes the machine that an agent serves.
+package node
+
+import "github.com/allotproject/allot/internal/event"
+
+// Setup is what an agent is told about its node.
+type Setup struct {
+	Name      string
+	Inventory event.Inventory
+	// Dir keeps each attempt's output and exit status. It must survive the agent's restarts.
+	Dir string
+	// Checkpoints holds a folder for each job that is the same for all its attempts. Nodes should share it.
+	Checkpoints string
+
+	// Closing Leave makes the agent stop its jobs in good order and return. Closing Hurry then cuts their grace short.
+	Leave, Hurry <-chan struct{}
+}

@@ -1,0 +1,72 @@
+package policy
+
+import (
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/signals"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Limits on a job.
+const (
+	MaxNameLength = 256
+	maxJobGPUs    = 4096
+	maxPriority   = 10
+	maxTimeLimit  = api.Duration(366 * 24 * time.Hour)
+	maxGrace      = api.Duration(time.Hour)
+)
+
+var kinds = []string{string(api.Training), string(api.BatchInference), string(api.Quantization), string(api.Interactive)}
+
+// JobFile is a job, with the checks that need no cluster. The CLI makes them too, to name the line of a file.
+type JobFile struct{ api.JobSpec }
+
+// Validate reports the first mistake in the job.
+func (j JobFile) Validate() error {
+	if err := j.validateText(); err != nil {
+		return err
+	}
+	_, knownSignal := signals.Lookup(signalName(j.Signal))
+	switch {
+	case j.GPUs != nil && (*j.GPUs < 1 || *j.GPUs > maxJobGPUs || *j.GPUs != math.Trunc(*j.GPUs)):
+		return document.Invalid("gpus", "got %v; want a whole number from 1 to %d", *j.GPUs, maxJobGPUs)
+	case j.Kind != "" && !slices.Contains(kinds, string(j.Kind)):
+		return document.Invalid("kind", "%s", document.Unknown("kind", string(j.Kind), kinds))
+	case j.Tier != nil && (*j.Tier < api.Production || *j.Tier > api.Opportunistic):
+		return document.Invalid("tier", "got %d; want 1 (production), 2 (critical), 3 (standard) or 4 (opportunistic)", *j.Tier)
+	case j.Priority != nil && (*j.Priority < 1 || *j.Priority > maxPriority):
+		return document.Invalid("priority", "got %d; want 1 to %d", *j.Priority, maxPriority)
+	case j.TimeLimit < 0 || j.TimeLimit > maxTimeLimit:
+		return document.Invalid("time_limit", "got %s; want up to %s, or leave it out", j.TimeLimit, maxTimeLimit)
+	case j.Grace != nil && (*j.Grace < 0 || *j.Grace > maxGrace):
+		return document.Invalid("grace", "got %s; want 0s to %s", *j.Grace, maxGrace)
+	case j.Signal != "" && !knownSignal:
+		return document.Invalid("signal", "%s", document.Unknown("signal", j.Signal, signals.Names()))
+	}
+	return nil
+}
+
+func (j JobFile) validateText() error {
+	switch {
+	case len(j.Command) == 0 || j.Command[0] == "":
+		return document.Invalid("command", `missing; give the program and its arguments, like ["python", "train.py"]`)
+	case slices.ContainsFunc(j.Command, func(arg string) bool { return strings.ContainsRune(arg, 0) || !utf8.ValidString(arg) }):
+		return document.Invalid("command", "holds a NUL character or bytes that are not UTF-8; remove them")
+	case utf8.RuneCountInString(j.Name) > MaxNameLength:
+		return document.Invalid("name", "longer than %d characters; shorten it", MaxNameLength)
+	case utf8.RuneCountInString(j.Key) > MaxNameLength:
+		return document.Invalid("key", "longer than %d characters; shorten it", MaxNameLength)
+	case j.Dir != "" && (!filepath.IsAbs(j.Dir) || strings.ContainsRune(j.Dir, 0)):
+		return document.Invalid("dir", "got %.80q; want an absolute path on the node", j.Dir)
+	}
+	return nil
+}
+
+// signalName accepts usr1 for SIGUSR1.
+func signalName(text string) string { return "SIG" + strings.TrimPrefix(strings.ToUpper(text), "SIG") }

@@ -1,0 +1,168 @@
+package supervisor
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// The files in a folder. A supervisor of one release must stay understood by the agents of later ones.
+const (
+	launchFile = "launch.json"
+	pidFile    = "supervisor.pid"
+	socketFile = "supervisor.sock"
+	exitFile   = "exit.json"
+	outputFile = "output.log"
+)
+
+// Folder is the absolute path at which a node keeps one attempt.
+type Folder string
+
+func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
+
+// Output is the file that gets the command's standard output and error.
+func (f Folder) Output() string { return f.path(outputFile) }
+
+// marker is in the environment of all that the command starts.
+func (f Folder) marker() string { return "ALLOT_ATTEMPT_DIR=" + string(f) }
+
+// Ran reports whether the attempt was ever started or concluded here. Such an attempt must not be started again.
+func (f Folder) Ran() bool {
+	for _, name := range []string{pidFile, exitFile} {
+		if _, err := os.Stat(f.path(name)); !errors.Is(err, fs.ErrNotExist) {
+			return true
+		}
+	}
+	return false
+}
+
+// RecordExit concludes the attempt.
+func (f Folder) RecordExit(exit event.Exit) error { return writeJSON(f.path(exitFile), exit) }
+
+// Exit says how the attempt ended, once its supervisor is gone. If that was killed, so is what it left behind.
+func (f Folder) Exit() event.Exit {
+	exit, err := readJSON[event.Exit](f.path(exitFile))
+	if err == nil {
+		return exit
+	}
+	detail := "its supervisor could not start"
+	if pid, err := readJSON[int](f.path(pidFile)); err == nil {
+		killAbandoned(pid, f.marker())
+		detail = "its supervisor was killed, or the node restarted"
+	}
+	return event.Exit{At: time.Now().UTC(), Fault: true, Detail: detail}
+}
+
+// Start runs a supervisor, in a session of its own so that no signal meant for the agent reaches it.
+func (f Folder) Start(launch Launch, environ []string) (*Conn, error) {
+	data, err := json.Marshal(launch)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(f.path(launchFile), data, 0o600); err != nil {
+		return nil, err
+	}
+	socket, err := f.listen()
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	conn, err := f.Adopt()
+	if err != nil {
+		return nil, err
+	}
+	command := &exec.Cmd{
+		Path: executable(), Args: []string{"allot", Command, string(f)}, Env: environ,
+		ExtraFiles: []*os.File{socket}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := command.Start(); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("starting its supervisor: %w", err)
+	}
+	go func() { _ = command.Wait() }()
+	return conn, nil
+}
+
+func (f Folder) listen() (socket *os.File, err error) {
+	_ = os.Remove(f.path(socketFile))
+	err = withSocketPath(f, func(path string) error {
+		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		listener.SetUnlinkOnClose(false)
+		socket, err = listener.File()
+		return err
+	})
+	return socket, err
+}
+
+// ErrGone means that no supervisor lives in a folder.
+var ErrGone = errors.New("no supervisor")
+
+// Adopt connects to the folder's supervisor.
+func (f Folder) Adopt() (*Conn, error) {
+	var conn net.Conn
+	err := withSocketPath(f, func(path string) (err error) {
+		conn, err = net.Dial("unix", path)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, ErrGone
+	}
+	if err != nil {
+		return nil, err
+	}
+	started, gone := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(gone)
+		if _, err := conn.Read(make([]byte, 1)); err == nil {
+			close(started)
+			_, _ = conn.Read(make([]byte, 1))
+		}
+	}()
+	return &Conn{Started: started, Gone: gone, conn: conn}, nil
+}
+
+// Conn is an agent's hold on a supervisor.
+type Conn struct {
+	Started, Gone <-chan struct{}
+	conn          net.Conn
+}
+
+// Stop passes on a notice. Only the first signals the command; a later one can shorten its grace.
+func (c *Conn) Stop(notice api.Notice) {
+	_ = json.NewEncoder(c.conn).Encode(notice) // this fails only if the supervisor is gone
+}
+
+// Close lets go, and leaves the supervisor running.
+func (c *Conn) Close() { _ = c.conn.Close() }
+
+func readJSON[T any](path string) (value T, err error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &value)
+	}
+	return value, err
+}
+
+func writeJSON[T any](path string, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}

@@ -1,0 +1,25 @@
+//go:build !linux
+
+package supervisor
+
+import (
+	"os"
+	"syscall"
+)
+
+// Nodes run Linux. Elsewhere a supervisor is good for trying allot out, and knows only the command's process group.
+
+func executable() string {
+	path, _ := os.Executable()
+	return path
+}
+
+func withSocketPath(f Folder, use func(path string) error) error { return use(f.path(socketFile)) }
+
+func adoptOrphans() {}
+
+func commandAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+func killDescendants(command int) { _ = syscall.Kill(-command, syscall.SIGKILL) }
+
+func killAbandoned(int, string) {}

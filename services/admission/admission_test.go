@@ -1,0 +1,68 @@
+package admission
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+type desk struct {
+	core  core
+	state state.State
+	now   time.Time
+}
+
+func (d *desk) ask(user string, verb eventlog.Verb, body string) event.Event {
+	d.core.receive(eventlog.Request{Seq: d.state.LastRequest + 1, User: user, Verb: verb, Body: []byte(body)})
+	answer := d.core.Decide(&d.state, d.now).Events[0]
+	event.Stamp(answer, event.Admission, d.now)
+	d.core.Fold(&d.state, answer)
+	d.state.Apply(answer)
+	return answer
+}
+
+func TestRejectionNamesTheField(t *testing.T) {
+	for field, value := range map[string]string{
+		"gpus": "1000000", "tier": "0", "priority": "11", "kind": `"trainig"`, "time_limit": `"-1h"`,
+		"grace": `"7d"`, "signal": `"SIGWHAT"`, "dir": `"here"`, "checkpoint": `"maybe"`,
+	} {
+		answer := new(desk).ask("ada", eventlog.Submit, `{"command": ["true"], "`+field+`": `+value+`}`)
+		require.IsType(t, &event.JobRejected{}, answer, field)
+		assert.Regexp(t, "^"+field+": ", answer.(*event.JobRejected).Reason)
+	}
+}
+
+func TestKeyHoldsForOneUserAndSevenDays(t *testing.T) {
+	const job = `{"key": "k", "command": ["true"]}`
+	d := &desk{}
+	assert.IsType(t, &event.JobAdmitted{}, d.ask("ada", eventlog.Submit, job))
+	d.now = d.now.Add(keyLifetime - time.Second)
+	assert.IsType(t, &event.JobDuplicate{}, d.ask("ada", eventlog.Submit, job))
+	assert.IsType(t, &event.JobAdmitted{}, d.ask("bob", eventlog.Submit, job))
+	d.now = d.now.Add(time.Second)
+	assert.IsType(t, &event.JobAdmitted{}, d.ask("ada", eventlog.Submit, job))
+	assert.Equal(t, api.JobID(3), d.ask("ada", eventlog.Submit, job).(*event.JobDuplicate).Job)
+}
+
+func TestRedeliveredRequestIsNotAnsweredAgain(t *testing.T) {
+	d := &desk{}
+	d.ask("ada", eventlog.Submit, `{"command": ["true"]}`)
+	d.core.receive(eventlog.Request{Seq: 1, User: "ada", Verb: eventlog.Submit, Body: []byte(`{"command": ["true"]}`)})
+	assert.Empty(t, d.core.Decide(&d.state, d.now).Events)
+}
+
+func TestOnlyOwnersCancelAndOnlyAdministratorsConfigure(t *testing.T) {
+	d := &desk{}
+	d.ask("ada", eventlog.Submit, `{"command": ["true"]}`)
+	assert.Equal(t, api.CodeForbidden, d.ask("bob", eventlog.Cancel, `{"job": 1}`).(*event.RequestRejected).Code)
+	assert.Equal(t, api.CodeForbidden, d.ask("ada", eventlog.Configure, `{}`).(*event.RequestRejected).Code)
+	assert.Contains(t, d.ask("admin", eventlog.Configure, `{"teams": [{"name": "new"}]}`).(*event.RequestRejected).Reason, "still has job 1")
+	assert.IsType(t, &event.JobCancelling{}, d.ask("ada", eventlog.Cancel, `{"job": 1}`))
+}

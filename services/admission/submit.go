@@ -1,0 +1,72 @@
+package admission
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// submissions answers the jobs of one decision, each of which must see those before it.
+type submissions struct {
+	state     *state.State
+	now       time.Time
+	lastJob   api.JobID
+	keys      *keys
+	batchKeys keys
+}
+
+func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
+	spec, err := parseJob(body)
+	if err != nil {
+		return reject(answer, body, err)
+	}
+	for _, known := range []*keys{&b.batchKeys, b.keys} {
+		if first, used := known.find(answer.User, spec.Key, b.now); used {
+			return &event.JobDuplicate{Answer: answer, Job: first, Key: spec.Key}
+		}
+	}
+	if err := cluster.CheckName("user", answer.User); err != nil {
+		return reject(answer, body, err)
+	}
+	terms, err := policy.Admit(b.state, answer.User, spec)
+	if err != nil {
+		return reject(answer, body, err)
+	}
+	b.lastJob++
+	admitted := &event.JobAdmitted{
+		Header: event.Header{Time: b.now}, Answer: answer,
+		Job: b.lastJob, Key: spec.Key, Terms: terms, Command: spec.Command, Dir: spec.Dir,
+	}
+	b.batchKeys.remember(admitted)
+	return admitted
+}
+
+func parseJob(body []byte) (api.JobSpec, error) {
+	if len(body) > api.MaxJobBytes {
+		return api.JobSpec{}, api.JobTooLarge(len(body))
+	}
+	file, err := document.ParseJSON[policy.JobFile](body)
+	return file.JobSpec, err
+}
+
+// reject quotes the job's name and key whatever else is wrong with it, so that its sender can recognize the answer.
+func reject(answer event.Answer, body []byte, cause error) event.Event {
+	var quoted struct{ Name, Key string }
+	_ = json.Unmarshal(body, &quoted)
+	return &event.JobRejected{
+		Answer: answer,
+		Name:   fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Name),
+		Key:    fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Key),
+		Reason: brief(cause),
+	}
+}
+
+// brief bounds a reason, which may quote its request.
+func brief(cause error) string { return fmt.Sprintf("%.1000s", cause.Error()) }

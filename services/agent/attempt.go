@@ -1,0 +1,161 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// attempt sees one assignment through, from wherever an earlier agent left it, to the report of its exit.
+type attempt struct {
+	agent      *agent
+	assignment api.Assignment
+	folder     supervisor.Folder
+	lost       bool // assigned before the node's folder existed
+	job        *event.JobAdmitted
+
+	mu      sync.Mutex
+	notice  *api.Notice // the latest
+	noticed chan struct{}
+}
+
+func (a *agent) newAttempt(assignment api.Assignment, lost bool) *attempt {
+	return &attempt{
+		agent: a, assignment: assignment, lost: lost,
+		folder: a.store.folder(event.Assigned(assignment)), noticed: make(chan struct{}, 1),
+	}
+}
+
+func (t *attempt) stop(notice api.Notice) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.notice = &notice
+	select {
+	case t.noticed <- struct{}{}:
+	default:
+	}
+}
+
+// latestNotice is nil while the attempt may run on.
+func (t *attempt) latestNotice() *api.Notice {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.notice != nil && t.notice.Signal == "" {
+		return &t.job.Notice
+	}
+	return t.notice
+}
+
+// run returns early only when ctx ends, which leaves the rest to the next agent.
+func (t *attempt) run(ctx context.Context) {
+	a, id := t.agent, event.Assigned(t.assignment)
+	if reported(t.folder, exitMark) {
+		return
+	}
+	var conn *supervisor.Conn
+	err := a.Log.Retry(ctx, "taking up an attempt", func() (err error) {
+		if replaced, err := a.reporter.replaced(ctx); err != nil {
+			return err
+		} else if replaced {
+			a.fail(errReplaced)
+			return errReplaced
+		}
+		if t.job, err = a.Log.Admission(ctx, t.assignment.Admitted); err != nil {
+			return err
+		}
+		if conn, err = t.folder.Adopt(); errors.Is(err, supervisor.ErrGone) {
+			return nil
+		}
+		return err
+	})
+	output := &shipper{log: a.Log, node: a.Name, id: id, path: t.folder.Output(), resumed: conn != nil || t.folder.Ran()}
+
+	var exit event.Exit
+	switch {
+	case err != nil:
+		exit = fault(err.Error())
+	case conn != nil:
+		exit = t.follow(ctx, conn, output)
+	case t.folder.Ran():
+		exit = t.folder.Exit()
+	default:
+		exit = t.launch(ctx, output)
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	output.finish(ctx)
+	t.report(ctx, exitMark, &event.AttemptExited{OnNode: event.OnNode{Node: a.Name}, AttemptID: id, Exit: exit})
+}
+
+func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit) {
+	err := os.MkdirAll(string(t.folder), 0o700)
+	switch {
+	case err != nil:
+		return fault(err.Error())
+	case t.lost:
+		exit = fault("the node has lost its record of the attempt")
+	case t.latestNotice() != nil:
+		exit = event.Exit{At: time.Now().UTC(), Stopped: true, Detail: "stopped before it started"}
+	default:
+		conn, err := t.start()
+		if err == nil {
+			return t.follow(ctx, conn, output)
+		}
+		exit = fault(err.Error())
+	}
+	if err := t.folder.RecordExit(exit); err != nil {
+		t.agent.Logger.Warn("could not record an exit", "job", t.assignment.Job, "error", err)
+	}
+	return exit
+}
+
+// follow passes on notices and output until the supervisor is gone. Nothing here waits for the server,
+// so that a notice gets through even when that is down.
+func (t *attempt) follow(ctx context.Context, conn *supervisor.Conn, output *shipper) event.Exit {
+	defer conn.Close()
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	helpers.Go(func() { output.follow(ctx, conn.Gone) })
+	helpers.Go(func() { t.reportStart(ctx, conn) })
+	for {
+		select {
+		case <-t.noticed:
+			conn.Stop(*t.latestNotice())
+		case <-conn.Gone:
+			return t.folder.Exit()
+		case <-ctx.Done():
+			return event.Exit{}
+		}
+	}
+}
+
+func (t *attempt) reportStart(ctx context.Context, conn *supervisor.Conn) {
+	select {
+	case <-conn.Started:
+	case <-conn.Gone:
+	case <-ctx.Done():
+	}
+	select {
+	case <-conn.Started:
+		t.report(ctx, startMark, &event.AttemptStarted{OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment)})
+	default:
+	}
+}
+
+// report appends a fact unless an earlier agent did. A crash in between repeats it, which the fold ignores.
+func (t *attempt) report(ctx context.Context, mark string, fact event.Event) {
+	if !reported(t.folder, mark) && t.agent.reporter.enqueue(fact).wait(ctx) == nil {
+		markReported(t.folder, mark)
+	}
+}
+
+func fault(detail string) event.Exit {
+	return event.Exit{At: time.Now().UTC(), Fault: true, Detail: detail}
+}

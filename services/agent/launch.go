@@ -1,0 +1,56 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/allotproject/allot/internal/supervisor"
+)
+
+// start gives the attempt its folders and environment, and a supervisor.
+func (t *attempt) start() (*supervisor.Conn, error) {
+	checkpoints := filepath.Join(t.agent.Checkpoints, fmt.Sprint(t.assignment.Job))
+	if err := os.MkdirAll(checkpoints, 0o700); err != nil {
+		return nil, err
+	}
+	launch := supervisor.Launch{
+		Command: t.job.Command,
+		Dir:     cmp.Or(t.job.Dir, checkpoints),
+		Env:     append(t.environment(), "ALLOT_CHECKPOINT_DIR="+checkpoints),
+	}
+	return t.folder.Start(launch, withoutCredentials(os.Environ()))
+}
+
+func (t *attempt) environment() []string {
+	a, assignment := t.agent, t.assignment
+	// Indexes, since some programs cannot read UUIDs here. They match NVML's when CUDA is told to order by PCI address.
+	var indexes []string
+	for i, device := range a.Inventory.Devices {
+		if slices.Contains(assignment.GPUs, device.UUID) {
+			indexes = append(indexes, strconv.Itoa(i))
+		}
+	}
+	return []string{
+		"ALLOT_JOB_ID=" + fmt.Sprint(assignment.Job),
+		"ALLOT_ATTEMPT=" + strconv.Itoa(assignment.Attempt),
+		"ALLOT_TEAM=" + assignment.Team,
+		"ALLOT_NODE=" + a.Name,
+		"ALLOT_GPUS=" + strings.Join(assignment.GPUs, ","),
+		"ALLOT_NODE_RANK=" + strconv.Itoa(assignment.Gang.Rank),
+		"ALLOT_NODE_COUNT=" + strconv.Itoa(max(1, assignment.Gang.Size)),
+		"ALLOT_LEADER_ADDR=" + cmp.Or(assignment.Gang.Leader, a.Inventory.Address),
+		"CUDA_DEVICE_ORDER=PCI_BUS_ID",
+		"CUDA_VISIBLE_DEVICES=" + strings.Join(indexes, ","),
+	}
+}
+
+func withoutCredentials(environ []string) []string {
+	return slices.DeleteFunc(environ, func(variable string) bool {
+		return strings.HasPrefix(variable, "ALLOT_") || strings.HasPrefix(variable, "NATS_")
+	})
+}

@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+const (
+	shipInterval = 250 * time.Millisecond
+	// maxBacklog is how far shipping may trail a job. Beyond it the middle is skipped, and stays on the node only.
+	maxBacklog = 16 << 20
+	// finishTimeout bounds how long output may hold up the report that frees the GPUs.
+	finishTimeout = 10 * time.Second
+)
+
+// shipper copies an attempt's output file to the server.
+type shipper struct {
+	log     *eventlog.Log
+	node    string
+	id      event.AttemptID
+	path    string
+	resumed bool // an earlier agent may have shipped some
+	offset  int64
+}
+
+func (s *shipper) follow(ctx context.Context, gone <-chan struct{}) {
+	ticker := time.NewTicker(shipInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			_ = s.ship(ctx) // the next tick tries again
+		case <-gone:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// finish ships the rest, so that the output of a finished job is complete. It outwaits an outage of the server,
+// which holds up the exit's report as well, but not a server that refuses the output.
+func (s *shipper) finish(ctx context.Context) {
+	deadline := time.Now().Add(finishTimeout)
+	_ = s.log.Retry(ctx, "shipping output", func() error {
+		err := s.ship(ctx)
+		if !s.log.Conn().IsConnected() {
+			deadline = time.Now().Add(finishTimeout)
+		}
+		if time.Now().After(deadline) {
+			return nil
+		}
+		return err
+	})
+}
+
+func (s *shipper) ship(ctx context.Context) error {
+	info, err := os.Stat(s.path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() <= s.offset {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if s.resumed {
+		if s.offset, err = s.log.OutputEnd(ctx, s.node, s.id); err != nil {
+			return err
+		}
+		s.resumed = false
+	}
+	file, err := os.Open(s.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for s.offset = max(s.offset, info.Size()-maxBacklog); s.offset < info.Size(); {
+		data := make([]byte, min(info.Size()-s.offset, eventlog.MaxOutputPiece))
+		if _, err := io.ReadFull(io.NewSectionReader(file, s.offset, int64(len(data))), data); err != nil {
+			return err
+		}
+		if err := s.log.AppendOutput(ctx, s.id.Job, api.Output{Attempt: s.id.Attempt, Node: s.node, Offset: s.offset, Data: data}); err != nil {
+			s.resumed = true // it may have been stored all the same
+			return err
+		}
+		s.offset += int64(len(data))
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package gateway
+
+import (
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// keptAnswers is how many of the latest requests can still be asked about.
+const keptAnswers = 100_000
+
+// history is what users ask about and the shared state forgets.
+type history struct {
+	Jobs    []record // job n is at n-1
+	Answers map[uint64]answer
+}
+
+// record is a job as of its last finished attempt.
+type record struct {
+	api.Job
+	Admitted uint64
+}
+
+// answer is what became of a request.
+type answer struct {
+	User    string
+	Outcome api.Outcome
+	Refusal *api.Error `json:",omitempty"`
+}
+
+func (g *gateway) Memory() any { return &g.history }
+
+func (g *gateway) Fold(s *state.State, e event.Event) {
+	h := &g.history
+	if answerer, ok := e.(event.Answerer); ok {
+		h.remember(answerer)
+	}
+	switch e := e.(type) {
+	case *event.JobAdmitted:
+		if int(e.Job) == len(h.Jobs)+1 {
+			h.Jobs = append(h.Jobs, record{Admitted: e.Seq, Job: api.Job{
+				ID: e.Job, Name: e.Name, Team: e.Team, User: e.User, State: api.Pending, GPUs: float64(e.GPUs),
+				Kind: e.Kind, Tier: e.Tier, Priority: e.Priority, TimeLimit: e.TimeLimit, Submitted: e.Time,
+			}})
+		}
+	case *event.JobRequeued:
+		if past, job := h.find(e.Job), s.Running.Find(e.Job); past != nil && job != nil {
+			showAttempt(&past.Job, job)
+		}
+	case *event.JobFinished:
+		if past, job := h.find(e.Job), s.Job(e.Job); past != nil && job != nil {
+			showAttempt(&past.Job, job)
+			past.State, past.Finished, past.ExitCode, past.Reason = e.State, e.Time, e.ExitCode, e.Reason
+		}
+	}
+}
+
+func (h *history) find(id api.JobID) *record {
+	if id < 1 || int(id) > len(h.Jobs) {
+		return nil
+	}
+	return &h.Jobs[id-1]
+}
+
+func (h *history) remember(e event.Answerer) {
+	request := e.Answered()
+	a := answer{User: request.User}
+	switch e := e.(type) {
+	case *event.JobAdmitted:
+		a.Outcome.Job = e.Job
+	case *event.JobDuplicate:
+		a.Outcome = api.Outcome{Job: e.Job, Duplicate: true}
+	case *event.JobCancelling:
+		a.Outcome.Job = e.Job
+	case *event.JobRejected:
+		a.Refusal = &api.Error{Code: api.CodeInvalid, Message: e.Reason}
+	case *event.RequestRejected:
+		a.Refusal = &api.Error{Code: e.Code, Message: e.Reason}
+	}
+	if h.Answers == nil {
+		h.Answers = map[uint64]answer{}
+	}
+	h.Answers[request.Request] = a
+	delete(h.Answers, request.Request-keptAnswers)
+}
+
+func showAttempt(view *api.Job, job *state.Job) {
+	if attempt := job.Attempt; attempt != nil {
+		view.Attempt, view.Started, view.Nodes = job.Attempts, attempt.Started, attempt.Nodes()
+		if view.Started.IsZero() {
+			view.Started = attempt.Allocated
+		}
+	}
+}

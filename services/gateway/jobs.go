@@ -1,0 +1,170 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// pageBytes is roughly how much of a list goes into one reply.
+const pageBytes = 400 << 10
+
+func noSuchJob(id api.JobID) error {
+	return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("there is no job %d", id)}
+}
+
+func (g *gateway) outcome(ctx context.Context, user string, request api.OutcomeRequest) (api.Outcome, error) {
+	var found answer
+	err := g.runner.Await(ctx, func(s *state.State) bool {
+		found = g.history.Answers[request.Request]
+		return s.LastRequest >= request.Request
+	})
+	switch {
+	case err != nil:
+		return api.Outcome{}, &api.Error{Code: api.CodeUnavailable, Message: "admission has not answered yet"}
+	case found.User != user:
+		return api.Outcome{}, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("request %d is not a recent one of yours", request.Request)}
+	case found.Refusal != nil:
+		return api.Outcome{}, found.Refusal
+	}
+	return found.Outcome, nil
+}
+
+// viewer shows jobs as they are at one instant. It plans at most once, and only if some job waits.
+type viewer struct {
+	state   *state.State
+	verdict func() *policy.Verdict
+}
+
+func newViewer(s *state.State) viewer {
+	return viewer{state: s, verdict: sync.OnceValue(func() *policy.Verdict { return policy.Decide(s, time.Now()) })}
+}
+
+func (v viewer) show(past *record) api.Job {
+	view, job := past.Job, v.state.Job(past.ID)
+	if job == nil {
+		return view
+	}
+	view.State = job.State()
+	showAttempt(&view, job)
+	switch {
+	case job.CancelledBy != "":
+		view.Reason = "cancelled by " + job.CancelledBy
+	case view.State == api.Pending:
+		view.Reason = v.verdict().Summary(job)
+	case view.State == api.Stopping:
+		view.Reason = stopReasons[job.Attempt.Cause]
+	}
+	return view
+}
+
+var stopReasons = map[event.Cause]string{
+	event.TimeLimit:   "it reached its time limit",
+	event.Failure:     "its command failed on one of its nodes",
+	event.Fault:       "one of its nodes had a fault",
+	event.Interrupted: "one of its nodes is shutting down",
+}
+
+func (g *gateway) jobs(_ context.Context, _ string, request api.JobsRequest) (api.JobsPage, error) {
+	page := api.JobsPage{Jobs: []api.Job{}}
+	g.runner.View(func(s *state.State) {
+		v, size := newViewer(s), 0
+		for i := max(0, int(request.After)); i < len(g.history.Jobs); i++ {
+			past := &g.history.Jobs[i]
+			if past.State.Finished() && !request.All {
+				continue
+			}
+			if page.More = size > pageBytes; page.More {
+				return
+			}
+			view := v.show(past)
+			page.Jobs = append(page.Jobs, view)
+			size += 400 + 2*(len(view.Name)+len(view.Reason)) + 64*len(view.Nodes)
+		}
+	})
+	return page, nil
+}
+
+// find shows one job, with the log sequence of its admission if the user may look inside it.
+func (g *gateway) find(user string, id api.JobID) (view api.Job, admitted uint64, err error) {
+	err = noSuchJob(id)
+	g.runner.View(func(s *state.State) {
+		if past := g.history.find(id); past != nil {
+			view, err = newViewer(s).show(past), nil
+			if s.Config.Controls(user, past.User) {
+				admitted = past.Admitted
+			}
+		}
+	})
+	return view, admitted, err
+}
+
+func (g *gateway) job(ctx context.Context, user string, request api.JobRequest) (api.Job, error) {
+	if request.Wait {
+		// Running out of patience is no error: the answer then shows the job unfinished.
+		_ = g.runner.Await(ctx, func(s *state.State) bool { return s.Job(request.Job) == nil })
+		ctx = context.WithoutCancel(ctx)
+	}
+	view, seq, err := g.find(user, request.Job)
+	if seq == 0 {
+		return view, err
+	}
+	admitted, err := g.runner.Log.Admission(ctx, seq)
+	if err != nil {
+		return view, err
+	}
+	view.Command = admitted.Command
+	return view, nil
+}
+
+func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why api.Explanation, err error) {
+	g.runner.View(func(s *state.State) {
+		v, past := newViewer(s), g.history.find(request.Job)
+		switch job := s.Waiting.Find(request.Job); {
+		case past == nil:
+			err = noSuchJob(request.Job)
+		case job != nil && job.CancelledBy == "":
+			why = v.verdict().Explain(job)
+		default:
+			why = explainPast(v.show(past))
+		}
+	})
+	return why, err
+}
+
+// explainPast describes a job that no longer waits.
+func explainPast(job api.Job) api.Explanation {
+	why := api.Explanation{Job: job.ID, State: job.State, Summary: job.Reason}
+	switch job.State {
+	case api.Running:
+		why.Summary = "it has its GPUs, on " + strings.Join(job.Nodes, ", ")
+	case api.Succeeded:
+		why.Summary = "its command ended with status 0"
+	}
+	if job.Attempt > 0 {
+		waited := api.Duration(job.Started.Sub(job.Submitted).Round(time.Millisecond))
+		why.Evidence = []string{fmt.Sprintf("attempt %d started %s after the job was submitted", job.Attempt, waited)}
+	}
+	return why
+}
+
+func (g *gateway) logs(ctx context.Context, user string, request api.LogsRequest) (page api.LogsPage, err error) {
+	// Look at the job first: all output is stored before the exit that finishes it.
+	view, admitted, err := g.find(user, request.Job)
+	if err != nil {
+		return page, err
+	}
+	if admitted == 0 {
+		return page, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may read its output", view.ID, view.User)}
+	}
+	page.Finished = view.State.Finished()
+	page.Output, page.Cursor, err = g.runner.Log.ReadOutput(ctx, request.Job, request.After)
+	return page, err
+}
