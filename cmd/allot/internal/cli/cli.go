@@ -3,8 +3,11 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/internal/document"
 )
 
 // UsageError is a wrong call, which ends the program with status 2.
@@ -29,4 +32,19 @@ func Args(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// Parent makes calling command without one of its subcommands a wrong call, which cobra lets pass.
+func Parent(command *cobra.Command) *cobra.Command {
+	command.RunE = func(command *cobra.Command, args []string) error {
+		var names []string
+		for _, child := range command.Commands() {
+			names = append(names, child.Name())
+		}
+		if len(args) == 0 {
+			return Usagef("missing one of: %s", strings.Join(names, ", "))
+		}
+		return Usagef("%s", document.Unknown("name", args[0], names))
+	}
+	return command
 }

@@ -1,0 +1,71 @@
+package jobcmd
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+func logs() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "logs ID",
+		Short: "Print a job's output",
+		Long: `Print what a job wrote to its standard output and error, in all its attempts and on all its nodes.
+
+Where the source changes, a heading on standard error says so. With --json each line is one piece of output.`,
+		Example: `  allot logs 7
+  allot logs -f 7`,
+	}
+	follow := command.Flags().BoolP("follow", "f", false, "go on until the job has finished")
+	return onJob(command, func(ctx context.Context, call cli.Call, id api.JobID) error {
+		read, printer := call.Logs, outputPrinter{ends: map[source]int64{}}
+		if *follow {
+			read = call.FollowLogs
+		}
+		for piece, err := range read(ctx, id) {
+			if err == nil && call.JSON {
+				err = cli.PrintJSON(os.Stdout, textPiece{source{piece.Attempt, piece.Node}, piece.Offset, string(piece.Data)})
+			} else if err == nil {
+				err = printer.print(piece)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+type source struct {
+	Attempt int    `json:"attempt"`
+	Node    string `json:"node"`
+}
+
+type textPiece struct {
+	source
+	Offset int64  `json:"offset"`
+	Text   string `json:"text"`
+}
+
+type outputPrinter struct {
+	last source
+	ends map[source]int64
+}
+
+func (p *outputPrinter) print(piece api.Output) error {
+	from := source{piece.Attempt, piece.Node}
+	if from != p.last && (len(p.ends) > 0 || from.Attempt > 1) {
+		fmt.Fprintf(os.Stderr, "==> attempt %d on %s <==\n", from.Attempt, from.Node)
+	}
+	if missing := piece.Offset - p.ends[from]; missing > 0 {
+		fmt.Fprintf(os.Stderr, "==> %d bytes are not kept here; node %s has them <==\n", missing, from.Node)
+	}
+	p.last, p.ends[from] = from, piece.Offset+int64(len(piece.Data))
+	_, err := os.Stdout.Write(piece.Data)
+	return err
+}

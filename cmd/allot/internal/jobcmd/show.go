@@ -1,0 +1,152 @@
+package jobcmd
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+func jobs() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "jobs",
+		Short: "List the jobs that wait or run",
+		Example: `  allot jobs
+  allot jobs --all --json | jq '.[] | select(.state == "failed") | .id'`,
+		Args: cli.Args(),
+	}
+	all := command.Flags().BoolP("all", "a", false, "include finished jobs")
+	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
+		list, err := call.Jobs(ctx, api.JobsRequest{All: *all})
+		switch {
+		case err != nil:
+			return err
+		case call.JSON:
+			return cli.PrintJSON(os.Stdout, list)
+		case len(list) == 0 && !*all:
+			fmt.Fprintln(os.Stderr, `No job waits or runs. "allot jobs --all" includes finished ones.`)
+			return nil
+		}
+		rows := [][]string{{"ID", "NAME", "TEAM", "GPUS", "STATE", "TIME", "NODES OR REASON"}}
+		for _, job := range list {
+			where := job.Reason
+			if where == "" {
+				where = briefList(job.Nodes)
+			}
+			rows = append(rows, []string{fmt.Sprint(job.ID), fmt.Sprintf("%.40s", job.Name), job.Team, fmt.Sprint(job.GPUs), string(job.State), elapsed(job), where})
+		}
+		return cli.PrintTable(os.Stdout, rows)
+	})
+}
+
+// elapsed is how long a job has waited, or how long its latest attempt ran.
+func elapsed(job api.Job) string {
+	from, to := job.Started, job.Finished
+	if job.State == api.Pending || from.IsZero() {
+		from = job.Submitted
+	}
+	if to.IsZero() {
+		to = time.Now()
+	}
+	return api.Duration(max(0, to.Sub(from)).Round(time.Second)).String()
+}
+
+func briefList(names []string) string {
+	const shown = 4
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ","), len(names)-shown)
+	}
+	return strings.Join(names, ",")
+}
+
+func status() *cobra.Command {
+	return onJob(&cobra.Command{
+		Use:   "status ID",
+		Short: "Describe a job",
+		Example: `  allot status 7
+  allot status 7 --json | jq -r .state`,
+	}, func(ctx context.Context, call cli.Call, id api.JobID) error {
+		job, err := call.Job(ctx, id)
+		if err != nil {
+			return err
+		}
+		if call.JSON {
+			return cli.PrintJSON(os.Stdout, job)
+		}
+		return cli.PrintTable(os.Stdout, slices.DeleteFunc(describe(job), func(row []string) bool { return row[1] == "" }))
+	})
+}
+
+func describe(job api.Job) [][]string {
+	rows := [][]string{
+		{"Job", fmt.Sprint(job.ID)},
+		{"Name", job.Name},
+		{"State", string(job.State)},
+		{"Reason", job.Reason},
+		{"Owner", job.User + ", of team " + job.Team},
+		{"Command", shellWords(job.Command)},
+		{"GPUs", fmt.Sprint(job.GPUs)},
+		{"Kind", fmt.Sprintf("%s, tier %d, priority %d", job.Kind, job.Tier, job.Priority)},
+		{"Time limit", (*cli.Duration)(&job.TimeLimit).String()},
+		{"Submitted", cli.Time(job.Submitted)},
+	}
+	if job.Attempt > 0 {
+		rows = append(rows, []string{"Attempt", fmt.Sprintf("%d, on %s", job.Attempt, briefList(job.Nodes))})
+	}
+	rows = append(rows, []string{"Started", cli.Time(job.Started)}, []string{"Finished", cli.Time(job.Finished)})
+	if job.ExitCode != nil {
+		rows = append(rows, []string{"Exit status", strconv.Itoa(*job.ExitCode)})
+	}
+	return rows
+}
+
+func shellWords(words []string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, " \t\n'\"\\$`*?;&|<>(){}[]#~!") {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+func why() *cobra.Command {
+	return onJob(&cobra.Command{
+		Use:   "why ID",
+		Short: "Say why a job waits, or ended as it did",
+		Example: `  allot why 7
+  allot why 7 --json | jq -r .reason`,
+	}, func(ctx context.Context, call cli.Call, id api.JobID) error {
+		explanation, err := call.Why(ctx, id)
+		if err != nil {
+			return err
+		}
+		if call.JSON {
+			return cli.PrintJSON(os.Stdout, explanation)
+		}
+		fmt.Printf("%s: %s.\n", inState(id, explanation.State), cli.Printable(explanation.Summary))
+		for _, fact := range explanation.Evidence {
+			fmt.Println("  -", cli.Printable(fact))
+		}
+		return nil
+	})
+}
+
+func inState(id api.JobID, state api.JobState) string {
+	verb := "is "
+	switch state {
+	case api.Succeeded, api.Failed:
+		verb = ""
+	case api.Cancelled:
+		verb = "was "
+	}
+	return fmt.Sprintf("Job %d %s%s", id, verb, state)
+}

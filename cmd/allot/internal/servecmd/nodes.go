@@ -1,0 +1,84 @@
+package servecmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/node"
+)
+
+// hostName is the machine's name without its domain.
+func hostName() string {
+	name, _ := os.Hostname()
+	name, _, _ = strings.Cut(name, ".")
+	if cluster.CheckName("", name) != nil {
+		return "local"
+	}
+	return name
+}
+
+// newSetup describes one node of this machine: a simulated one if it is given GPUs, and otherwise the machine itself.
+func newSetup(dir datadir.Dir, n cluster.Node) (setup node.Setup, err error) {
+	setup = node.Setup{
+		Name: n.Name, Dir: dir.Path("nodes", n.Name), Checkpoints: dir.Path("checkpoints"),
+		Inventory: event.Inventory{Address: "127.0.0.1", Fabric: n.Fabric, Simulated: n.GPUs > 0},
+	}
+	if setup.Inventory.Simulated {
+		setup.Inventory.Devices = gpu.Simulate(n.Name, n.GPUs, cmp.Or(n.Model, gpu.SimulatedModel))
+	} else {
+		setup.Inventory.Devices, err = gpu.Discover()
+	}
+	return setup, err
+}
+
+// localNodes are the nodes of "allot up", and a sentence on where they come from.
+func localNodes(dir datadir.Dir, simulated []cluster.Node) ([]node.Setup, string, error) {
+	origin := "Simulating"
+	if len(simulated) == 0 {
+		machine, err := newSetup(dir, cluster.Node{Name: hostName()})
+		devices := machine.Inventory.Devices
+		switch {
+		case errors.Is(err, gpu.ErrNoDriver):
+			origin = "No NVIDIA driver found, so simulating"
+		case err != nil:
+			return nil, "", fmt.Errorf("%w; to go on without GPUs, add --simulate-gpus 2x8", err)
+		case len(devices) == 0:
+			origin = "The NVIDIA driver reports no GPU, so simulating"
+		default:
+			return []node.Setup{machine}, fmt.Sprintf("Using this machine's GPUs: %d × %s.", len(devices), devices[0].Model), nil
+		}
+		simulated = []cluster.Node{{Name: "n", Count: new(2), GPUs: 8}}
+	}
+	var setups []node.Setup
+	total := 0
+	for _, n := range simulated {
+		for _, n.Name = range n.Names() {
+			setup, err := newSetup(dir, n)
+			if err != nil {
+				return nil, "", err
+			}
+			setups, total = append(setups, setup), total+n.GPUs
+		}
+	}
+	return setups, fmt.Sprintf("%s %d node(s) with %d GPUs in all. The GPUs are made up; jobs are real processes.", origin, len(setups), total), nil
+}
+
+// parseShape reads NODESxGPUS.
+func parseShape(text string) ([]cluster.Node, error) {
+	left, right, _ := strings.Cut(strings.ToLower(text), "x")
+	count, err1 := strconv.Atoi(left)
+	gpus, err2 := strconv.Atoi(right)
+	nodes := []cluster.Node{{Name: "n", Count: &count, GPUs: gpus}}
+	if errors.Join(err1, err2) != nil || cluster.CheckNodes(nodes) != nil {
+		return nil, fmt.Errorf("got %q; want NODESxGPUS, like 2x8, with at most %d GPUs on a node and %d in all", text, cluster.MaxNodeGPUs, cluster.MaxGPUs)
+	}
+	return nodes, nil
+}

@@ -1,0 +1,98 @@
+// Package servecmd has the commands that run allot itself: one service, or all of them in one process.
+package servecmd
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/natsd"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/admission"
+	"github.com/allotproject/allot/services/gateway"
+	"github.com/allotproject/allot/services/preemption"
+	"github.com/allotproject/allot/services/solver"
+)
+
+// service is one part of the control plane.
+type service struct {
+	name, does string
+	run        func(context.Context, runner.Env) error
+}
+
+var controlPlane = []service{
+	{"admission", "Check requests and give jobs their ids", admission.Run},
+	{"solver", "Decide which job gets which GPUs", solver.Run},
+	{"preemption", "Decide how every attempt ends", preemption.Run},
+	{"gateway", "Answer the CLI's questions", gateway.Run},
+}
+
+// Commands lists them.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{up(), serve(), {
+		Use: supervisor.Command + " FOLDER", Hidden: true, Args: cli.Args("the attempt's folder"),
+		RunE: func(_ *cobra.Command, args []string) error { return supervisor.Main(supervisor.Folder(args[0])) },
+	}}
+}
+
+func newLogger(level slog.Level) *slog.Logger {
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+}
+
+// connect waits for the server if it is not up yet, and from then on never gives up on it.
+func connect(ctx context.Context, url string, logger *slog.Logger, options ...nats.Option) (runner.Env, error) {
+	options = append(options,
+		nats.Name("allot"), nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond), nats.IgnoreAuthErrorAbort(),
+		nats.PingInterval(5*time.Second), nats.CustomInboxPrefix(api.InboxPrefix(natsd.ServicesUser)),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { logger.Warn("NATS reports", "error", err) }),
+	)
+	var backoff eventlog.Backoff
+	for tries := 0; ; tries++ {
+		conn, err := nats.Connect(url, options...)
+		if err == nil {
+			log, err := eventlog.Open(ctx, conn, logger)
+			if err != nil {
+				conn.Close()
+			}
+			return runner.Env{Log: log, Logger: logger}, err
+		}
+		if _, unreachable := errors.AsType[*net.OpError](err); !unreachable && !errors.Is(err, nats.ErrNoServers) {
+			return runner.Env{}, err
+		}
+		if tries%30 == 0 {
+			logger.Warn("waiting for NATS", "error", err)
+		}
+		if err := backoff.Wait(ctx); err != nil {
+			return runner.Env{}, err
+		}
+	}
+}
+
+// serveHealth answers GET /healthz with 200 while the process is connected to NATS, until ctx ends.
+func serveHealth(ctx context.Context, listener net.Listener, env runner.Env) error {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		if !env.Log.Conn().IsConnected() {
+			http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = w.Write([]byte("ok\n"))
+	})
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package servecmd
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/internal/document"
+)
+
+func up() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "up",
+		Short: "Run a whole cluster in this process",
+		Long: `Run NATS, every service and the agents in this process, on 127.0.0.1.
+
+It uses this machine's GPUs, or simulates two nodes if there is no NVIDIA driver. The data folder remembers the
+configuration and the simulated nodes, so a later start needs neither flag.
+
+Ctrl-C gives each job its signal and its grace; the next start resumes them. A second Ctrl-C kills them at once.`,
+		Example: `  allot up
+  allot up --demo
+  allot up --simulate-gpus 20x8 --config cluster.yaml --data ./data`,
+		Args: cli.Args(),
+	}
+	flags := command.Flags()
+	config := flags.String("config", "", "cluster file with the teams, and nodes to simulate")
+	data := flags.String("data", string(datadir.Default()), "folder for all that the cluster keeps")
+	natsPort := flags.Int("nats-port", 4222, "port for NATS; 0 picks a free one")
+	httpPort := flags.Int("http-port", 8484, "port for HTTP; 0 picks a free one")
+	shape := flags.String("simulate-gpus", "", "simulate `NODESxGPUS`, like 2x8")
+	demo := flags.Bool("demo", false, "submit a few harmless jobs to look at")
+	verbose := flags.BoolP("verbose", "v", false, "log what the services do")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		dir, err := filepath.Abs(*data)
+		if err != nil {
+			return err
+		}
+		local := &localCluster{dir: datadir.Dir(dir), demo: *demo, logger: newLogger(slog.LevelWarn)}
+		if *verbose {
+			local.logger = newLogger(slog.LevelInfo)
+		}
+		if *config != "" {
+			file, err := document.ReadFile[cluster.Config](*config)
+			if err != nil {
+				return err
+			}
+			local.config, local.simulated = &file, file.Nodes
+		}
+		if flags.Changed("simulate-gpus") {
+			if local.simulated, err = parseShape(*shape); err != nil {
+				return cli.Usagef("--simulate-gpus: %w", err)
+			}
+		}
+		local.natsPort = port{"--nats-port", *natsPort, flags.Changed("nats-port")}
+		local.httpPort = port{"--http-port", *httpPort, flags.Changed("http-port")}
+		return local.run(command.Context())
+	}
+	return command
+}
+
+type port struct {
+	flag   string
+	number int
+	chosen bool // by the user
+}
+
+// listen moves to a free port if the default is taken.
+func (p port) listen() (*net.TCPListener, error) {
+	if p.number < 0 || p.number > 65535 {
+		return nil, cli.Usagef("%s: got %d; want 0 to 65535", p.flag, p.number)
+	}
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: p.number})
+	if errors.Is(err, syscall.EADDRINUSE) && !p.chosen {
+		return port{flag: p.flag, chosen: true}.listen()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another with %s", err, p.flag)
+	}
+	return listener, nil
+}
+
+// available is the number to give a server that opens its own listener.
+func (p port) available() (int, error) {
+	listener, err := p.listen()
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	if listener.Addr().(*net.TCPAddr).Port != p.number {
+		return 0, nil
+	}
+	return p.number, nil
+}

@@ -1,0 +1,79 @@
+// Command allot is the whole product: the CLI, each service, and a cluster in one process.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/cmd/allot/internal/clustercmd"
+	"github.com/allotproject/allot/cmd/allot/internal/jobcmd"
+	"github.com/allotproject/allot/cmd/allot/internal/plancmd"
+	"github.com/allotproject/allot/cmd/allot/internal/servecmd"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	root, called := newRoot(), false
+	// Cobra checks required flags after this hook, so check them here: all that fails before its end is a wrong call.
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+		called = err == nil
+		return err
+	}
+	command, err := root.ExecuteC()
+	if status, ok := errors.AsType[cli.ExitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	fmt.Fprintln(os.Stderr, "allot:", err)
+	if _, wrongCall := errors.AsType[cli.UsageError](err); wrongCall || !called {
+		fmt.Fprintf(os.Stderr, "See \"%s --help\".\n", command.CommandPath())
+		return 2
+	}
+	return 1
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "allot",
+		Short: "Schedule jobs on a shared GPU cluster",
+		Long: `allot schedules a shared GPU cluster as a grid of GPUs by time.
+
+Commands find the cluster through ALLOT_URL, or else in the folder that "allot up" uses by default.`,
+		Example: `  allot up
+  allot submit --gpus 2 -- python train.py
+  allot jobs`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	cobra.EnableCommandSorting = false
+	add := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	add("Jobs:", jobcmd.Commands()...)
+	add("The cluster:", clustercmd.Commands()...)
+	add("Running allot:", servecmd.Commands()...)
+	add("Without a cluster:", plancmd.New())
+	root.AddCommand(&cobra.Command{
+		Use: "version", Short: "Print the version", Args: cli.Args(),
+		Run: func(*cobra.Command, []string) { fmt.Println("allot version", root.Version) },
+	})
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,119 @@
+// Package datadir is the folder in which "allot up" keeps a cluster, and where the CLI looks for one.
+package datadir
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/allotproject/allot/internal/cluster"
+)
+
+// Dir is a data folder.
+type Dir string
+
+// Default is $ALLOT_DATA, or else allot's folder among the user's data.
+func Default() Dir {
+	if dir := os.Getenv("ALLOT_DATA"); dir != "" {
+		return Dir(dir)
+	}
+	if data := os.Getenv("XDG_DATA_HOME"); data != "" {
+		return Dir(filepath.Join(data, "allot"))
+	}
+	home, _ := os.UserHomeDir()
+	return Dir(filepath.Join(home, ".local", "share", "allot"))
+}
+
+// Path is a place inside the folder.
+func (d Dir) Path(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+// EnvFile holds a user's ALLOT_URL while the cluster is ready.
+func (d Dir) EnvFile(user string) string {
+	if user == cluster.Admin {
+		return d.Path("env")
+	}
+	return d.Path("users", user+".env")
+}
+
+// Lock creates the folder if need be, and keeps any other cluster out of it.
+func (d Dir) Lock() (unlock func(), err error) {
+	if err := os.MkdirAll(d.Path("users"), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(d.Path("lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("another allot is already running in %s; stop it, or choose another folder with --data", d)
+	}
+	_ = os.Remove(d.EnvFile(cluster.Admin)) // left by a crash
+	return func() {
+		_ = os.Remove(d.EnvFile(cluster.Admin))
+		_ = lock.Close()
+	}, nil
+}
+
+// WriteURL tells a user's CLI where the cluster is.
+func (d Dir) WriteURL(user, url string) error {
+	return renameio.WriteFile(d.EnvFile(user), []byte("ALLOT_URL="+url+"\n"), 0o600, renameio.WithTempDir(string(d)))
+}
+
+// ReadURL finds the administrator's URL of the cluster that runs in the folder.
+func (d Dir) ReadURL() (string, error) {
+	data, err := os.ReadFile(d.EnvFile(cluster.Admin))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf(`no cluster is running in %s; start one with "allot up", or set ALLOT_URL`, d)
+	}
+	return strings.TrimPrefix(strings.TrimSpace(string(data)), "ALLOT_URL="), err
+}
+
+// Settings are what a cluster remembers from one start to the next, beside its log.
+type Settings struct {
+	// Passwords are by NATS user.
+	Passwords map[string]string `json:"passwords"`
+	// Simulated are the nodes that the last start was asked to simulate.
+	Simulated []cluster.Node `json:"simulated,omitempty"`
+}
+
+// Password is generated the first time that it is asked for.
+func (s *Settings) Password(user string) string {
+	if s.Passwords[user] == "" {
+		s.Passwords[user] = rand.Text()
+	}
+	return s.Passwords[user]
+}
+
+// Settings reads them, or returns empty ones for a new folder.
+func (d Dir) Settings() (*Settings, error) {
+	settings := &Settings{Passwords: map[string]string{}}
+	data, err := os.ReadFile(d.Path("settings.json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return settings, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, settings)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s (delete it to get new passwords): %w", d.Path("settings.json"), err)
+	}
+	return settings, nil
+}
+
+// Save replaces the settings.
+func (d Dir) Save(settings *Settings) error {
+	data, err := json.MarshalIndent(settings, "", "  ")
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(d.Path("settings.json"), data, 0o600, renameio.WithTempDir(string(d)))
+}

@@ -1,0 +1,97 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Submit returns once the job is admitted. Give the job a Key to make a retry after an error safe.
+func (c *Client) Submit(ctx context.Context, job api.JobSpec) (api.Outcome, error) {
+	body, err := encode(job)
+	if err != nil {
+		return api.Outcome{}, err
+	}
+	if len(body) > api.MaxJobBytes {
+		return api.Outcome{}, api.JobTooLarge(len(body))
+	}
+	return c.Request(ctx, api.SubmitSubject(c.user), body)
+}
+
+// Cancel returns once the cancel is accepted. A running job then gets its signal and its grace.
+func (c *Client) Cancel(ctx context.Context, id api.JobID) error {
+	_, err := c.Request(ctx, api.CancelSubject(c.user), fmt.Appendf(nil, `{"job":%d}`, id))
+	return err
+}
+
+// Job describes one job.
+func (c *Client) Job(ctx context.Context, id api.JobID) (api.Job, error) {
+	return query[api.Job](ctx, c, api.QueryJob, api.JobRequest{Job: id})
+}
+
+// Jobs lists jobs by id.
+func (c *Client) Jobs(ctx context.Context, request api.JobsRequest) ([]api.Job, error) {
+	for jobs := []api.Job{}; ; request.After = jobs[len(jobs)-1].ID {
+		page, err := query[api.JobsPage](ctx, c, api.QueryJobs, request)
+		if jobs = append(jobs, page.Jobs...); !page.More {
+			return jobs, err
+		}
+	}
+}
+
+// Why explains a job's state.
+func (c *Client) Why(ctx context.Context, id api.JobID) (api.Explanation, error) {
+	return query[api.Explanation](ctx, c, api.QueryWhy, api.JobRequest{Job: id})
+}
+
+// Wait returns the job once it has finished. It waits through restarts of the cluster.
+func (c *Client) Wait(ctx context.Context, id api.JobID) (api.Job, error) {
+	for {
+		job, err := ask[api.Job](ctx, c, api.QueryJob, api.JobRequest{Job: id, Wait: true})
+		if err != nil || job.State.Finished() {
+			return job, err
+		}
+	}
+}
+
+// Logs yields a job's output so far. An error is the last thing yielded.
+func (c *Client) Logs(ctx context.Context, id api.JobID) iter.Seq2[api.Output, error] {
+	return c.logs(ctx, id, false)
+}
+
+// FollowLogs is [Client.Logs], going on until the job has finished.
+func (c *Client) FollowLogs(ctx context.Context, id api.JobID) iter.Seq2[api.Output, error] {
+	return c.logs(ctx, id, true)
+}
+
+func (c *Client) logs(ctx context.Context, id api.JobID, follow bool) iter.Seq2[api.Output, error] {
+	const pollPause = 250 * time.Millisecond
+	read := query[api.LogsPage, api.LogsRequest]
+	if follow {
+		read = ask[api.LogsPage, api.LogsRequest]
+	}
+	return func(yield func(api.Output, error) bool) {
+		for request := (api.LogsRequest{Job: id}); ; {
+			page, err := read(ctx, c, api.QueryLogs, request)
+			if err == nil && len(page.Output) == 0 {
+				if page.Finished || !follow {
+					return
+				}
+				err = pause(ctx, pollPause)
+			}
+			if err != nil {
+				yield(api.Output{}, err)
+				return
+			}
+			for _, piece := range page.Output {
+				if !yield(piece, nil) {
+					return
+				}
+			}
+			request.After = page.Cursor
+		}
+	}
+}
