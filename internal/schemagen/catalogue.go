@@ -1,0 +1,60 @@
+package main
+
+import (
+	"reflect"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// entry is one schema, and the subject that carries it if it is a message.
+type entry struct {
+	folder, name string
+	goType       reflect.Type
+	input        bool
+	subject      string
+	reply        string // the name of the entry that answers it
+}
+
+func (e entry) path() string { return e.folder + "/" + e.name + ".json" }
+
+const user = "{user}"
+
+func catalogue() []entry {
+	entries := []entry{
+		{folder: "files", name: "job", goType: reflect.TypeFor[api.JobSpec](), input: true, subject: api.SubmitSubject(user)},
+		{folder: "files", name: "cluster", goType: reflect.TypeFor[cluster.Config](), input: true, subject: api.ConfigSubject(user)},
+		{folder: "files", name: "scenario", goType: reflect.TypeFor[scenario.File](), input: true},
+		{folder: "files", name: "scenario-result", goType: reflect.TypeFor[scenario.Result]()},
+		{folder: "messages", name: "cancel", goType: reflect.TypeFor[api.Cancel](), input: true, subject: api.CancelSubject(user)},
+		{folder: "messages", name: "plan", goType: reflect.TypeFor[api.Plan](), subject: api.PlanSubject},
+	}
+	for _, kind := range event.Kinds {
+		subject := "allot.events." + kind.Name
+		if kind.Type == reflect.TypeFor[event.Allocation]() {
+			subject = "allot." + event.AllocationTopic("{node}")
+		}
+		entries = append(entries, entry{folder: "events", name: kind.Name, goType: kind.Type, subject: subject})
+	}
+	for _, pair := range [][]entry{
+		query[api.OutcomeRequest, api.Outcome](api.QueryOutcome),
+		query[api.JobsRequest, api.JobsPage](api.QueryJobs),
+		query[api.JobRequest, api.Job](api.QueryJob),
+		query[api.JobRequest, api.Explanation](api.QueryWhy),
+		query[api.LogsRequest, api.LogsPage](api.QueryLogs),
+		query[api.NodesRequest, api.NodesPage](api.QueryNodes),
+	} {
+		entries = append(entries, pair...)
+	}
+	return entries
+}
+
+func query[Request, Result any](name api.Query) []entry {
+	request, reply := string(name)+".request", string(name)+".reply"
+	return []entry{
+		{folder: "queries", name: request, goType: reflect.TypeFor[Request](), input: true, subject: api.QuerySubject(user, name), reply: reply},
+		{folder: "queries", name: reply, goType: reflect.TypeFor[api.Reply[Result]]()},
+	}
+}

@@ -1,0 +1,228 @@
+// Package e2e tests the real binary, as users run it.
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// patience bounds every wait. It is only ever reached by a failing test.
+const patience = 2 * time.Minute
+
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "allot-e2e")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "allot")
+	args := []string{"build", "-o", binary}
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if output, err := exec.Command("go", append(args, "../../cmd/allot")...).CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v\n%s", err, output))
+	}
+	m.Run()
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	deadline := time.After(patience)
+	for tick := time.Tick(20 * time.Millisecond); !done(); {
+		select {
+		case <-tick:
+		case <-deadline:
+			t.Fatal("timed out waiting until", what)
+		}
+	}
+}
+
+// shell is where a user types: a working directory, and an environment that points at one cluster.
+type shell struct {
+	t   *testing.T
+	dir string
+	env []string
+}
+
+func newShell(t *testing.T) shell {
+	dir := t.TempDir()
+	return shell{t: t, dir: dir, env: append(os.Environ(),
+		"GORACE=atexit_sleep_ms=0 halt_on_error=1", "ALLOT_URL=", "ALLOT_DATA="+filepath.Join(dir, "data"),
+		"ALLOT_NVML_LIBRARY="+filepath.Join(dir, "no-driver"))}
+}
+
+func (s shell) with(variable string) shell {
+	s.env = append(slices.Clone(s.env), variable)
+	return s
+}
+
+type result struct {
+	stdout, stderr string
+	status         int
+}
+
+func (s shell) try(args ...string) result {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var stdout, stderr strings.Builder
+	command := exec.CommandContext(ctx, binary, args...)
+	command.Dir, command.Env, command.Stdout, command.Stderr = s.dir, s.env, &stdout, &stderr
+	err := command.Run()
+	require.NoError(s.t, ctx.Err(), "allot %v", args)
+	require.NotNil(s.t, command.ProcessState, "%v", err)
+	return result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
+}
+
+// allot runs a command that must succeed.
+func (s shell) allot(args ...string) string {
+	s.t.Helper()
+	r := s.try(args...)
+	require.Zero(s.t, r.status, "allot %v: %s", args, r.stderr)
+	return strings.TrimSpace(r.stdout)
+}
+
+// submit runs a shell script as a job, and returns its id.
+func (s shell) submit(script string, flags ...string) string {
+	s.t.Helper()
+	return s.allot(slices.Concat([]string{"submit"}, flags, []string{"--", "sh", "-c", script})...)
+}
+
+func asJSON[T any](s shell, args ...string) (value T) {
+	s.t.Helper()
+	require.NoError(s.t, json.Unmarshal([]byte(s.allot(append(args, "--json")...)), &value))
+	return value
+}
+
+func (s shell) job(id string) api.Job { return asJSON[api.Job](s, "status", id) }
+
+func (s shell) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s shell) write(name, content string) {
+	require.NoError(s.t, os.WriteFile(s.path(name), []byte(content), 0o600))
+}
+
+func (s shell) read(name string) string {
+	content, _ := os.ReadFile(s.path(name))
+	return string(content)
+}
+
+// awaitFile waits for a job to write a whole line, and returns it.
+func (s shell) awaitFile(name string) string {
+	s.t.Helper()
+	eventually(s.t, name+" is written", func() bool { return strings.HasSuffix(s.read(name), "\n") })
+	return strings.TrimSpace(s.read(name))
+}
+
+// until is a script that blocks until the test writes a file, or has ended and removed its folder.
+func (s shell) until(name string) string {
+	return fmt.Sprintf("until [ -e %q ] || [ ! -d %q ]; do sleep 0.05; done", s.path(name), s.dir)
+}
+
+// daemon is a command that runs in the background.
+type daemon struct {
+	t       *testing.T
+	command *exec.Cmd
+	exited  chan struct{}
+
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+func (s shell) start(args ...string) *daemon {
+	d := &daemon{t: s.t, command: exec.Command(binary, args...), exited: make(chan struct{})}
+	d.command.Dir, d.command.Env, d.command.Stdout, d.command.Stderr = s.dir, s.env, d, d
+	require.NoError(s.t, d.command.Start())
+	go func() {
+		_ = d.command.Wait()
+		close(d.exited)
+	}()
+	s.t.Cleanup(func() {
+		// The second signal spares "allot up" the jobs' grace.
+		_ = d.command.Process.Signal(syscall.SIGTERM)
+		if args[0] == "up" {
+			_ = d.command.Process.Signal(syscall.SIGINT)
+		}
+		d.wait()
+		if s.t.Failed() || strings.Contains(d.text(), "DATA RACE") {
+			s.t.Errorf("allot %v said:\n%s", args, d.text())
+		}
+	})
+	return d
+}
+
+func (d *daemon) Write(p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.output.Write(p)
+}
+
+func (d *daemon) text() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.output.String()
+}
+
+func (d *daemon) awaitText(text string) {
+	d.t.Helper()
+	eventually(d.t, "it says "+text, func() bool {
+		select {
+		case <-d.exited:
+			require.Contains(d.t, d.text(), text)
+		default:
+		}
+		return strings.Contains(d.text(), text)
+	})
+}
+
+// end sends a signal and returns the exit status.
+func (d *daemon) end(signal syscall.Signal) int {
+	require.NoError(d.t, d.command.Process.Signal(signal))
+	return d.wait()
+}
+
+func (d *daemon) wait() int {
+	select {
+	case <-d.exited:
+	case <-time.After(patience):
+		_ = d.command.Process.Signal(syscall.SIGQUIT)
+		<-d.exited
+		d.t.Error("it did not exit")
+	}
+	return d.command.ProcessState.ExitCode()
+}
+
+// up starts a cluster in the shell's default data folder.
+func (s shell) up(flags ...string) *daemon {
+	s.t.Helper()
+	d := s.start(append([]string{"up", "--nats-port", "0", "--http-port", "0"}, flags...)...)
+	d.awaitText("allot is ready")
+	return d
+}
+
+func (s shell) url() string { return strings.TrimPrefix(s.awaitFile("data/env"), "ALLOT_URL=") }
+
+func alive(t *testing.T, pid string) bool {
+	require.NotEmpty(t, pid)
+	stat, err := os.ReadFile("/proc/" + pid + "/stat")
+	return err == nil && !strings.Contains(string(stat), ") Z ")
+}

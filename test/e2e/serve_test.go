@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+var controlPlane = []string{"admission", "solver", "preemption", "gateway"}
+
+// outsideNATS is a server with the configuration that is shipped for one.
+type outsideNATS struct {
+	t       *testing.T
+	options *server.Options
+	server  *server.Server
+}
+
+// startOutsideNATS returns a shell for the services and one for the administrator.
+func startOutsideNATS(t *testing.T) (outside *outsideNATS, services, admin shell) {
+	s := newShell(t)
+	shipped, err := os.ReadFile("../../deploy/nats.conf")
+	require.NoError(t, err)
+	s.write("nats.conf", "ALLOT_ADMIN_PASSWORD: one\nALLOT_SERVICES_PASSWORD: two\n"+string(shipped))
+	options, err := server.ProcessConfigFile(s.path("nats.conf"))
+	require.NoError(t, err)
+	require.True(t, options.SyncAlways)
+	options.Host, options.Port, options.StoreDir, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, s.path("nats"), true
+
+	outside = &outsideNATS{t: t, options: options}
+	outside.start()
+	t.Cleanup(outside.stop)
+	address := outside.server.Addr().(*net.TCPAddr)
+	options.Port = address.Port
+	return outside, s.with(fmt.Sprint("ALLOT_URL=nats://_services:two@", address)), s.with(fmt.Sprint("ALLOT_URL=nats://admin:one@", address))
+}
+
+func (o *outsideNATS) start() {
+	var err error
+	o.server, err = server.NewServer(o.options.Clone())
+	require.NoError(o.t, err)
+	o.server.Start()
+	require.True(o.t, o.server.ReadyForConnections(patience))
+}
+
+func (o *outsideNATS) stop() {
+	o.server.Shutdown()
+	o.server.WaitForShutdown()
+}
+
+func (s shell) serveAgent(node string, flags ...string) *daemon {
+	agent := s.start(append([]string{"serve", "agent", "--node", node, "--simulate-gpus", "4"}, flags...)...)
+	agent.awaitText("registered")
+	return agent
+}
+
+func (s shell) serveControlPlane() {
+	for _, name := range controlPlane {
+		s.start("serve", name).awaitText("caught up")
+	}
+}
+
+func TestJobsOutliveTheirAgentAndTheServer(t *testing.T) {
+	t.Parallel()
+	outside, services, admin := startOutsideNATS(t)
+	services.serveControlPlane()
+
+	id := admin.submit(`echo "url=$ALLOT_URL"; echo > started; ` + admin.until("go") + "; echo after; exit 4")
+	assert.Equal(t, api.WaitNoNode, asJSON[api.Explanation](admin, "why", id).Reason)
+	agent := services.serveAgent("n0")
+	admin.awaitFile("started")
+	eventually(t, "the output arrives", func() bool { return admin.allot("logs", id) != "" })
+
+	agent.end(syscall.SIGKILL)
+	services.serveAgent("n0")
+	outside.stop()
+	admin.write("go", "")
+	eventually(t, "the job ends", func() bool { return admin.read("data/nodes/n0/attempts/1.1/exit.json") != "" })
+	outside.start()
+
+	assert.Equal(t, 4, admin.try("wait", id).status)
+	assert.Equal(t, "url=\nafter", admin.allot("logs", id))
+	assert.Equal(t, 1, admin.job(id).Attempt)
+}
+
+func TestTwoCopiesOfEveryServiceDoNothingTwice(t *testing.T) {
+	t.Parallel()
+	outside, services, admin := startOutsideNATS(t)
+	services.serveControlPlane()
+	services.serveControlPlane()
+	services.serveAgent("n0")
+	stranger := listen(t, fmt.Sprint("nats://admin:one@", outside.server.Addr()))
+
+	const jobs = 30
+	for range jobs {
+		stranger.submit(fmt.Sprintf(`{"dir": %q, "command": ["sh", "-c", "echo >> runs"]}`, admin.dir))
+	}
+	stranger.await("job.finished", jobs)
+	admin.allot("wait", admin.submit("true"))
+	assert.Len(t, stranger.await("job.finished", jobs+1), jobs+1)
+	assert.Len(t, stranger.seen("job.admitted"), jobs+1)
+	assert.Equal(t, jobs, strings.Count(admin.read("runs"), "\n"))
+	stranger.checkNoGPUHeldTwice()
+}
+
+func TestSecondAgentWithANameFencesTheFirst(t *testing.T) {
+	t.Parallel()
+	_, services, admin := startOutsideNATS(t)
+	services.serveControlPlane()
+	first := services.serveAgent("n0")
+	assert.Contains(t, services.try("serve", "agent", "--node", "n0", "--simulate-gpus", "4").stderr, "another agent is using")
+
+	services.serveAgent("n0", "--data", "elsewhere")
+	admin.allot("wait", admin.submit("echo >> runs"))
+	assert.Equal(t, 1, first.wait())
+	assert.Contains(t, first.text(), "another agent has registered")
+	assert.Equal(t, "\n", admin.read("runs"))
+}
