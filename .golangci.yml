@@ -1,0 +1,21 @@
+version: "2"
+run:
+  tests: true
+linters:
+  default: standard
+  enable: [copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usetesting]
+  settings:
+    depguard:
+      rules:
+        services-are-wired-only-in-cmd:
+          files: ["**/services/**", "**/pkg/**", "${config-path}/internal/**"]
+          deny:
+            - pkg: github.com/allotproject/allot/services
+              desc: a service meets the others only through the log, and only cmd/allot wires them together
+    misspell:
+      ignore-rules: [cancelled, cancelling]
+  exclusions:
+    presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

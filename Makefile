@@ -1,0 +1,33 @@
+# go-nvml wraps functions that NVIDIA has deprecated.
+export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
+
+LINT_VERSION := 2.12.2
+LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+
+.PHONY: build run test lint schemas
+
+build:
+	go build -o bin/allot ./cmd/allot
+
+# A cluster with a small demo workload. Pass more flags as in: make run FLAGS="--simulate-gpus 4x8"
+run: build
+	bin/allot up --demo $(FLAGS)
+
+test:
+	go test -race ./...
+
+lint: $(LINT)
+	@test -z "$$(gofmt -l $$(git ls-files '*.go') | tee /dev/stderr)" || { echo "run gofmt -w on these files" >&2; exit 1; }
+	go vet ./...
+	$(LINT) run ./...
+
+$(LINT):
+	scripts/install-lint $(LINT_VERSION) $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)
+
+schemas:
+	go run ./internal/schemagen
+
+# Passwords for compose.yaml. The letter keeps NATS from reading one as a number.
+.env:
+	umask 077; for who in ADMIN SERVICES; do \
+		echo "ALLOT_$${who}_PASSWORD=p$$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"; done > $@
