@@ -10,19 +10,19 @@ import (
 type board struct {
 	*layout
 	steps int
-	words int // in a nodeSet
+	words int // in a bitSet
 	whole int // the level, after the last real one, of the nodes that are entirely free
 
-	gpus         []int32   // [step][node]; negative where holds overlap
-	cpus, memory []int64   // [step][node]; nil unless they can matter
-	sets         []uint64  // [step][level][word]
-	headroom     []int32   // [group][step]
-	counted      []nodeSet // [group]
+	gpus         []int32  // [step][node]; negative where holds overlap
+	cpus, memory []int64  // [step][node]; nil unless they can matter
+	sets         []uint64 // [step][level][word]
+	headroom     []int32  // [group][step]
+	counted      []bitSet // [group]
 
 	// firstFit takes the first node that fits instead of the fullest, as the baselines do.
 	firstFit bool
 
-	allowed, open, rest, tightest nodeSet // scratch
+	allowed, open, rest, tightest bitSet // scratch
 }
 
 // newBoard lays out a problem's nodes, limits and holds.
@@ -87,23 +87,31 @@ func (b *board) indexLevels() {
 	row, nodes := (b.whole+1)*b.words, len(b.nodes)
 	b.sets = make([]uint64, b.steps*row)
 	copy(b.sets, b.anyGPU.nodes)
-	for n, free := range b.gpus[:nodes] {
-		b.relevel(0, n, 0, free)
+	for n := range nodes {
+		b.relevel(0, n, 0)
 	}
 	for t := 1; t < b.steps; t++ {
 		copy(b.sets[t*row:], b.sets[(t-1)*row:t*row])
 		before := b.gpus[(t-1)*nodes : t*nodes]
 		for n, free := range b.gpus[t*nodes : (t+1)*nodes] {
 			if free != before[n] {
-				b.relevel(t, n, before[n], free)
+				b.relevel(t, n, before[n])
 			}
 		}
 	}
 }
 
+// relevel brings a node's bits at a step, which show it with was GPUs free, in line with its count.
+func (b *board) relevel(step, node int, was int32) {
+	cell := &b.gpus[step*len(b.nodes)+node]
+	by := *cell - was
+	*cell = was
+	b.shiftGPUs(node, step, step+1, int(by))
+}
+
 func (b *board) layOutGroups(p *Problem) {
 	b.headroom = make([]int32, len(p.Groups)*b.steps)
-	b.counted = make([]nodeSet, len(p.Groups))
+	b.counted = make([]bitSet, len(p.Groups))
 	for g, group := range p.Groups {
 		b.counted[g] = b.countedBy(group)
 		b.headroom[g*b.steps] = int32(min(group.Limit, math.MaxInt32/2))
@@ -132,7 +140,7 @@ func (b *board) layOutGroups(p *Problem) {
 
 func (b *board) makeScratch() {
 	n := len(b.nodes)
-	b.allowed, b.open, b.rest, b.tightest = newNodeSet(n), newNodeSet(n), newNodeSet(n), newNodeSet(n)
+	b.allowed, b.open, b.rest, b.tightest = newBitSet(n), newBitSet(n), newBitSet(n), newBitSet(n)
 }
 
 func (b *board) clone() *board {
@@ -144,7 +152,7 @@ func (b *board) clone() *board {
 }
 
 // having returns the nodes with at least that many GPUs free at a step. It is a view: do not change it.
-func (b *board) having(level, step int) nodeSet {
+func (b *board) having(level, step int) bitSet {
 	at := (step*(b.whole+1) + level) * b.words
 	return b.sets[at : at+b.words]
 }
@@ -196,22 +204,21 @@ func (b *board) shift(parts []Part, groups []int, start, end, sign int) {
 	}
 }
 
+// shiftGPUs is the search's innermost loop.
 func (b *board) shiftGPUs(node, start, end, by int) {
-	for t := start; t < end; t++ {
-		free := &b.gpus[t*len(b.nodes)+node]
-		b.relevel(t, node, *free, *free+int32(by))
-		*free += int32(by)
-	}
-}
-
-// relevel flips a node's bit in each level that its free GPUs cross.
-func (b *board) relevel(step, node int, from, to int32) {
-	low, high := max(0, int(min(from, to))), int(max(from, to))
-	at, bit := step*(b.whole+1)*b.words+node>>6, uint64(1)<<(node&63)
-	for level := low + 1; level <= high; level++ {
-		b.sets[at+level*b.words] ^= bit
-	}
-	if high == b.nodes[node].GPUs && low < high {
-		b.sets[at+b.whole*b.words] ^= bit
+	gpus, sets, stride, words := b.gpus, b.sets, len(b.nodes), b.words
+	size, whole, bit := b.nodes[node].GPUs, b.whole*words, uint64(1)<<(node&63)
+	cell, row := start*stride+node, start*(whole+words)+node>>6
+	for range end - start {
+		free := int(gpus[cell])
+		gpus[cell] = int32(free + by)
+		low, high := max(0, min(free, free+by)), max(free, free+by)
+		for at := row + high*words; at > row+low*words; at -= words { // each level that was crossed
+			sets[at] ^= bit
+		}
+		if high == size && low < high {
+			sets[row+whole] ^= bit
+		}
+		cell, row = cell+stride, row+whole+words
 	}
 }

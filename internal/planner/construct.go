@@ -12,7 +12,7 @@ func construct(p *Problem, b *board, order []int) []Placement {
 	for _, i := range order {
 		j, at := &p.Jobs[i], &placements[i]
 		f := b.fleetOf(j.Models)
-		first, last := j.window(p.Steps)
+		first, last := j.Window(p.Steps)
 		if len(j.Victims) > 0 && first == 0 && last >= 0 {
 			if _, at.Parts = b.earliest(j, f, 0, 0, nil); !at.Placed() {
 				if at.Parts, at.Displaces = victims.makeRoom(j, f); at.Placed() {
@@ -24,7 +24,7 @@ func construct(p *Problem, b *board, order []int) []Placement {
 			at.Start, at.Parts = b.earliest(j, f, first, last, nil)
 		}
 		if at.Placed() {
-			b.take(at.Parts, j.Groups, at.Start, at.Start+j.length())
+			b.take(at.Parts, j.Groups, at.Start, at.Start+j.Length())
 			victims.changed(at.Parts)
 		}
 	}

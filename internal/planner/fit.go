@@ -1,13 +1,13 @@
 package planner
 
-// length is the steps that a job occupies: at least one.
-func (j *Job) length() int { return max(1, j.Steps) }
+// Length is the steps that a job occupies: at least one.
+func (j *Job) Length() int { return max(1, j.Steps) }
 
-// window is the first and last step at which a job may start.
-func (j *Job) window(steps int) (first, last int) { return max(0, j.Earliest), min(steps-1, j.Latest) }
+// Window is the first and last step at which a job may start.
+func (j *Job) Window(steps int) (first, last int) { return max(0, j.Earliest), min(steps-1, j.Latest) }
 
-// share is the part of a job's resources that goes with some of its GPUs.
-func (j *Job) share(gpus int) Resources {
+// Share is the part of a job's resources that goes with some of its GPUs.
+func (j *Job) Share(gpus int) Resources {
 	if gpus == j.GPUs {
 		return j.Resources
 	}
@@ -18,8 +18,8 @@ func (j *Job) share(gpus int) Resources {
 // The parts stay empty if there is no such start.
 func (b *board) earliest(j *Job, f *fleet, first, last int, parts []Part) (int, []Part) {
 	for start := first; start <= last; start++ {
-		end := min(b.steps, start+j.length())
-		if blocked := b.scan(j, f, start, end); blocked >= start {
+		end := min(b.steps, start+j.Length())
+		if blocked := b.scan(j.GPUs, f, start, end); blocked >= start {
 			start = blocked
 		} else if parts = b.pick(j, f, start, end, parts); len(parts) > 0 {
 			return start, parts
@@ -30,11 +30,8 @@ func (b *board) earliest(j *Job, f *fleet, first, last int, parts []Part) (int, 
 
 // scan leaves in b.open the nodes that have the GPUs for a job throughout [start, end), and returns -1.
 // If they are too few it returns a step that rules out every start up to it, which is why it works backwards.
-func (b *board) scan(j *Job, f *fleet, start, end int) int {
-	level, nodes := j.GPUs, 1
-	if j.GPUs > f.widest {
-		level, nodes = b.whole, j.GPUs/max(1, f.widest)
-	}
+func (b *board) scan(gpus int, f *fleet, start, end int) int {
+	level, nodes := b.measure(gpus, f)
 	copy(b.open, f.nodes)
 	for t := end - 1; t >= start; t-- {
 		if b.open.keep(b.having(level, t)) < nodes {
@@ -62,7 +59,7 @@ func (b *board) pick(j *Job, f *fleet, start, end int, parts []Part) []Part {
 }
 
 // dropOverLimit takes out the nodes on which a job would break a limit, and returns the first such group or -1.
-func (b *board) dropOverLimit(nodes nodeSet, j *Job, start, end int) int {
+func (b *board) dropOverLimit(nodes bitSet, j *Job, start, end int) int {
 	full := -1
 	for _, g := range j.Groups {
 		if b.overLimit(g, j.GPUs, start, end) {
@@ -91,19 +88,19 @@ func (b *board) spread(j *Job, is *island, start, end int, parts []Part) []Part 
 		copy(b.rest, b.open)
 		b.rest.keep(size.nodes)
 		for size.gpus > 0 && left >= size.gpus {
-			node := b.fullest(b.rest, j.share(size.gpus), start, end)
+			node := b.fullest(b.rest, j.Share(size.gpus), start, end)
 			if node < 0 {
 				break
 			}
 			b.rest.remove(node)
-			parts, left = append(parts, Part{node, j.share(size.gpus)}), left-size.gpus
+			parts, left = append(parts, Part{node, j.Share(size.gpus)}), left-size.gpus
 		}
 		if left == 0 {
 			return parts
 		}
-		if left < size.gpus && len(parts) > 0 {
-			if node := b.remainder(j.share(left), is, start, end, parts); node >= 0 {
-				return append(parts, Part{node, j.share(left)})
+		if left < is.sizes[0].gpus {
+			if node := b.remainder(j.Share(left), is, start, end, parts); node >= 0 {
+				return append(parts, Part{node, j.Share(left)})
 			}
 		}
 	}
@@ -122,7 +119,7 @@ func (b *board) remainder(need Resources, is *island, start, end int, taken []Pa
 }
 
 // fullest chooses among nodes that have the GPUs, or returns -1. It takes out those that lack the CPUs or memory.
-func (b *board) fullest(nodes nodeSet, need Resources, start, end int) int {
+func (b *board) fullest(nodes bitSet, need Resources, start, end int) int {
 	for nodes.next(0) >= 0 {
 		copy(b.tightest, nodes)
 		if !b.firstFit {
@@ -140,7 +137,7 @@ func (b *board) fullest(nodes nodeSet, need Resources, start, end int) int {
 
 // tighten narrows nodes to those with the fewest GPUs free at the start. Among them it prefers those where the work
 // would lie against other work: at its last step, just before it, and just after it.
-func (b *board) tighten(nodes nodeSet, gpus, start, end int) {
+func (b *board) tighten(nodes bitSet, gpus, start, end int) {
 	for _, t := range [...]int{start, end - 1} {
 		for level := gpus + 1; level < b.whole; level++ {
 			if nodes.shun(b.having(level, t)) {
@@ -170,7 +167,7 @@ func lacks(free, need int) bool { return need > 0 && free < need }
 
 // fits reports whether a job could take exactly these parts.
 func (b *board) fits(j *Job, parts []Part, start int) bool {
-	end := min(b.steps, start+j.length())
+	end := min(b.steps, start+j.Length())
 	for _, part := range parts {
 		if !b.hasGPUs(part.Node, part.GPUs, start, end) || !b.hostFits(part.Node, part.Resources, start, end) {
 			return false
@@ -185,13 +182,36 @@ func (b *board) fits(j *Job, parts []Part, start int) bool {
 }
 
 func (b *board) hasGPUs(node, gpus, start, end int) bool {
-	return b.freeUntil(node, gpus, start, end) == end
+	for t := start; t < end; t++ {
+		if lacks(int(b.gpus[t*len(b.nodes)+node]), gpus) {
+			return false
+		}
+	}
+	return true
 }
 
-// freeUntil returns the first step in [start, end) at which a node lacks the GPUs, or end.
-func (b *board) freeUntil(node, gpus, start, end int) int {
-	for start < end && !lacks(int(b.gpus[start*len(b.nodes)+node]), gpus) {
-		start++
+// latest is like earliest, from the other end.
+func (b *board) latest(j *Job, f *fleet, first, last int, parts []Part) (int, []Part) {
+	level, nodes := b.measure(j.GPUs, f)
+	for start := last; start >= first; start-- {
+		t, end := start, min(b.steps, start+j.Length())
+		copy(b.open, f.nodes)
+		for t < end && b.open.keep(b.having(level, t)) >= nodes {
+			t++
+		}
+		if t < end {
+			start = t - j.Length() + 1
+		} else if parts = b.pick(j, f, start, end, parts); len(parts) > 0 {
+			return start, parts
+		}
 	}
-	return start
+	return 0, parts
+}
+
+// measure says that work of this size needs at least so many nodes of a level.
+func (b *board) measure(gpus int, f *fleet) (level, nodes int) {
+	if gpus > f.widest {
+		return b.whole, gpus / max(1, f.widest)
+	}
+	return gpus, 1
 }

@@ -17,19 +17,19 @@ type layout struct {
 // island is the nodes of one model in one fabric: as far as a job can spread.
 type island struct {
 	model, fabric string
-	nodes         nodeSet
+	nodes         bitSet
 	gpus          int
 	sizes         []sizeClass // largest first
 }
 
 type sizeClass struct {
 	gpus  int
-	nodes nodeSet
+	nodes bitSet
 }
 
 // fleet is the nodes that a list of models allows.
 type fleet struct {
-	nodes   nodeSet
+	nodes   bitSet
 	islands []*island
 	widest  int // GPUs of its largest node
 	largest int // GPUs of its largest island
@@ -50,14 +50,14 @@ func (l *layout) islandOf(node Node) *island {
 			return is
 		}
 	}
-	l.islands = append(l.islands, island{model: node.Model, fabric: node.Fabric, nodes: newNodeSet(len(l.nodes))})
+	l.islands = append(l.islands, island{model: node.Model, fabric: node.Fabric, nodes: newBitSet(len(l.nodes))})
 	return &l.islands[len(l.islands)-1]
 }
 
 func (is *island) add(node, gpus, nodes int) {
 	at, found := slices.BinarySearchFunc(is.sizes, gpus, func(c sizeClass, gpus int) int { return cmp.Compare(gpus, c.gpus) })
 	if !found {
-		is.sizes = slices.Insert(is.sizes, at, sizeClass{gpus, newNodeSet(nodes)})
+		is.sizes = slices.Insert(is.sizes, at, sizeClass{gpus, newBitSet(nodes)})
 	}
 	is.sizes[at].nodes.add(node)
 	is.nodes.add(node)
@@ -77,7 +77,7 @@ func (l *layout) fleetOf(models []string) *fleet {
 }
 
 func (l *layout) newFleet(models []string) *fleet {
-	f := &fleet{nodes: newNodeSet(len(l.nodes))}
+	f := &fleet{nodes: newBitSet(len(l.nodes))}
 	for i := range l.islands {
 		is := &l.islands[i]
 		if len(models) > 0 && !slices.Contains(models, is.model) {
@@ -93,7 +93,7 @@ func (l *layout) newFleet(models []string) *fleet {
 }
 
 // countedBy returns the nodes whose GPUs count toward a group's limit.
-func (l *layout) countedBy(g Group) nodeSet {
+func (l *layout) countedBy(g Group) bitSet {
 	if g.Model == "" {
 		return l.anyGPU.nodes
 	}

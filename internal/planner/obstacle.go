@@ -26,7 +26,7 @@ func explain(p *Problem, b *board, placements []Placement) {
 
 func (e *explainer) obstacle(j *Job, steps int) (Obstacle, int) {
 	f := e.fleetOf(j.Models)
-	first, last := j.window(steps)
+	first, last := j.Window(steps)
 	switch {
 	case !e.fitsEmpty(j, f):
 		return NoNode, 0
@@ -38,7 +38,7 @@ func (e *explainer) obstacle(j *Job, steps int) (Obstacle, int) {
 	group := 0
 	for start := last; start >= first; start-- {
 		copy(e.allowed, f.nodes)
-		group = e.dropOverLimit(e.allowed, j, start, min(steps, start+j.length()))
+		group = e.dropOverLimit(e.allowed, j, start, min(steps, start+j.Length()))
 		if group < 0 || e.allowed.next(0) >= 0 {
 			return NoRoom, 0
 		}

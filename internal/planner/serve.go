@@ -75,8 +75,8 @@ func (s *Service) demandAt(step int) int {
 	return max(0, s.Demand[step])
 }
 
-// width is the GPUs of one replica: at least one.
-func (s *Service) width() int { return max(1, s.GPUs) }
+// Width is the GPUs of one replica: at least one.
+func (s *Service) Width() int { return max(1, s.GPUs) }
 
 // shrink stops the replicas that step t does not need, those on the last nodes first.
 func (s *server) shrink(t int) {
@@ -89,7 +89,7 @@ func (s *server) shrink(t int) {
 
 func (s *server) claim(t, sign int) {
 	for _, r := range s.running {
-		s.board.shiftGPUs(s.Replicas[r].Node, t, t+1, sign*s.width())
+		s.board.shiftGPUs(s.Replicas[r].Node, t, t+1, sign*s.Width())
 	}
 }
 
@@ -97,11 +97,11 @@ func (s *server) claim(t, sign int) {
 func (s *server) renew(t int) {
 	s.running = slices.DeleteFunc(s.running, func(r int) bool {
 		replica := &s.Replicas[r]
-		if !s.board.hasGPUs(replica.Node, s.width(), t, t+1) {
+		if !s.board.hasGPUs(replica.Node, s.Width(), t, t+1) {
 			s.stopped++
 			return true
 		}
-		s.board.shiftGPUs(replica.Node, t, t+1, -s.width())
+		s.board.shiftGPUs(replica.Node, t, t+1, -s.Width())
 		replica.End++
 		return false
 	})
@@ -114,7 +114,7 @@ func (s *server) grow(t int) {
 		if node < 0 {
 			return
 		}
-		s.board.shiftGPUs(node, t, t+1, -s.width())
+		s.board.shiftGPUs(node, t, t+1, -s.Width())
 		s.running = append(s.running, len(s.Replicas))
 		s.Replicas = append(s.Replicas, Replica{Node: node, Start: t, End: t + 1})
 	}
@@ -132,13 +132,13 @@ func (s *server) startedAt(t int) int {
 // that for longest. It returns -1 if no node has room now.
 func (s *server) lastingNode(t int) int {
 	b := s.board
-	if s.width() > s.fleet.widest {
+	if s.Width() > s.fleet.widest {
 		return -1
 	}
 	copy(b.open, s.fleet.nodes)
 	node := -1
 	for step := t; step < b.steps && s.demandAt(step) > len(s.running); step++ {
-		if b.open.keep(b.having(s.width(), step)) == 0 {
+		if b.open.keep(b.having(s.Width(), step)) == 0 {
 			break
 		}
 		node = b.open.next(0)
@@ -157,7 +157,7 @@ func (s *server) keepsRoom(node, t int) bool {
 	b := s.board
 	replicas := int(s.unserved[t*len(b.nodes)+node] - b.gpus[t*len(b.nodes)+node])
 	for step := t + 1; step < b.steps && s.demandAt(step) > len(s.running); step++ {
-		if !b.hasGPUs(node, replicas+s.width(), step, step+1) {
+		if !b.hasGPUs(node, replicas+s.Width(), step, step+1) {
 			return false
 		}
 	}

@@ -12,13 +12,19 @@ type Options struct {
 	// Hint is a plan for the search to start from, parallel to the problem's slices.
 	// What no longer fits is dropped from it, and it is ignored if it is no help.
 	Hint *Plan
+	// Stop ends the search early, with the best plan so far, when it is closed.
+	Stop <-chan struct{}
 }
 
 // Solve plans a problem, which it does not change.
-func Solve(p *Problem, _ Options) Plan {
+func Solve(p *Problem, o Options) Plan {
+	began := time.Now()
 	b := newBoard(p)
 	plan := Plan{Services: serve(p, b)}
 	plan.Jobs = construct(p, b, byClass(p.Jobs, nil))
+	if o.Effort > 0 || o.Budget > 0 {
+		b = improve(p, b, plan, o, began)
+	}
 	explain(p, b, plan.Jobs)
 	return plan
 }

@@ -70,7 +70,7 @@ func (d *displacer) try(j *Job, f *fleet, is *island, pool *pool, sharers int) e
 
 // clearLimits lifts holds until the job's groups have room. It goes first because what it lifts frees nodes too.
 func (d *displacer) clearLimits(j *Job, is *island, pool *pool) bool {
-	end := min(d.steps, j.length())
+	end := min(d.steps, j.Length())
 	for _, g := range j.Groups {
 		if !is.nodes.meets(d.counted[g]) || !d.overLimit(g, j.GPUs, 0, end) {
 			continue
@@ -88,14 +88,14 @@ func (d *displacer) clearLimits(j *Job, is *island, pool *pool) bool {
 func (d *displacer) clearNodes(j *Job, f *fleet, is *island, pool *pool, sharers int) []Part {
 	var parts []Part
 	unused, left := slices.Clone(is.nodes), j.GPUs
-	claim := func(among nodeSet, gpus int) bool {
-		node, victims := d.cheapest(pool, request{j.share(gpus), min(d.steps, j.length()), sharers}, among, unused)
+	claim := func(among bitSet, gpus int) bool {
+		node, victims := d.cheapest(pool, request{j.Share(gpus), min(d.steps, j.Length()), sharers}, among, unused)
 		if node < 0 {
 			return false
 		}
 		d.liftAll(victims)
 		unused.remove(node)
-		parts, left = append(parts, Part{node, j.share(gpus)}), left-gpus
+		parts, left = append(parts, Part{node, j.Share(gpus)}), left-gpus
 		return true
 	}
 	if j.GPUs <= f.widest {
@@ -106,7 +106,7 @@ func (d *displacer) clearNodes(j *Job, f *fleet, is *island, pool *pool, sharers
 		for more := size.gpus > 0; more && left >= size.gpus; {
 			more = claim(size.nodes, size.gpus)
 		}
-		if left == 0 || left < size.gpus && claim(is.nodes, left) {
+		if left == 0 || left < is.sizes[0].gpus && claim(is.nodes, left) {
 			return parts
 		}
 	}
@@ -114,7 +114,7 @@ func (d *displacer) clearNodes(j *Job, f *fleet, is *island, pool *pool, sharers
 }
 
 // cheapest returns the node where a request costs least and then leaves least free, or -1.
-func (d *displacer) cheapest(pool *pool, r request, among, unused nodeSet) (node int, victims []int) {
+func (d *displacer) cheapest(pool *pool, r request, among, unused bitSet) (node int, victims []int) {
 	offers := pool.offersFor(r, len(d.nodes))
 	node, best := -1, &offer{cost: math.Inf(1)}
 	for n := among.next(0); n >= 0; n = among.next(n + 1) {

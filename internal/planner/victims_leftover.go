@@ -13,7 +13,7 @@ func (d *displacer) evict(j *Job, e eviction) {
 	for _, h := range e.victims {
 		d.setGone(h, true)
 	}
-	d.take(e.parts, j.Groups, 0, j.length())
+	d.take(e.parts, j.Groups, 0, j.Length())
 	d.changed(e.parts)
 	for _, h := range e.victims {
 		d.withhold(d.holds[h].Parts, d.holds[h].Groups, before)

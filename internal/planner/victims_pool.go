@@ -87,7 +87,7 @@ func (p *pool) sharings(j *Job, f *fleet) []int {
 // hopeless reports whether a job like this one has already failed. Step 0 only ever fills up, so it would too.
 func (p *pool) hopeless(j *Job, f *fleet) bool {
 	for _, failed := range p.failed[shape{j.Resources, f}] {
-		if failed.length() <= j.length() && slices.Equal(failed.Groups, j.Groups) {
+		if failed.Length() <= j.Length() && slices.Equal(failed.Groups, j.Groups) {
 			return true
 		}
 	}
