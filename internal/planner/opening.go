@@ -1,0 +1,62 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+)
+
+// opening is an order in which to build a whole draft. It shortlists the best-ranked jobs up to a share of the free
+// room and places those by shape, the awkward ones first, before the rest in order of rank.
+type opening struct {
+	share float64
+	// width is how much a job's GPUs add to its awkwardness, against its length: from nearly 0 to 1.
+	width float64
+}
+
+// reopen rebuilds the draft's jobs around its replicas.
+func (w *worker) reopen(o opening) {
+	w.clearJobs()
+	room := 0.0
+	for _, free := range w.gpus {
+		room += o.share * float64(max(0, free))
+	}
+	w.line = w.line[:0]
+	for _, i := range w.ranked {
+		t := &w.tasks[i]
+		if room -= float64(t.GPUs * min(t.Length(), w.steps-t.first)); room < 0 {
+			break
+		}
+		w.line = append(w.line, entrant{i, t.class, t.logSteps + o.width*t.logGPUs})
+	}
+	sortLine(w.line)
+	for _, e := range w.line {
+		w.putEarliest(e.job, w.tasks[e.job].first, w.tasks[e.job].last)
+	}
+	w.fill(w.ranked[len(w.line):])
+}
+
+// usualOpening is the one that most often does best: long jobs first.
+var usualOpening = opening{share: 0.95, width: 0.01}
+
+func (w *worker) randomOpening() opening {
+	width := w.random.Float64()
+	return opening{share: 0.7 + 0.4*w.random.Float64(), width: width * width * width}
+}
+
+// entrant is a job in line for room. Within a class, the highest key goes first.
+type entrant struct {
+	job, class int
+	key        float64
+}
+
+func sortLine(line []entrant) {
+	slices.SortFunc(line, func(a, b entrant) int {
+		switch {
+		case a.class != b.class:
+			return a.class - b.class
+		case a.key != b.key:
+			return cmp.Compare(b.key, a.key)
+		}
+		return a.job - b.job
+	})
+}

@@ -1,0 +1,64 @@
+package planner
+
+import "math"
+
+// Score adds up a plan's score over all classes: see [Job].
+func Score(p *Problem, plan Plan) float64 {
+	total := 0.0
+	for i := range p.Jobs {
+		j := &p.Jobs[i]
+		total -= j.DelayCost * float64(p.Steps)
+		if plan.Jobs[i].Placed() {
+			total += j.Gain(plan.Jobs[i].Start, p.Steps)
+		}
+	}
+	return total
+}
+
+// Gain is what starting a job at a step adds to the score of leaving it out, on a horizon of so many steps.
+func (j *Job) Gain(start, steps int) float64 { return j.Value + j.DelayCost*float64(steps-start) }
+
+// density is a job's value for each GPU and step. The rounding lets equal priorities tie.
+func (j *Job) density() float32 { return float32(j.Value / float64(max(1, j.GPUs)*j.Length())) }
+
+// score is how good a draft is, beyond leaving every job out.
+type score struct {
+	byClass   []float64
+	earliness int // steps from each placed job's start to the horizon
+}
+
+func (s *score) set(other score) {
+	s.byClass, s.earliness = append(s.byClass[:0], other.byClass...), other.earliness
+}
+
+// difference returns the first class in which two scores differ, and by how much a is ahead there.
+func (c *catalog) difference(a, b score) (class int, ahead float64) {
+	for class, epsilon := range c.epsilons {
+		if ahead = a.byClass[class] - b.byClass[class]; math.Abs(ahead) > epsilon {
+			return class, ahead
+		}
+	}
+	return 0, 0
+}
+
+func (c *catalog) better(a, b score) bool {
+	_, ahead := c.difference(a, b)
+	return ahead > 0 || ahead == 0 && a.earliness > b.earliness
+}
+
+// scoreOf is the score that a draft would have if it held a plan.
+func (c *catalog) scoreOf(plan Plan) score {
+	s := score{byClass: make([]float64, len(c.epsilons))}
+	for _, i := range c.ranked {
+		if at := plan.Jobs[i]; at.Placed() {
+			c.credit(&s, i, at.Start, +1)
+		}
+	}
+	return s
+}
+
+// credit adds a job's start to a score, or with a sign of -1 takes it away.
+func (c *catalog) credit(s *score, job, start, sign int) {
+	s.byClass[c.tasks[job].class] += float64(sign) * c.tasks[job].Gain(start, c.problem.Steps)
+	s.earliness += sign * (c.problem.Steps - start)
+}
