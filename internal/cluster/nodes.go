@@ -10,8 +10,10 @@ import (
 
 // Limits on the nodes of one cluster.
 const (
-	MaxNodeGPUs = 64
-	MaxGPUs     = 16384
+	MaxNodeGPUs  = 64
+	MaxGPUs      = 16384
+	MaxCPUs      = 1 << 20
+	MaxMemoryMiB = 1 << 30
 )
 
 // Node describes made-up nodes, for planning and simulation. Real nodes register themselves.
@@ -23,6 +25,9 @@ type Node struct {
 	Model string `json:"model,omitempty"`
 	// Fabric names the network within which a job may span nodes.
 	Fabric string `json:"fabric,omitempty"`
+	// CPUs and MemoryMiB limit the jobs that state their own. Left out, they limit nothing.
+	CPUs      int `json:"cpus,omitempty"`
+	MemoryMiB int `json:"memory_mib,omitempty"`
 }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
@@ -57,6 +62,12 @@ func CheckNodes(nodes []Node) error {
 		}
 		if n.GPUs < 1 || n.GPUs > MaxNodeGPUs {
 			return document.Invalid(field+".gpus", "got %d; a node has 1 to %d GPUs", n.GPUs, MaxNodeGPUs)
+		}
+		if n.CPUs < 0 || n.CPUs > MaxCPUs {
+			return document.Invalid(field+".cpus", "got %d; want 0 to %d", n.CPUs, MaxCPUs)
+		}
+		if n.MemoryMiB < 0 || n.MemoryMiB > MaxMemoryMiB {
+			return document.Invalid(field+".memory_mib", "got %d; want 0 to %d", n.MemoryMiB, MaxMemoryMiB)
 		}
 		if n.Count != nil && (*n.Count < 1 || *n.Count > MaxGPUs) {
 			return document.Invalid(field+".count", "got %d; want 1 to %d", *n.Count, MaxGPUs)
