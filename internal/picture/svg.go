@@ -28,7 +28,7 @@ func SVG(panels []Panel) []byte {
 	c := canvas{rowHeight: min(18, max(288/gpus, min(8, 640/gpus)))}
 	width, height := float64(len(panels))*(gutter+panelWidth)+20, top+gpus*c.rowHeight+bottom
 	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %[1].0f %[2].0f" `+
-		`font-family="system-ui, sans-serif" font-size="%g" fill="#30363d">`, width, height, fontSize)
+		`font-family="system-ui, sans-serif" font-size="%[3]g" fill="#30363d">`, width, height, fontSize)
 	c.printf(`<rect width="100%%" height="100%%" fill="#fff"/>`)
 	for i, panel := range panels {
 		c.printf(`<g transform="translate(%g %g)">`, gutter+float64(i)*(gutter+panelWidth), top)

@@ -1,7 +1,6 @@
 package advisor
 
 import (
-	"math"
 	"slices"
 
 	"github.com/allotproject/allot/internal/highs"
@@ -17,7 +16,7 @@ type fullProgram struct {
 	gpuRows, cpuRows, memoryRows [][]highs.Row // [node][step]; nil where a node sets no limit
 	groupRows                    [][]highs.Row // [group][step]
 
-	pieces   []piece
+	pieces   [][]piece // by job
 	replicas [][][]int // [service][node][step]: the column of their number; nil where a service cannot run
 }
 
@@ -35,7 +34,7 @@ func fullSize(p *planner.Problem) int {
 }
 
 func newFullProgram(g *grid, known planner.Plan) *fullProgram {
-	f := &fullProgram{grid: g, known: known}
+	f := &fullProgram{grid: g, known: known, pieces: make([][]piece, len(g.Jobs))}
 	for n, node := range g.Nodes {
 		f.gpuRows = append(f.gpuRows, f.limitRows(true, func(t int) int { return g.free[n][t].GPUs }))
 		f.cpuRows = append(f.cpuRows, f.limitRows(node.MilliCPUs > 0, func(t int) int { return g.free[n][t].MilliCPUs }))
@@ -126,7 +125,7 @@ func (f *fullProgram) addPiece(p piece, c highs.Column, terms ...highs.Term) {
 	}
 	c.Integer = true
 	p.column = f.Add(c, terms...)
-	f.pieces = append(f.pieces, p)
+	f.pieces[p.job] = append(f.pieces[p.job], p)
 }
 
 // islands splits nodes by model and fabric.
@@ -163,16 +162,15 @@ func truth(holds bool) float64 {
 // plan reads a solution.
 func (f *fullProgram) plan(values []float64) *planner.Plan {
 	plan := &planner.Plan{Jobs: make([]planner.Placement, len(f.Jobs))}
-	for _, p := range f.pieces {
-		if math.Round(values[p.column]) == 0 {
-			continue
+	gpus := make([]int, len(f.Nodes))
+	for i, pieces := range f.pieces {
+		clear(gpus)
+		for _, p := range pieces {
+			if values[p.column] > 0.5 {
+				plan.Jobs[i].Start, gpus[p.node] = p.start, p.gpus
+			}
 		}
-		at, part := &plan.Jobs[p.job], planner.Part{Node: p.node, Resources: f.Jobs[p.job].Share(p.gpus)}
-		place := len(at.Parts)
-		if p.gpus == f.Nodes[p.node].GPUs {
-			place = 0 // whole nodes come first
-		}
-		at.Start, at.Parts = p.start, slices.Insert(at.Parts, place, part)
+		plan.Jobs[i].Parts = f.PartsOf(i, gpus)
 	}
 	for s := range f.Services {
 		plan.Services = append(plan.Services, f.serving(s, values))

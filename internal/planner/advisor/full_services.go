@@ -47,20 +47,11 @@ func (f *fullProgram) knownReplicas(s, node int) []float64 {
 
 // serving turns a solution's counts back into replicas.
 func (f *fullProgram) serving(s int, values []float64) planner.Serving {
-	serving := planner.Serving{Unmet: f.known.Services[s].Unmet}
+	counts := make([][]int, len(f.Nodes))
 	for n, columns := range f.replicas[s] {
-		var running []int
-		for t, column := range columns {
-			count := int(math.Round(values[column]))
-			for len(running) < count {
-				running = append(running, len(serving.Replicas))
-				serving.Replicas = append(serving.Replicas, planner.Replica{Node: n, Start: t})
-			}
-			running = running[:count]
-			for _, r := range running {
-				serving.Replicas[r].End = t + 1
-			}
+		for _, column := range columns {
+			counts[n] = append(counts[n], int(math.Round(values[column])))
 		}
 	}
-	return serving
+	return planner.Serving{Replicas: planner.ReplicasOf(counts), Unmet: f.known.Services[s].Unmet}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // pooledColumns is about as many starts as HiGHS prices in a second. Beyond it, the LP gets only some of each job's.
-const pooledColumns = 60_000
+const pooledColumns = 20_000
 
 // pool is a capacity that jobs share whichever nodes they are on.
 type pool struct {

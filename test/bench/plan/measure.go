@@ -1,0 +1,143 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/allotproject/allot/internal/highs"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/planner/advisor"
+	"github.com/allotproject/allot/internal/planner/plantest"
+	"github.com/allotproject/allot/internal/scenario"
+)
+
+// measurement is a scenario under each policy and budget.
+type measurement struct {
+	benchCase
+	fifo, priority     *run
+	least, quick, full *run     // allot with 0, 15 ms and 1 s
+	alone              *float64 // the value that HiGHS reaches without the search
+}
+
+type run struct {
+	scenario.Result
+	peakMB int64 // of the larger process, if HiGHS ran too
+}
+
+// bound is the tightest that is known, or 0.
+func (m *measurement) bound() float64 {
+	switch {
+	case m.full.Bound != nil && m.reference != nil:
+		return min(*m.full.Bound, m.reference.bound)
+	case m.full.Bound != nil:
+		return *m.full.Bound
+	case m.reference != nil:
+		return m.reference.bound
+	}
+	return 0
+}
+
+func (b *bench) measure(c benchCase) (*measurement, error) {
+	m := &measurement{benchCase: c}
+	for _, each := range []struct {
+		into  **run
+		flags string
+	}{
+		{&m.fifo, "--highs-limit 0s --policy fifo"},
+		{&m.priority, "--highs-limit 0s --policy priority"},
+		{&m.least, "--highs-limit 0s --budget 0s"},
+		{&m.quick, "--highs-limit 0s --budget 15ms"},
+		{&m.full, "--budget 1s"},
+	} {
+		var err error
+		if *each.into, err = b.run(c, each.flags); err != nil {
+			return nil, fmt.Errorf("%s: %w", each.flags, err)
+		}
+	}
+	if c.file.GPUs() != 64 || b.highsAlone == 0 {
+		return m, nil
+	}
+	return m, b.runHiGHSAlone(m)
+}
+
+// run plans a scenario, and checks the plan.
+func (b *bench) run(c benchCase, flags string) (*run, error) {
+	command := exec.Command(b.allot, append([]string{"plan", c.path, "--json"}, strings.Fields(flags)...)...)
+	command.Stderr = os.Stderr
+	output, err := command.Output()
+	if err != nil {
+		return nil, err
+	}
+	r := &run{peakMB: command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss / 1000}
+	if runtime.GOOS == "darwin" { // which counts bytes
+		r.peakMB /= 1000
+	}
+	if err := json.Unmarshal(output, &r.Result); err != nil {
+		return nil, err
+	}
+	if b.checker != "" && filepath.Ext(c.path) == ".json" {
+		checker := exec.Command(b.checker, c.path, "-")
+		checker.Stdin = bytes.NewReader(output)
+		if said, err := checker.CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("%s: %w: %s", b.checker, err, said)
+		}
+	}
+	if strings.Contains(flags, "fifo") { // which leaves reserved GPUs idle
+		return r, plantest.Check(c.file.Problem(), planOf(c.file, &r.Result))
+	}
+	return r, plantest.CheckSettled(c.file.Problem(), planOf(c.file, &r.Result))
+}
+
+func (b *bench) runHiGHSAlone(m *measurement) error {
+	p := m.file.Problem()
+	question := advisor.Question{Problem: p, Plan: planner.FIFO(p), Limit: b.highsAlone, Exact: true, Cold: true}
+	advice, err := advisor.Advisor{Executable: b.allot}.Advise(context.Background(), question)
+	if errors.Is(err, highs.ErrMissing) {
+		return nil
+	}
+	if m.alone = new(0.0); advice.Hint != nil {
+		*m.alone = planner.Score(p, *advice.Hint)
+	}
+	return err
+}
+
+// planOf counts a result's GPUs by node again, for the checker.
+func planOf(f *scenario.File, r *scenario.Result) planner.Plan {
+	p, nodes := f.Problem(), map[string]int{}
+	for n, name := range f.NodeNames() {
+		nodes[name] = n
+	}
+	count := func(gpus []string) []int {
+		counts := make([]int, len(nodes))
+		for _, gpu := range gpus {
+			node, _, _ := strings.Cut(gpu, "/")
+			counts[nodes[node]]++
+		}
+		return counts
+	}
+	plan := planner.Plan{Jobs: slices.Repeat([]planner.Placement{{Obstacle: planner.NoRoom}}, len(f.Jobs))}
+	for _, placed := range r.Jobs {
+		i := slices.IndexFunc(f.Jobs, func(j scenario.Job) bool { return j.Name == placed.Name })
+		plan.Jobs[i] = planner.Placement{Start: placed.StartStep, Parts: p.PartsOf(i, count(placed.GPUs))}
+	}
+	for s, served := range r.Services {
+		replicas := make([][]int, len(nodes))
+		for _, gpus := range served.GPUs {
+			for n, on := range count(gpus) {
+				replicas[n] = append(replicas[n], on/p.Services[s].Width())
+			}
+		}
+		plan.Services = append(plan.Services, planner.Serving{Replicas: planner.ReplicasOf(replicas), Unmet: served.Unmet})
+	}
+	return plan
+}
