@@ -8,10 +8,10 @@ linters:
     depguard:
       rules:
         services-are-wired-only-in-cmd:
-          files: ["**/services/**", "**/pkg/**", "${config-path}/internal/**"]
+          files: ["**/services/**", "**/pkg/**", "${config-path}/internal/**", "!**/internal/controlplane/**"]
           deny:
             - pkg: github.com/allotproject/allot/services
-              desc: a service meets the others only through the log, and only cmd/allot wires them together
+              desc: a service meets the others only through the log, and only internal/controlplane wires them together
     misspell:
       ignore-rules: [cancelled, cancelling]
   exclusions:

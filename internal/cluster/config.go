@@ -2,11 +2,15 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // Names that exist without any configuration.
@@ -22,18 +26,26 @@ const MaxConfigBytes = 256 << 10
 type Config struct {
 	// Nodes are simulated. Real nodes register themselves.
 	Nodes []Node `json:"nodes,omitempty"`
+	// Admins are administrators beside the user "admin".
+	Admins []string `json:"admins,omitempty"`
 	// Teams share the cluster. With none, the team "default" owns all of it.
-	Teams  []Team `json:"teams,omitempty"`
-	Prices Prices `json:"prices,omitzero"`
+	Teams      []Team     `json:"teams,omitempty"`
+	Scheduling Scheduling `json:"scheduling,omitzero"`
+	Prices     Prices     `json:"prices,omitzero"`
 }
 
-// Team is a group of users with a share of the cluster.
-type Team struct {
-	Name string `json:"name"`
-	// Guaranteed is the number of GPUs that the team can count on.
-	Guaranteed int `json:"guaranteed,omitempty"`
-	// Limit is the most GPUs that the team may hold at once.
-	Limit *int `json:"limit,omitempty"`
+// Scheduling holds the settings that apply to every team.
+type Scheduling struct {
+	// MinRuntime is how long an attempt runs before a shorter job may displace it. It defaults to 10m.
+	MinRuntime api.Duration `json:"min_runtime,omitempty"`
+	// NodeTimeout is how long a node may be silent before its jobs are requeued. It defaults to 5m.
+	NodeTimeout api.Duration `json:"node_timeout,omitempty"`
+	// KillTimeout is how long a killed job may take to die before its GPUs are cordoned. It defaults to 2m.
+	KillTimeout api.Duration `json:"kill_timeout,omitempty"`
+	// InteractiveGPUs is the most GPUs that one user's interactive jobs may hold. It defaults to 4.
+	InteractiveGPUs int `json:"interactive_gpus,omitempty"`
+	// InteractiveTimeLimit is the default and longest time limit of an interactive job. It defaults to 8h.
+	InteractiveTimeLimit api.Duration `json:"interactive_time_limit,omitempty"`
 }
 
 // Prices are per GPU-hour.
@@ -41,62 +53,74 @@ type Prices struct {
 	Default *decimal.Decimal `json:"default,omitempty"`
 }
 
-// AllTeams is Teams, or the default team if none is configured.
-func (c *Config) AllTeams() []Team {
-	if len(c.Teams) == 0 {
-		return []Team{{Name: DefaultTeam, Guaranteed: MaxGPUs}}
+// Settings is Scheduling with its defaults filled in.
+func (c *Config) Settings() Scheduling {
+	s := c.Scheduling
+	return Scheduling{
+		MinRuntime:           cmp.Or(s.MinRuntime, api.Duration(10*time.Minute)),
+		NodeTimeout:          cmp.Or(s.NodeTimeout, api.Duration(5*time.Minute)),
+		KillTimeout:          cmp.Or(s.KillTimeout, api.Duration(2*time.Minute)),
+		InteractiveGPUs:      cmp.Or(s.InteractiveGPUs, 4),
+		InteractiveTimeLimit: cmp.Or(s.InteractiveTimeLimit, api.Duration(8*time.Hour)),
 	}
-	return c.Teams
-}
-
-// Team returns nil if there is no such team.
-func (c *Config) Team(name string) *Team {
-	teams := c.AllTeams()
-	for i := range teams {
-		if teams[i].Name == name {
-			return &teams[i]
-		}
-	}
-	return nil
 }
 
 // IsAdmin reports whether a user administers the cluster.
-func (c *Config) IsAdmin(user string) bool { return user == Admin }
+func (c *Config) IsAdmin(user string) bool { return user == Admin || slices.Contains(c.Admins, user) }
 
 // Controls reports whether a user may cancel, and look inside, the jobs of owner.
 func (c *Config) Controls(user, owner string) bool { return user == owner || c.IsAdmin(user) }
 
+// Users lists everyone whom the file names, and admin.
+func (c *Config) Users() []string {
+	users := append([]string{Admin}, c.Admins...)
+	for _, team := range c.Teams {
+		users = append(users, team.Members...)
+	}
+	slices.Sort(users)
+	return slices.Compact(users)
+}
+
 // Validate reports the first mistake in the file.
 func (c *Config) Validate() error {
-	if err := CheckNodes(c.Nodes); err != nil {
-		return err
-	}
-	seen := map[string]bool{}
-	for i, team := range c.Teams {
-		field := fmt.Sprintf("teams[%d]", i)
-		if err := team.validate(field); err != nil {
-			return err
-		}
-		if seen[team.Name] {
-			return document.Invalid(field+".name", "two teams are named %q; rename one", team.Name)
-		}
-		seen[team.Name] = true
-	}
 	if price := c.Prices.Default; price != nil && (price.IsNegative() || price.Exponent() > 9 || price.Exponent() < -9) {
 		return document.Invalid("prices.default", "want an amount of 0 or more, like 2.50, with at most 9 decimals")
+	}
+	s := c.Scheduling
+	return cmp.Or(
+		CheckNodes(c.Nodes),
+		checkUsers("admins", c.Admins),
+		c.checkTeams(),
+		checkDuration("scheduling.min_runtime", s.MinRuntime),
+		checkDuration("scheduling.node_timeout", s.NodeTimeout),
+		checkDuration("scheduling.kill_timeout", s.KillTimeout),
+		checkDuration("scheduling.interactive_time_limit", s.InteractiveTimeLimit),
+		checkGPUs("scheduling.interactive_gpus", s.InteractiveGPUs),
+	)
+}
+
+func checkUsers(field string, users []string) error {
+	for i, user := range users {
+		if err := CheckName(fmt.Sprintf("%s[%d]", field, i), user); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (t Team) validate(field string) error {
-	if err := CheckName(field+".name", t.Name); err != nil {
-		return err
+// MaxDuration bounds every time limit and timeout.
+const MaxDuration = api.Duration(366 * 24 * time.Hour)
+
+func checkDuration(field string, d api.Duration) error {
+	if d < 0 || d > MaxDuration {
+		return document.Invalid(field, "got %s; want up to %s, or leave it out", d, MaxDuration)
 	}
-	if t.Guaranteed < 0 || t.Guaranteed > MaxGPUs {
-		return document.Invalid(field+".guaranteed", "got %d; want 0 to %d GPUs", t.Guaranteed, MaxGPUs)
-	}
-	if t.Limit != nil && *t.Limit < t.Guaranteed {
-		return document.Invalid(field+".limit", "got %d; want at least the guarantee of %d, or leave it out for no limit", *t.Limit, t.Guaranteed)
+	return nil
+}
+
+func checkGPUs(field string, gpus int) error {
+	if gpus < 0 || gpus > MaxGPUs {
+		return document.Invalid(field, "got %d; want 0 to %d GPUs", gpus, MaxGPUs)
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package event
 
 import (
+	"time"
+
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -25,6 +27,27 @@ type Configured struct {
 	Config cluster.Config `json:"config"`
 }
 
+// Paused stops or resumes scheduling.
+type Paused struct {
+	Header
+	Answer
+	api.Pause
+}
+
+// Granted adds to a team's guarantee for a time.
+type Granted struct {
+	Header
+	Answer
+	api.Granted
+}
+
+// Revoked ends a grant early.
+type Revoked struct {
+	Header
+	Answer
+	api.Revoke
+}
+
 // JobAdmitted gives a valid job its id.
 type JobAdmitted struct {
 	Header
@@ -32,8 +55,9 @@ type JobAdmitted struct {
 	Job api.JobID `json:"job"`
 	Key string    `json:"key"`
 	Terms
-	Command []string `json:"command"`
-	Dir     string   `json:"dir,omitempty"`
+	Command  []string `json:"command"`
+	Dir      string   `json:"dir,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Terms are what scheduling needs to know of a job, with every default filled in.
@@ -47,6 +71,10 @@ type Terms struct {
 	TimeLimit  api.Duration `json:"time_limit,omitempty"`
 	Checkpoint bool         `json:"checkpoint"`
 	api.Notice
+	GPUModels     []string  `json:"gpu_models,omitempty"`
+	Preemptible   bool      `json:"preemptible"`
+	EarliestStart time.Time `json:"earliest_start,omitzero"`
+	Deadline      time.Time `json:"deadline,omitzero"`
 }
 
 // JobRejected refuses a job. The name and key are given if they could be read.

@@ -1,6 +1,10 @@
 package event
 
-import "time"
+import (
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+)
 
 // OnNode is in each of an agent's events. An agent speaks for its own node only.
 type OnNode struct {
@@ -45,6 +49,17 @@ type AttemptStarted struct {
 	AttemptID
 }
 
+// AttemptProgressed passes on what a job has reported about itself.
+type AttemptProgressed struct {
+	Header
+	OnNode
+	AttemptID
+	// Permille is how much of the whole job is done, in thousandths. Zero means that it has not said.
+	Permille int `json:"permille,omitempty"`
+	// CheckpointAge is how long ago it saved its work, if it has since the last report.
+	CheckpointAge *api.Duration `json:"checkpoint_age,omitempty"`
+}
+
 // AttemptExited says that nothing of an attempt is left on a node, which frees its GPUs there.
 // An agent reports it for every assignment, even one that it never started.
 type AttemptExited struct {
@@ -62,6 +77,8 @@ type Exit struct {
 	Code int `json:"code"`
 	// Stopped says that it had been given notice, so even status 0 does not mean that its work is done.
 	Stopped bool `json:"stopped,omitempty"`
+	// Killed says that its grace ran out.
+	Killed bool `json:"killed,omitempty"`
 	// Fault says that the node could not start it or lost track of it, through no fault of the command.
 	Fault  bool   `json:"fault,omitempty"`
 	Detail string `json:"detail,omitempty"`

@@ -47,10 +47,12 @@ type Writer string
 
 // The writers.
 const (
-	Admission  Writer = "admission"
-	Solver     Writer = "solver"
-	Preemption Writer = "preemption"
-	anyAgent   Writer = "agent"
+	Admission   Writer = "admission"
+	Solver      Writer = "solver"
+	Preemption  Writer = "preemption"
+	Forecaster  Writer = "forecaster"
+	Reclamation Writer = "reclamation"
+	anyAgent    Writer = "agent"
 )
 
 // Agent is the writer for a node.
@@ -69,19 +71,28 @@ type Kind struct {
 // Kinds lists every event.
 var Kinds = []Kind{
 	{"cluster.configured", Admission, reflect.TypeFor[Configured]()},
+	{"scheduling.paused", Admission, reflect.TypeFor[Paused]()},
+	{"guarantee.granted", Admission, reflect.TypeFor[Granted]()},
+	{"guarantee.revoked", Admission, reflect.TypeFor[Revoked]()},
 	{"job.admitted", Admission, reflect.TypeFor[JobAdmitted]()},
 	{"job.rejected", Admission, reflect.TypeFor[JobRejected]()},
 	{"job.duplicate", Admission, reflect.TypeFor[JobDuplicate]()},
 	{"job.cancelling", Admission, reflect.TypeFor[JobCancelling]()},
 	{"request.rejected", Admission, reflect.TypeFor[RequestRejected]()},
+	{"job.predicted", Forecaster, reflect.TypeFor[JobPredicted]()},
 	{"allocation", Solver, reflect.TypeFor[Allocation]()},
 	{"job.waiting", Solver, reflect.TypeFor[JobWaiting]()},
+	{"job.reserved", Solver, reflect.TypeFor[JobReserved]()},
+	{"attempt.displaced", Solver, reflect.TypeFor[AttemptDisplaced]()},
 	{"attempt.stopping", Preemption, reflect.TypeFor[AttemptStopping]()},
 	{"job.requeued", Preemption, reflect.TypeFor[JobRequeued]()},
 	{"job.finished", Preemption, reflect.TypeFor[JobFinished]()},
+	{"node.judged", Reclamation, reflect.TypeFor[NodeJudged]()},
+	{"gpus.cordoned", Reclamation, reflect.TypeFor[GPUsCordoned]()},
 	{"node.registered", anyAgent, reflect.TypeFor[NodeRegistered]()},
 	{"node.left", anyAgent, reflect.TypeFor[NodeLeft]()},
 	{"attempt.started", anyAgent, reflect.TypeFor[AttemptStarted]()},
+	{"attempt.progressed", anyAgent, reflect.TypeFor[AttemptProgressed]()},
 	{"attempt.exited", anyAgent, reflect.TypeFor[AttemptExited]()},
 }
 

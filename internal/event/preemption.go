@@ -22,6 +22,7 @@ type Cause string
 const (
 	Cancelled   Cause = "cancelled"
 	TimeLimit   Cause = "time_limit"
+	Displaced   Cause = "displaced"
 	Failure     Cause = "failure"     // the command failed on one of its nodes
 	Fault       Cause = "fault"       // allot or a node failed, not the command
 	Interrupted Cause = "interrupted" // a node shut down in good order
@@ -41,6 +42,9 @@ type JobRequeued struct {
 	AttemptID
 	Cause  Cause  `json:"cause"`
 	Reason string `json:"reason"`
+	// Kept is the attempt's running time that a checkpoint preserves, and Lost the rest.
+	Kept api.Duration `json:"kept"`
+	Lost api.Duration `json:"lost"`
 	// RetryAt delays the next attempt after a fault.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }

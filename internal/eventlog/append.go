@@ -30,7 +30,9 @@ type Fence struct {
 	Instance string
 }
 
-func subject(writer event.Writer, topic string) string { return "allotlog." + string(writer) + "." + topic }
+func subject(writer event.Writer, topic string) string {
+	return "allotlog." + string(writer) + "." + topic
+}
 
 // Append stores all of the stamped events or none, and returns the sequence of the last.
 // After any other error than [ErrFenced] they may have been stored all the same: read the log before deciding again.

@@ -7,7 +7,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/pkg/api"
 )
 
 // Request is something that a user published, stored but not yet checked.
@@ -26,13 +25,16 @@ const (
 	Submit    Verb = "submit"
 	Cancel    Verb = "cancel"
 	Configure Verb = "apply"
+	Grant     Verb = "grant"
+	Revoke    Verb = "revoke"
+	Pause     Verb = "pause"
 )
 
 // ensureInbox numbers a new inbox from after the last answered request, or admission would skip its first messages.
 func (l *Log) ensureInbox(ctx context.Context) (jetstream.Stream, error) {
 	config := jetstream.StreamConfig{
 		Name:     inboxStream,
-		Subjects: []string{api.SubmitSubject("*"), api.CancelSubject("*"), api.ConfigSubject("*")},
+		Subjects: []string{"allot.jobs.*.*", "allot.config.*.*"},
 	}
 	e, err := l.last(ctx, subject(event.Admission, ">"))
 	if err != nil {

@@ -32,15 +32,16 @@ func Admit(s *state.State, _ string, spec api.JobSpec) (event.Terms, error) {
 		grace = checkpointGrace
 	}
 	terms := event.Terms{
-		Name:       cmp.Or(spec.Name, fmt.Sprintf("%.*s", MaxNameLength, filepath.Base(spec.Command[0]))),
-		Team:       team.Name,
-		GPUs:       int(valueOr(spec.GPUs, 1)),
-		Kind:       cmp.Or(spec.Kind, api.Training),
-		Tier:       valueOr(spec.Tier, api.Standard),
-		Priority:   valueOr(spec.Priority, defaultPriority),
-		TimeLimit:  spec.TimeLimit,
-		Checkpoint: spec.Checkpoint,
-		Notice:     api.Notice{Signal: signalName(cmp.Or(spec.Signal, "SIGTERM")), Grace: valueOr(spec.Grace, grace)},
+		Name:        cmp.Or(spec.Name, fmt.Sprintf("%.*s", MaxNameLength, filepath.Base(spec.Command[0]))),
+		Team:        team.Name,
+		GPUs:        int(valueOr(spec.GPUs, 1)),
+		Kind:        cmp.Or(spec.Kind, api.Training),
+		Tier:        valueOr(spec.Tier, api.Standard),
+		Priority:    valueOr(spec.Priority, defaultPriority),
+		TimeLimit:   spec.TimeLimit,
+		Checkpoint:  spec.Checkpoint,
+		Preemptible: valueOr(spec.Preemptible, true),
+		Notice:      api.Notice{Signal: signalName(cmp.Or(spec.Signal, "SIGTERM")), Grace: valueOr(spec.Grace, grace)},
 	}
 	return terms, nil
 }

@@ -34,6 +34,15 @@ type Folder interface {
 	Memory() any
 }
 
+// Receiver is a core that observes the inbox.
+type Receiver interface{ Receive(eventlog.Request) }
+
+// Listener is a core that observes heartbeats.
+type Listener interface {
+	// Hear says since when a node is silent. The zero time means that it is heard.
+	Hear(node string, silentSince time.Time)
+}
+
 // Decision is appended atomically, so it holds at most [eventlog.MaxBatch] events.
 // A core with more to say says it next time; it is called again as soon as these are stored.
 type Decision struct {
@@ -47,6 +56,15 @@ func (d *Decision) Add(events ...event.Event) { d.Events = append(d.Events, even
 
 // Full reports whether the decision can take no further event.
 func (d *Decision) Full() bool { return len(d.Events) >= eventlog.MaxBatch }
+
+// Due reports whether t has come. If not, it asks to be called then.
+func (d *Decision) Due(t, now time.Time) bool {
+	if t.After(now) {
+		d.WakeBy(t)
+		return false
+	}
+	return true
+}
 
 // WakeBy asks to be called again no later than t, unless t is zero.
 func (d *Decision) WakeBy(t time.Time) {

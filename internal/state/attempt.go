@@ -21,6 +21,11 @@ type Attempt struct {
 
 	Notice   *api.Notice
 	NoticeAt time.Time
+
+	Displacement *event.Displacement
+	Reserved     bool      // it started by a reservation that was more than a pin
+	Checkpointed time.Time // when it last said that it had saved its work
+	Ended        time.Time // when a member last exited
 }
 
 // Member is an attempt's share of one node.
@@ -34,6 +39,28 @@ type Member struct {
 // Over reports whether every member has exited.
 func (a *Attempt) Over() bool {
 	return !slices.ContainsFunc(a.Members, func(m Member) bool { return m.Exit == nil })
+}
+
+// Ending reports whether the attempt is on its way out, even if it has no notice yet.
+func (a *Attempt) Ending() bool { return a.Cause != "" || a.Displacement != nil }
+
+// Ran is how long the attempt has run.
+func (a *Attempt) Ran(now time.Time) time.Duration {
+	if a.Started.IsZero() {
+		return 0
+	}
+	if !a.Ended.IsZero() && a.Over() {
+		now = a.Ended
+	}
+	return max(0, now.Sub(a.Started))
+}
+
+// Unsaved is the running time since the attempt started or last reported a checkpoint.
+func (a *Attempt) Unsaved(now time.Time) time.Duration {
+	if a.Checkpointed.IsZero() {
+		return a.Ran(now)
+	}
+	return max(0, a.Ran(now)-max(0, a.Checkpointed.Sub(a.Started)))
 }
 
 // Nodes lists the attempt's nodes by rank.
@@ -56,22 +83,41 @@ func (s *State) attempting(id event.AttemptID) *Job {
 // join adds a node to the attempt that a new assignment names, beginning the attempt if this is its first.
 func (s *State) join(node string, a api.Assignment, now time.Time) {
 	if job := s.Waiting.Find(a.Job); job != nil && a.Attempt == job.Attempts+1 {
-		s.Waiting.remove(job.ID)
-		s.Running.add(job)
 		job.Attempts++
-		job.Attempt = &Attempt{Allocated: now}
-		job.WaitReason, job.WaitReasonAt = "", time.Time{}
+		job.Attempt = &Attempt{Allocated: now, Reserved: job.Reservation != nil && job.Reservation.Earned}
+		s.dequeue(job)
+		s.Running.add(job)
 	}
 	if job := s.attempting(event.Assigned(a)); job != nil {
 		members := job.Attempt.Members
 		i, _ := slices.BinarySearchFunc(members, a.Gang.Rank, func(m Member, rank int) int { return m.Rank - rank })
 		job.Attempt.Members = slices.Insert(members, i, Member{Node: node, Rank: a.Gang.Rank, GPUs: len(a.GPUs)})
+		s.account(job, len(a.GPUs), 0)
 	}
 }
 
 func (s *State) start(e *event.AttemptStarted) {
 	if job := s.attempting(e.AttemptID); job != nil && job.Attempt.Started.IsZero() {
 		job.Attempt.Started = e.Time
+	}
+}
+
+func (s *State) progress(e *event.AttemptProgressed) {
+	job := s.attempting(e.AttemptID)
+	if job == nil {
+		return
+	}
+	if e.Permille > 0 {
+		job.Permille = min(e.Permille, 1000)
+	}
+	if e.CheckpointAge != nil {
+		job.Attempt.Checkpointed = e.Time.Add(-e.CheckpointAge.Std())
+	}
+}
+
+func (s *State) displace(e *event.AttemptDisplaced) {
+	if job := s.attempting(e.AttemptID); job != nil && !job.Attempt.Ending() {
+		job.Attempt.Displacement = &e.Displacement
 	}
 }
 
@@ -85,38 +131,48 @@ func (s *State) stop(e *event.AttemptStopping) {
 	if attempt.Cause == "" {
 		attempt.Cause = e.Cause
 	}
-	s.serveNotice(job, attempt.Notice)
+	for _, member := range attempt.Members {
+		if member.Exit == nil {
+			s.Nodes.Find(member.Node).serveNotice(e.AttemptID, attempt.Notice)
+		}
+	}
 }
 
 func (s *State) exit(e *event.AttemptExited) {
-	if node := s.Nodes.Find(e.Node); node != nil {
-		node.release(e.AttemptID)
+	if node := s.Nodes.Find(e.Node); node != nil && node.release(e.AttemptID) {
+		s.reassess()
 	}
-	if job := s.attempting(e.AttemptID); job != nil {
-		job.Attempt.exit(e.Node, e.Exit)
-	}
+	s.endMember(e.AttemptID, e.Node, e.Exit)
 }
 
-func (a *Attempt) exit(node string, exit event.Exit) {
+// endMember ends an attempt's part on a node, and with it the team's use of those GPUs, whether or not they are free.
+func (s *State) endMember(id event.AttemptID, node string, exit event.Exit) {
+	job := s.attempting(id)
+	if job == nil {
+		return
+	}
+	a := job.Attempt
 	rank := slices.IndexFunc(a.Members, func(m Member) bool { return m.Node == node && m.Exit == nil })
 	if rank < 0 {
 		return
 	}
-	a.Members[rank].Exit = &exit
+	a.Members[rank].Exit, a.Ended = &exit, s.Time
+	s.account(job, -a.Members[rank].GPUs, 0)
 	if a.Cause == "" && exit.Cause() != "" {
 		a.Cause, a.Culprit = exit.Cause(), rank
 	}
 }
 
-// endAttempt leaves any member that has not exited holding its GPUs, to be killed.
-func (s *State) endAttempt(job *Job) {
-	s.serveNotice(job, &kill)
-	s.Running.remove(job.ID)
-	job.Attempt = nil
+// abandon stops waiting for an attempt on a node. Its GPUs stay held until the agent has killed it and said so.
+func (s *State) abandon(node *Node, id event.AttemptID, exit event.Exit) {
+	s.endMember(id, node.Name, exit)
+	node.serveNotice(id, &kill)
 }
 
-func (s *State) serveNotice(job *Job, notice *api.Notice) {
+func (s *State) endAttempt(job *Job) {
 	for _, member := range job.Attempt.Members {
-		s.Nodes.Find(member.Node).serveNotice(job.AttemptID(), notice)
+		s.abandon(s.Nodes.Find(member.Node), job.AttemptID(), event.Exit{})
 	}
+	s.Running.remove(job.ID)
+	job.Attempt = nil
 }

@@ -22,9 +22,34 @@ type Job struct {
 	Faults   int      // attempts lost to faults
 	RetryAt  time.Time
 
+	Displacements int
+	Kept, Lost    time.Duration // running time of its earlier attempts
+	Permille      int           // done, as it last reported
+	Runtime       api.Runtime   // zero until the forecaster has guessed
+
+	Queued      time.Time     // when it last began to wait
+	Waited      time.Duration // before that
+	Reservation *Reservation
+
 	CancelledBy  string
 	WaitReason   api.WaitReason
 	WaitReasonAt time.Time
+}
+
+// Reservation is a promise of GPUs, and when the job first got one.
+type Reservation struct {
+	event.Reservation
+	Since time.Time
+	// Earned is set if it was ever more than a pin.
+	Earned bool
+}
+
+// Worked is the running time that counts toward the job's runtime and time limit.
+func (j *Job) Worked(now time.Time) time.Duration {
+	if j.Attempt == nil {
+		return j.Kept
+	}
+	return j.Kept + j.Attempt.Ran(now)
 }
 
 // AttemptID names the job's latest attempt.
@@ -72,7 +97,38 @@ func (s *State) admit(e *event.JobAdmitted) {
 		return
 	}
 	s.LastJob = e.Job
-	s.Waiting.add(&Job{ID: e.Job, Terms: e.Terms, User: e.User, Admitted: e.Seq, Submitted: e.Time})
+	s.enqueue(&Job{ID: e.Job, Terms: e.Terms, User: e.User, Admitted: e.Seq, Submitted: e.Time})
+}
+
+func (s *State) enqueue(job *Job) {
+	job.Queued = s.Time
+	if job.EarliestStart.After(s.Time) {
+		job.Queued = job.EarliestStart
+	}
+	s.Waiting.add(job)
+	s.account(job, 0, job.GPUs)
+}
+
+func (s *State) dequeue(job *Job) {
+	job.Waited += max(0, s.Time.Sub(job.Queued))
+	job.WaitReason, job.WaitReasonAt, job.Reservation = "", time.Time{}, nil
+	s.Waiting.remove(job.ID)
+	s.account(job, 0, -job.GPUs)
+}
+
+// reserve also takes a running job, which is about to move.
+func (s *State) reserve(e *event.JobReserved) {
+	job := s.Job(e.Job)
+	if job == nil {
+		return
+	}
+	next := &Reservation{Reservation: e.Reservation, Since: e.Time, Earned: e.Purpose != event.Pinned}
+	if before := job.Reservation; before != nil {
+		next.Since, next.Earned = before.Since, next.Earned || before.Earned
+	}
+	if job.Reservation = next; len(e.Parts) == 0 {
+		job.Reservation = nil
+	}
 }
 
 func (s *State) requeue(e *event.JobRequeued) {
@@ -81,11 +137,17 @@ func (s *State) requeue(e *event.JobRequeued) {
 		return
 	}
 	s.endAttempt(job)
-	job.RetryAt = e.RetryAt
-	if e.Cause == event.Fault {
-		job.Faults++
+	job.RetryAt, job.Kept, job.Lost = e.RetryAt, job.Kept+e.Kept.Std(), job.Lost+e.Lost.Std()
+	if e.Lost > 0 {
+		job.Permille = 0 // until it says where it resumed
 	}
-	s.Waiting.add(job)
+	switch e.Cause {
+	case event.Fault:
+		job.Faults++
+	case event.Displaced:
+		job.Displacements++
+	}
+	s.enqueue(job)
 }
 
 // finish is final even if the solver slipped in an attempt that its writer had not seen. That attempt is then stopped.
@@ -93,5 +155,7 @@ func (s *State) finish(e *event.JobFinished) {
 	if job := s.Running.Find(e.Job); job != nil {
 		s.endAttempt(job)
 	}
-	s.Waiting.remove(e.Job)
+	if job := s.Waiting.Find(e.Job); job != nil {
+		s.dequeue(job)
+	}
 }

@@ -21,6 +21,45 @@ type Node struct {
 	Holds []api.Assignment
 	// Allocated is what the node was last told. Where Holds differ from it, a new allocation is due.
 	Allocated []api.Assignment
+	// Cordons are the holds that would not die.
+	Cordons []Cordon
+}
+
+// Cordon withholds GPUs until an attempt has exited.
+type Cordon struct {
+	event.AttemptID
+	GPUs   []string
+	Reason string
+}
+
+// Present reports whether the node counts toward the cluster's capacity.
+func (n *Node) Present() bool { return n.State == api.NodeReady || n.State == api.NodeUnreachable }
+
+// Model is that of the node's GPUs.
+func (n *Node) Model() string {
+	if len(n.Devices) == 0 {
+		return ""
+	}
+	return n.Devices[0].Model
+}
+
+// Usable counts the GPUs that are not cordoned.
+func (n *Node) Usable() int {
+	gpus := len(n.Devices)
+	for _, cordon := range n.Cordons {
+		gpus -= len(cordon.GPUs)
+	}
+	return max(0, gpus)
+}
+
+// Cordoned says why a GPU is withheld, or nothing if it is not.
+func (n *Node) Cordoned(uuid string) string {
+	for _, cordon := range n.Cordons {
+		if slices.Contains(cordon.GPUs, uuid) {
+			return cordon.Reason
+		}
+	}
+	return ""
 }
 
 // Outdated reports whether the node is due a new allocation.
@@ -53,10 +92,14 @@ func (n *Node) Free() []string {
 	return free
 }
 
-func (n *Node) release(id event.AttemptID) {
+// release frees an attempt's GPUs, and reports whether that lifts a cordon.
+func (n *Node) release(id event.AttemptID) bool {
 	if i := indexOf(n.Holds, id); i >= 0 {
 		n.Holds = slices.Delete(n.Holds, i, i+1)
 	}
+	before := len(n.Cordons)
+	n.Cordons = slices.DeleteFunc(n.Cordons, func(c Cordon) bool { return c.AttemptID == id })
+	return len(n.Cordons) < before
 }
 
 func (n *Node) serveNotice(id event.AttemptID, notice *api.Notice) {
@@ -99,6 +142,28 @@ func (s *State) register(e *event.NodeRegistered) {
 		s.Nodes = slices.Insert(s.Nodes, i, &Node{Name: e.Node})
 	}
 	s.Nodes[i].State, s.Nodes[i].Inventory = api.NodeReady, e.Inventory
+}
+
+func (s *State) judge(e *event.NodeJudged) {
+	node := s.Nodes.Find(e.Node)
+	if node == nil {
+		return
+	}
+	if node.State != api.NodeLeft { // only its agent's registration undoes that
+		node.State = e.State
+	}
+	for _, hold := range node.Holds {
+		if e.State == api.NodeLost {
+			s.abandon(node, event.Assigned(hold), event.Exit{At: e.Time, Fault: true, Detail: "the node was lost"})
+		}
+	}
+}
+
+func (s *State) cordon(e *event.GPUsCordoned) {
+	if node := s.Nodes.Find(e.Node); node != nil && indexOf(node.Holds, e.AttemptID) >= 0 {
+		node.Cordons = append(node.Cordons, Cordon{AttemptID: e.AttemptID, GPUs: e.GPUs, Reason: e.Reason})
+		s.abandon(node, e.AttemptID, event.Exit{At: e.Time, Code: 137, Stopped: true, Killed: true, Detail: e.Reason})
+	}
 }
 
 // allocate takes only what is new from an allocation: the rest may have exited since the solver wrote it.

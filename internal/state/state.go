@@ -21,10 +21,19 @@ type State struct {
 	LastRequest uint64
 	LastJob     api.JobID
 	Config      cluster.Config
+	Pause       api.Pause
+	LastGrant   api.GrantID
+	Grants      []api.Granted // in force or to come, and some that have expired
+	Accuracy    api.Accuracy
+
+	// Revision counts the events that can change which jobs should start, so the solver can pass over the rest.
+	Revision uint64
 
 	Waiting Jobs
 	Running Jobs // those with an attempt, from its allocation until it is concluded
 	Nodes   Nodes
+	GPUs    int              // usable, on present nodes
+	Teams   map[string]*Team // those that have had a job
 }
 
 // Job finds a job that has not finished.
@@ -39,30 +48,34 @@ func (s *State) Job(id api.JobID) *Job {
 func (s *State) Apply(e event.Event) {
 	head := e.Head()
 	if s.Writers == nil {
-		s.Writers = map[event.Writer]uint64{}
+		s.Writers, s.Teams = map[event.Writer]uint64{}, map[string]*Team{}
 	}
 	s.Seq, s.Time, s.Writers[head.Writer] = head.Seq, head.Time, head.Seq
 	if answer, ok := e.(event.Answerer); ok {
 		s.LastRequest = max(s.LastRequest, answer.Answered().Request)
 	}
 
+	if s.annotate(e) {
+		return
+	}
+	s.Revision++
+	if s.reshape(e) {
+		s.reassess()
+		return
+	}
 	switch e := e.(type) {
-	case *event.Configured:
-		s.Config = e.Config
 	case *event.JobAdmitted:
 		s.admit(e)
 	case *event.JobCancelling:
 		if job := s.Job(e.Job); job != nil {
 			job.CancelledBy = e.User
 		}
-	case *event.JobWaiting:
-		if job := s.Waiting.Find(e.Job); job != nil {
-			job.WaitReason, job.WaitReasonAt = e.Reason, e.Time
-		}
+	case *event.JobReserved:
+		s.reserve(e)
 	case *event.Allocation:
 		s.allocate(e)
-	case *event.AttemptStarted:
-		s.start(e)
+	case *event.AttemptDisplaced:
+		s.displace(e)
 	case *event.AttemptStopping:
 		s.stop(e)
 	case *event.AttemptExited:
@@ -71,11 +84,56 @@ func (s *State) Apply(e event.Event) {
 		s.requeue(e)
 	case *event.JobFinished:
 		s.finish(e)
+	}
+}
+
+// reshape folds the events that change capacity or the rules, and reports whether e was one.
+func (s *State) reshape(e event.Event) bool {
+	switch e := e.(type) {
+	case *event.Configured:
+		s.Config = e.Config
+	case *event.Paused:
+		s.Pause = e.Pause
+	case *event.Granted:
+		s.grant(e)
+	case *event.Revoked:
+		s.dropGrants(func(g api.Granted) bool { return g.ID == e.Grant })
 	case *event.NodeRegistered:
 		s.register(e)
 	case *event.NodeLeft:
 		if node := s.Nodes.Find(e.Node); node != nil {
 			node.State = api.NodeLeft
 		}
+	case *event.NodeJudged:
+		s.judge(e)
+	case *event.GPUsCordoned:
+		s.cordon(e)
+	default:
+		return false
 	}
+	return true
+}
+
+// annotate folds the events that only add detail, and reports whether e was one.
+func (s *State) annotate(e event.Event) bool {
+	switch e := e.(type) {
+	case *event.JobWaiting:
+		if job := s.Waiting.Find(e.Job); job != nil {
+			job.WaitReason, job.WaitReasonAt = e.Reason, e.Time
+		}
+	case *event.JobPredicted:
+		s.Accuracy = e.Accuracy
+		if job := s.Job(e.Job); job != nil {
+			if job.Runtime = e.Runtime; job.Attempt == nil {
+				s.Revision++ // its place in the queue depends on it
+			}
+		}
+	case *event.AttemptStarted:
+		s.start(e)
+	case *event.AttemptProgressed:
+		s.progress(e)
+	default:
+		return false
+	}
+	return true
 }

@@ -133,6 +133,7 @@ func await(pid int, notices <-chan api.Notice) (exit event.Exit) {
 				graceOver = time.After(stragglerPause)
 			}
 		case <-graceOver:
+			exit.Killed = exit.Killed || exit.Stopped && !over
 			killDescendants(pid)
 			graceOver = time.After(stragglerPause) // their children become ours, and are next
 		case <-gone:

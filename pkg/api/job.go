@@ -33,6 +33,9 @@ type Job struct {
 	Command   []string  `json:"command,omitempty"`
 	TimeLimit Duration  `json:"time_limit,omitempty"`
 	Submitted time.Time `json:"submitted"`
+	// EarliestStart and Deadline are as submitted.
+	EarliestStart time.Time `json:"earliest_start,omitzero"`
+	Deadline      time.Time `json:"deadline,omitzero"`
 	// Attempt counts the job's runs. Started and Nodes are those of the latest.
 	Attempt  int       `json:"attempt"`
 	Started  time.Time `json:"started,omitzero"`
@@ -40,6 +43,16 @@ type Job struct {
 	Finished time.Time `json:"finished,omitzero"`
 	// ExitCode is the command's exit status, or 128 plus the signal that ended it.
 	ExitCode *int `json:"exit_code,omitempty"`
+	// Borrowing says that it runs outside its team's guarantee, so an owner may take its GPUs back.
+	Borrowing bool `json:"borrowing,omitempty"`
+	// Preemptions counts the times that it was displaced. WorkLost is the running time that it had to do again.
+	Preemptions int      `json:"preemptions,omitempty"`
+	WorkLost    Duration `json:"work_lost,omitempty"`
+	// Progress, from 0 to 1, and Checkpointed are as the job last reported them.
+	Progress     float64   `json:"progress,omitempty"`
+	Checkpointed time.Time `json:"checkpointed,omitzero"`
+	// Runtime is the forecaster's guess.
+	Runtime Runtime `json:"runtime,omitzero"`
 	// Reason says in a few words why the job waits, is stopping, or ended as it did.
 	Reason string `json:"reason,omitempty"`
 }
@@ -49,11 +62,17 @@ type WaitReason string
 
 // The reasons for which a job waits.
 const (
-	WaitNoNode        WaitReason = "no_node"       // no present nodes could hold it, even if empty
-	WaitLimit         WaitReason = "limit"         // its team is at its limit
-	WaitCapacity      WaitReason = "capacity"      // too few GPUs are free
-	WaitFragmentation WaitReason = "fragmentation" // enough GPUs are free, but not together
-	WaitBackoff       WaitReason = "backoff"       // its last attempt hit a fault, and it is about to be retried
+	WaitNoNode        WaitReason = "no_node"        // no present nodes could hold it, even if empty
+	WaitLimit         WaitReason = "limit"          // its team or user is at a limit
+	WaitCapacity      WaitReason = "capacity"       // too few GPUs are free
+	WaitFragmentation WaitReason = "fragmentation"  // enough GPUs are free, but not together
+	WaitBackoff       WaitReason = "backoff"        // its last attempt hit a fault, and it is about to be retried
+	WaitEarliestStart WaitReason = "earliest_start" // its earliest start has not come
+	WaitPaused        WaitReason = "paused"         // an administrator has paused scheduling
+	WaitGuarantee     WaitReason = "guarantee"      // it is not preemptible, and its team's guarantee has no room
+	WaitReclaiming    WaitReason = "reclaiming"     // the jobs that hold its GPUs are stopping
+	WaitReservation   WaitReason = "reservation"    // the free GPUs are promised to another job
+	WaitReserved      WaitReason = "reserved"       // GPUs are reserved for it, at a later time
 )
 
 // Explanation says why a job is in its state.
@@ -64,4 +83,9 @@ type Explanation struct {
 	Reason   WaitReason `json:"reason,omitempty"`
 	Summary  string     `json:"summary"`
 	Evidence []string   `json:"evidence,omitempty"`
+	// EstimatedStart supposes that runtimes are as guessed and that no other job arrives. It is zero if there is none.
+	EstimatedStart time.Time `json:"estimated_start,omitzero"`
+	// Advice lists what would make it start sooner, and Warnings what could go wrong once it runs.
+	Advice   []string `json:"advice,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }

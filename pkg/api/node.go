@@ -5,8 +5,10 @@ type NodeState string
 
 // The states of a node.
 const (
-	NodeReady NodeState = "ready"
-	NodeLeft  NodeState = "left" // its agent stopped its jobs and shut down
+	NodeReady       NodeState = "ready"
+	NodeLeft        NodeState = "left"        // its agent stopped its jobs and shut down
+	NodeUnreachable NodeState = "unreachable" // it is silent, and gets no new work
+	NodeLost        NodeState = "lost"        // it has been silent for so long that its jobs were requeued
 )
 
 // Node is a machine with an agent.
@@ -25,4 +27,6 @@ type GPU struct {
 	Model     string  `json:"model"`
 	MemoryMiB int     `json:"memory_mib"`
 	Jobs      []JobID `json:"jobs,omitempty"`
+	// Cordoned is why it takes no work.
+	Cordoned string `json:"cordoned,omitempty"`
 }

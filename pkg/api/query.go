@@ -11,6 +11,9 @@ const (
 	QueryWhy     Query = "why"     // JobRequest, Explanation
 	QueryLogs    Query = "logs"    // LogsRequest, LogsPage
 	QueryNodes   Query = "nodes"   // NodesRequest, NodesPage
+	QueryTeams   Query = "teams"   // nothing, Teams
+	QueryConfig  Query = "config"  // nothing, the cluster file
+	QueryPreview Query = "preview" // JobSpec, Explanation
 )
 
 // Reply is the gateway's answer: a result or an error.
@@ -46,7 +49,10 @@ type OutcomeRequest struct {
 
 // Outcome is an accepted request. A refused one is an [Error].
 type Outcome struct {
-	Job JobID `json:"job,omitempty"`
+	Job   JobID   `json:"job,omitempty"`
+	Grant GrantID `json:"grant,omitempty"`
+	// Warnings are what the user should know about an admitted job.
+	Warnings []string `json:"warnings,omitempty"`
 	// Duplicate says that Job is an earlier job with the same key.
 	Duplicate bool `json:"duplicate,omitempty"`
 }

@@ -2,7 +2,10 @@
 // Later releases add fields, so write these structs with field names.
 package api
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // MaxJobBytes is the size limit of a submitted job.
 const MaxJobBytes = 256 << 10
@@ -36,7 +39,15 @@ type JobSpec struct {
 	Tier *Tier `json:"tier,omitempty"`
 	// Priority orders a team's own jobs, from 1 to 10 (first). It defaults to 5.
 	Priority *int `json:"priority,omitempty"`
-	// TimeLimit is how long one attempt may run.
+	// GPUModels are those that it can use, named as "allot nodes" shows them. The default is any.
+	GPUModels []string `json:"gpu_models,omitempty"`
+	// Preemptible defaults to true. A job that is not runs only inside its team's guarantee.
+	Preemptible *bool `json:"preemptible,omitempty"`
+	// EarliestStart holds the job until then.
+	EarliestStart time.Time `json:"earliest_start,omitzero"`
+	// Deadline needs a TimeLimit. GPUs are reserved so that the job ends in time; once it cannot, it fails.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// TimeLimit is how long it may run in all. Work that is lost to a preemption does not count.
 	TimeLimit Duration `json:"time_limit,omitempty"`
 	// Checkpoint says that the job saves its work when told to stop, and resumes from there.
 	Checkpoint bool `json:"checkpoint,omitempty"`

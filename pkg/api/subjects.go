@@ -16,6 +16,15 @@ func CancelSubject(user string) string { return "allot.jobs." + user + ".cancel"
 // ConfigSubject takes an administrator's cluster file, as JSON.
 func ConfigSubject(user string) string { return "allot.config." + user + ".apply" }
 
+// GrantSubject takes an administrator's [Grant].
+func GrantSubject(user string) string { return "allot.config." + user + ".grant" }
+
+// RevokeSubject takes an administrator's [Revoke].
+func RevokeSubject(user string) string { return "allot.config." + user + ".revoke" }
+
+// PauseSubject takes an administrator's [Pause].
+func PauseSubject(user string) string { return "allot.config." + user + ".pause" }
+
 // QuerySubject takes a user's request to the gateway.
 func QuerySubject(user string, query Query) string { return "allot.api." + user + "." + string(query) }
 

@@ -24,13 +24,17 @@ func Run(ctx context.Context, env runner.Env) error {
 	return runner.Run(ctx, env, event.Admission, c, c.readInbox, trimInbox)
 }
 
+// NewCore is the service without its I/O.
+func NewCore() runner.Core { return &core{} }
+
 type core struct {
 	pending      []eventlog.Request
 	pendingBytes int
 	keys         keys
 }
 
-func (c *core) receive(request eventlog.Request) {
+// Receive implements [runner.Receiver].
+func (c *core) Receive(request eventlog.Request) {
 	c.pending = append(c.pending, request)
 	c.pendingBytes += len(request.Body)
 }
@@ -81,7 +85,7 @@ func (c *core) readInbox(ctx context.Context, r *runner.Runner) error {
 			return len(c.pending) < maxPending && c.pendingBytes < maxPendingBytes
 		})
 		if err == nil {
-			r.Observe(func(*state.State) { c.receive(request) })
+			r.Observe(func(*state.State) { c.Receive(request) })
 		}
 		return err
 	})

@@ -20,7 +20,7 @@ type desk struct {
 }
 
 func (d *desk) ask(user string, verb eventlog.Verb, body string) event.Event {
-	d.core.receive(eventlog.Request{Seq: d.state.LastRequest + 1, User: user, Verb: verb, Body: []byte(body)})
+	d.core.Receive(eventlog.Request{Seq: d.state.LastRequest + 1, User: user, Verb: verb, Body: []byte(body)})
 	answer := d.core.Decide(&d.state, d.now).Events[0]
 	event.Stamp(answer, event.Admission, d.now)
 	d.core.Fold(&d.state, answer)
@@ -54,7 +54,7 @@ func TestKeyHoldsForOneUserAndSevenDays(t *testing.T) {
 func TestRedeliveredRequestIsNotAnsweredAgain(t *testing.T) {
 	d := &desk{}
 	d.ask("ada", eventlog.Submit, `{"command": ["true"]}`)
-	d.core.receive(eventlog.Request{Seq: 1, User: "ada", Verb: eventlog.Submit, Body: []byte(`{"command": ["true"]}`)})
+	d.core.Receive(eventlog.Request{Seq: 1, User: "ada", Verb: eventlog.Submit, Body: []byte(`{"command": ["true"]}`)})
 	assert.Empty(t, d.core.Decide(&d.state, d.now).Events)
 }
 

@@ -56,6 +56,7 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 		a.apply(running, latest)
 	}
 	group.Go(func() error { return a.reporter.run(running) })
+	group.Go(func() error { return a.Log.Beat(running, a.Name) })
 	group.Go(func() error { return a.store.keepTidy(running) })
 	group.Go(func() error {
 		return a.Log.FollowAllocations(running, a.Name, func(e *event.Allocation) { a.apply(running, e) })

@@ -16,6 +16,9 @@ func Run(ctx context.Context, env runner.Env) error {
 	return runner.Run(ctx, env, event.Preemption, core{})
 }
 
+// NewCore is the service without its I/O.
+func NewCore() runner.Core { return core{} }
+
 type core struct{}
 
 func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {

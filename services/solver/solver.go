@@ -23,6 +23,9 @@ func Run(ctx context.Context, env runner.Env) error {
 	return runner.Run(ctx, env, event.Solver, core{}, publishOutlook)
 }
 
+// NewCore is the service without its I/O.
+func NewCore() runner.Core { return core{} }
+
 type core struct{}
 
 func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/controlplane"
 	"github.com/allotproject/allot/internal/datadir"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/natsd"
@@ -68,8 +69,8 @@ func (c *localCluster) run(ctx context.Context) error {
 	defer c.admin.Close()
 
 	group, ctx := errgroup.WithContext(ctx)
-	for _, s := range controlPlane {
-		group.Go(func() error { return s.run(ctx, env) })
+	for _, s := range controlplane.Services {
+		group.Go(func() error { return s.Run(ctx, env) })
 	}
 	group.Go(func() error { return serveHealth(ctx, health, env) })
 	group.Go(func() error {

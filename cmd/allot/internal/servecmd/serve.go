@@ -16,6 +16,7 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/controlplane"
 	"github.com/allotproject/allot/internal/datadir"
 	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/internal/node"
@@ -35,10 +36,10 @@ Services may start in any order. Two copies of one are safe.`,
   allot serve agent --node n0 --simulate-gpus 8`,
 	})
 	health := command.PersistentFlags().String("http", "", "answer GET /healthz on this address, like 127.0.0.1:8485")
-	for _, s := range controlPlane {
+	for _, s := range controlplane.Services {
 		command.AddCommand(&cobra.Command{
-			Use: s.name, Short: s.does, Args: cli.Args(), Example: "  allot serve " + s.name,
-			RunE: func(command *cobra.Command, _ []string) error { return runAlone(command.Context(), *health, s.run) },
+			Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name),
+			RunE: func(command *cobra.Command, _ []string) error { return runAlone(command.Context(), *health, s.Run) },
 		})
 	}
 	command.AddCommand(serveAgent(health))

@@ -19,24 +19,7 @@ import (
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/services/admission"
-	"github.com/allotproject/allot/services/gateway"
-	"github.com/allotproject/allot/services/preemption"
-	"github.com/allotproject/allot/services/solver"
 )
-
-// service is one part of the control plane.
-type service struct {
-	name, does string
-	run        func(context.Context, runner.Env) error
-}
-
-var controlPlane = []service{
-	{"admission", "Check requests and give jobs their ids", admission.Run},
-	{"solver", "Decide which job gets which GPUs", solver.Run},
-	{"preemption", "Decide how every attempt ends", preemption.Run},
-	{"gateway", "Answer the CLI's questions", gateway.Run},
-}
 
 // Commands lists them.
 func Commands() []*cobra.Command {

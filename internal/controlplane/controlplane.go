@@ -1,0 +1,32 @@
+// Package controlplane lists the services, for the two things that wire them all together: a live cluster and the simulator.
+package controlplane
+
+import (
+	"context"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/services/admission"
+	"github.com/allotproject/allot/services/gateway"
+	"github.com/allotproject/allot/services/preemption"
+	"github.com/allotproject/allot/services/reclamation"
+	"github.com/allotproject/allot/services/solver"
+)
+
+// Service is one part of the control plane.
+type Service struct {
+	Name event.Writer
+	Does string
+	Run  func(context.Context, runner.Env) error
+	// NewCore is nil for a service that decides nothing.
+	NewCore func() runner.Core
+}
+
+// Services are in the order in which the simulator lets them decide.
+var Services = []Service{
+	{event.Admission, "Check requests and give jobs their ids", admission.Run, admission.NewCore},
+	{event.Reclamation, "Notice lost nodes, and jobs that will not die", reclamation.Run, reclamation.NewCore},
+	{event.Preemption, "Decide how every attempt ends", preemption.Run, preemption.NewCore},
+	{event.Solver, "Decide which job gets which GPUs", solver.Run, solver.NewCore},
+	{"gateway", "Answer the CLI's questions", gateway.Run, nil},
+}

@@ -1,0 +1,36 @@
+package eventlog
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+const heartbeatPrefix = "allot.heartbeats."
+
+// HeartbeatInterval is how often an agent says that it is there. Heartbeats are not stored.
+const HeartbeatInterval = 2 * time.Second
+
+// Beat sends a node's heartbeats until ctx ends.
+func (l *Log) Beat(ctx context.Context, node string) error {
+	for tick := time.Tick(HeartbeatInterval); ; {
+		if l.Conn().IsConnected() { // or they would pile up
+			_ = l.Conn().Publish(heartbeatPrefix+node, nil)
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// OnHeartbeat calls heard for each heartbeat, until stop is called.
+func (l *Log) OnHeartbeat(heard func(node string)) (stop func(), err error) {
+	subscription, err := l.Conn().Subscribe(heartbeatPrefix+"*", func(message *nats.Msg) {
+		heard(strings.TrimPrefix(message.Subject, heartbeatPrefix))
+	})
+	return func() { _ = subscription.Unsubscribe() }, err
+}

@@ -1,0 +1,103 @@
+package sim
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/runner"
+)
+
+// agent stands in for a node's agent, and keeps the same promises: each assignment starts at most once, and exits.
+type agent struct {
+	node      string
+	index     map[string]int // of each GPU, by UUID
+	latest    *event.Allocation
+	processes map[event.AttemptID]*process // nil for an attempt that never started
+	cutOff    bool
+	unsent    []event.Event
+}
+
+func (a *agent) on() event.OnNode { return event.OnNode{Node: a.node} }
+
+// AddNodes registers nodes.
+func (c *Cluster) AddNodes(nodes cluster.Node) {
+	for _, name := range nodes.Names() {
+		a := &agent{node: name, index: map[string]int{}}
+		devices := gpu.Simulate(name, nodes.GPUs, cmp.Or(nodes.Model, gpu.SimulatedModel))
+		for i, device := range devices {
+			a.index[device.UUID] = i
+		}
+		c.agents[name] = a
+		c.report(a, &event.NodeRegistered{OnNode: a.on(), Inventory: event.Inventory{Address: name, Fabric: nodes.Fabric, Simulated: true, Devices: devices}})
+	}
+}
+
+// CutOff silences a node. Its jobs run on, but it hears and says nothing.
+func (c *Cluster) CutOff(node string) {
+	if a := c.agents[node]; !a.cutOff {
+		a.cutOff = true
+		c.hear(node, c.now)
+	}
+}
+
+// Reconnect undoes [Cluster.CutOff].
+func (c *Cluster) Reconnect(node string) {
+	a := c.agents[node]
+	a.cutOff = false
+	c.hear(node, time.Time{})
+	for _, fact := range a.unsent {
+		c.report(a, fact)
+	}
+	a.unsent, c.outdated = nil, append(c.outdated, a)
+}
+
+func (c *Cluster) hear(node string, silentSince time.Time) {
+	reclamation := c.service(event.Reclamation)
+	reclamation.core.(runner.Listener).Hear(node, silentSince)
+	reclamation.wake = c.now
+}
+
+func (c *Cluster) deliver(allocation *event.Allocation) {
+	a := c.agents[allocation.Node]
+	a.latest, c.outdated = allocation, append(c.outdated, a)
+}
+
+func (c *Cluster) apply(a *agent) {
+	if a.cutOff || a.latest == nil {
+		return
+	}
+	current := make(map[event.AttemptID]*process, len(a.latest.Assignments))
+	for _, assignment := range a.latest.Assignments {
+		id := event.Assigned(assignment)
+		p, known := a.processes[id]
+		switch program := c.programs[id.Job]; {
+		case known && p != nil && assignment.Stop != nil:
+			c.stop(p, *assignment.Stop)
+		case known:
+		case assignment.Stop != nil || program == nil:
+			c.reportExit(a, id, event.Exit{Stopped: true, Detail: "stopped before it started"})
+		case program.Unlaunchable:
+			c.reportExit(a, id, event.Exit{Fault: true, Detail: "its supervisor could not start"})
+		default:
+			p = c.join(a, assignment)
+		}
+		current[id] = p
+	}
+	a.processes = current
+}
+
+func (c *Cluster) reportExit(a *agent, id event.AttemptID, exit event.Exit) {
+	exit.At = c.now
+	c.report(a, &event.AttemptExited{OnNode: a.on(), AttemptID: id, Exit: exit})
+}
+
+func (c *Cluster) report(a *agent, fact event.Event) {
+	if a.cutOff {
+		a.unsent = append(a.unsent, fact)
+	} else {
+		c.append(event.Agent(a.node), fact)
+	}
+}

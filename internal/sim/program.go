@@ -1,0 +1,146 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Program is how a simulated job behaves. The services never see it.
+type Program struct {
+	// Work is the running time that it needs, and ExitCode its status at the end.
+	Work     time.Duration
+	ExitCode int
+
+	// SavesOnNotice keeps all the work done before a notice, unless the grace is shorter than StopDelay.
+	SavesOnNotice bool
+	// SavesEvery keeps, and reports, the work done at each multiple of this.
+	SavesEvery time.Duration
+	// StopDelay is how long it takes to exit after a notice. It makes no progress meanwhile.
+	StopDelay time.Duration
+	// ResumeDelay is how long each attempt but the first holds its GPUs before it makes progress.
+	ResumeDelay time.Duration
+
+	// Unkillable outlives even a kill. Unlaunchable makes every attempt a fault of its node.
+	Unkillable, Unlaunchable bool
+}
+
+// Run is one unbroken run of a job.
+type Run struct {
+	Job        api.JobID
+	Start, End time.Time
+	// GPUs are named like n3/0.
+	GPUs []string
+	// Lost is the work that this run did and the next must do again.
+	Lost time.Duration
+	// Finished says that the program did all of its work.
+	Finished bool
+}
+
+// execution is a program and what it has saved.
+type execution struct {
+	Program
+	saved   time.Duration
+	resumed bool
+	current *process
+}
+
+// process is an attempt. A gang's members work as one: all start together, and a notice to one stops the work of all.
+type process struct {
+	id      event.AttemptID
+	program *execution
+	members []*agent
+	run     Run
+	working time.Time     // when it begins to make progress
+	base    time.Duration // the work done by then
+	stopped bool
+	exit    *event.Exit
+}
+
+// join starts a member, and the work once all have started.
+func (c *Cluster) join(a *agent, assignment api.Assignment) *process {
+	id, program := event.Assigned(assignment), c.programs[assignment.Job]
+	if program.current == nil || program.current.id != id {
+		program.current = &process{id: id, program: program, run: Run{Job: id.Job, Start: c.now}}
+	}
+	p := program.current
+	p.members = append(p.members, a)
+	for _, uuid := range assignment.GPUs {
+		p.run.GPUs = append(p.run.GPUs, fmt.Sprint(a.node, "/", a.index[uuid]))
+	}
+	c.report(a, &event.AttemptStarted{OnNode: a.on(), AttemptID: id})
+	if p.exit != nil {
+		c.reportExit(a, id, *p.exit)
+	} else if len(p.members) == max(1, assignment.Gang.Size) && !p.stopped {
+		c.work(p)
+	}
+	return p
+}
+
+func (c *Cluster) work(p *process) {
+	program := p.program
+	p.working, p.base = c.now, program.saved
+	if program.resumed {
+		p.working = c.now.Add(program.ResumeDelay)
+	}
+	program.resumed = true
+	c.whenDone(p, program.Work, func() {
+		p.run.Finished = true
+		c.end(p, event.Exit{Code: program.ExitCode})
+	})
+	c.saveNext(p)
+}
+
+// whenDone acts when the process has done that much work, unless it has been stopped.
+func (c *Cluster) whenDone(p *process, work time.Duration, act func()) {
+	c.after(p.working.Sub(c.now)+work-p.base, func() {
+		if !p.stopped {
+			act()
+		}
+	})
+}
+
+func (c *Cluster) saveNext(p *process) {
+	every := p.program.SavesEvery
+	if every <= 0 {
+		return
+	}
+	if next := (p.program.saved/every + 1) * every; next < p.program.Work {
+		c.whenDone(p, next, func() {
+			p.program.saved = next
+			c.report(p.members[0], &event.AttemptProgressed{OnNode: p.members[0].on(), AttemptID: p.id, CheckpointAge: new(api.Duration)})
+			c.saveNext(p)
+		})
+	}
+}
+
+func (c *Cluster) stop(p *process, notice api.Notice) {
+	if p.stopped || p.exit != nil {
+		return
+	}
+	p.stopped = true
+	program, done := p.program, p.program.saved
+	if !p.working.IsZero() {
+		done = p.base + max(0, c.now.Sub(p.working))
+	}
+	killed := program.StopDelay > notice.Grace.Std() || notice.Signal == "SIGKILL"
+	if program.SavesOnNotice && !killed {
+		program.saved = done
+	}
+	p.run.Lost = max(0, done-program.saved)
+	if !program.Unkillable {
+		c.after(min(program.StopDelay, notice.Grace.Std()), func() { c.end(p, event.Exit{Code: 143, Stopped: true, Killed: killed}) })
+	}
+}
+
+func (c *Cluster) end(p *process, exit event.Exit) {
+	p.exit, p.run.End = &exit, c.now
+	if c.OnRun != nil {
+		c.OnRun(p.run)
+	}
+	for _, a := range p.members {
+		c.reportExit(a, p.id, exit)
+	}
+}
