@@ -8,25 +8,9 @@ import (
 // construct is the constructive pass: it gives each job in turn its earliest start, on a board that has the services.
 func construct(p *Problem, b *board, order []int) []Placement {
 	placements := make([]Placement, len(p.Jobs))
-	victims := displacer{board: b, holds: p.Holds}
+	pass := newPass(p, b)
 	for _, i := range order {
-		j, at := &p.Jobs[i], &placements[i]
-		f := b.fleetOf(j.Models)
-		first, last := j.Window(p.Steps)
-		if len(j.Victims) > 0 && first == 0 && last >= 0 {
-			if _, at.Parts = b.earliest(j, f, 0, 0, nil); !at.Placed() {
-				if at.Parts, at.Displaces = victims.makeRoom(j, f); at.Placed() {
-					continue // makeRoom has put it on the board
-				}
-				at.Start, at.Parts = b.earliest(j, f, 1, last, nil)
-			}
-		} else {
-			at.Start, at.Parts = b.earliest(j, f, first, last, nil)
-		}
-		if at.Placed() {
-			b.take(at.Parts, j.Groups, at.Start, at.Start+j.Length())
-			victims.changed(at.Parts)
-		}
+		placements[i] = pass.place(&p.Jobs[i])
 	}
 	return placements
 }
