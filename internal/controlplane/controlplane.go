@@ -7,6 +7,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/services/admission"
+	"github.com/allotproject/allot/services/forecaster"
 	"github.com/allotproject/allot/services/gateway"
 	"github.com/allotproject/allot/services/preemption"
 	"github.com/allotproject/allot/services/reclamation"
@@ -25,6 +26,7 @@ type Service struct {
 // Services are in the order in which the simulator lets them decide.
 var Services = []Service{
 	{event.Admission, "Check requests and give jobs their ids", admission.Run, admission.NewCore},
+	{event.Forecaster, "Guess how long each job will run", forecaster.Run, forecaster.NewCore},
 	{event.Reclamation, "Notice lost nodes, and jobs that will not die", reclamation.Run, reclamation.NewCore},
 	{event.Preemption, "Decide how every attempt ends", preemption.Run, preemption.NewCore},
 	{event.Solver, "Decide which job gets which GPUs", solver.Run, solver.NewCore},

@@ -1,0 +1,132 @@
+// Package predict guesses the future from the past. It has no clock, and what it remembers is bounded, in integers,
+// and fit for JSON. docs/prediction.md describes the methods.
+package predict
+
+import (
+	"fmt"
+	"iter"
+	"math/bits"
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Limits on what [Runtimes] remembers.
+const (
+	maxUsers     = 1000
+	jobsPerUser  = 128
+	jobsPerClass = 20_000 // at this many, all counts are halved
+)
+
+// How many jobs a prior counts for: the kind's against its class, and the class's against one user.
+const (
+	kindStrength  = 10
+	classStrength = 0.15
+)
+
+// Job is what is known of a job before it runs.
+type Job struct {
+	User, Name string
+	Kind       api.Kind
+	GPUs       int
+}
+
+// Runtimes learns how long jobs run. The zero value knows only what is usual for each kind of job.
+type Runtimes struct {
+	Learned uint64
+	Users   map[string]*habits
+	Classes map[string]*class
+}
+
+// class counts the runtimes of everyone's jobs of one kind and about one size.
+type class struct {
+	Jobs  int
+	Ended [bins]int
+}
+
+// sizeClass is 0 for one GPU, and rises by one at 2, 5, 17, 65 and so on.
+func sizeClass(gpus int) int { return (bits.Len(uint(gpus-1)) + 1) / 2 }
+
+func (j Job) class() string { return fmt.Sprint(j.Kind, "/", sizeClass(j.GPUs)) }
+
+// priors are broad on purpose: they matter only for a new cluster, and for jobs that outlive all that it has seen.
+var priors = map[api.Kind]*hazard{
+	api.Training:       new(logNormal(15*time.Minute, 2.8)),
+	api.BatchInference: new(logNormal(15*time.Minute, 2)),
+	api.Quantization:   new(logNormal(30*time.Minute, 1.5)),
+	api.Interactive:    new(logNormal(time.Hour, 1.5)),
+}
+
+// Learn records how long a job ran in all.
+func (r *Runtimes) Learn(job Job, runtime time.Duration) {
+	if r.Users == nil {
+		r.Users, r.Classes = map[string]*habits{}, map[string]*class{}
+	}
+	r.Learned++
+	if r.Users[job.User] == nil {
+		r.makeRoom()
+		r.Users[job.User] = &habits{}
+	}
+	r.Users[job.User].add(sample{traits: traitsOf(job), Bin: binOf(runtime)}, r.Learned)
+	if r.Classes[job.class()] == nil {
+		r.Classes[job.class()] = &class{}
+	}
+	r.Classes[job.class()].add(binOf(runtime))
+}
+
+// makeRoom forgets the user who has been away longest. No two have the same Latest, so map order does not matter.
+func (r *Runtimes) makeRoom() {
+	if len(r.Users) < maxUsers {
+		return
+	}
+	oldest, latest := "", r.Learned
+	for user, h := range r.Users {
+		if h.Latest < latest {
+			oldest, latest = user, h.Latest
+		}
+	}
+	delete(r.Users, oldest)
+}
+
+func (c *class) add(bin int) {
+	c.Ended[bin]++
+	if c.Jobs++; c.Jobs < jobsPerClass {
+		return
+	}
+	c.Jobs = 0
+	for i := range c.Ended {
+		c.Ended[i] /= 2
+		c.Jobs += c.Ended[i]
+	}
+}
+
+// Guess is the total runtime of a job that has run for worked. The others that are running, oldest first and each
+// with its running time, offset a bias of the record: short jobs are the first to enter it.
+func (r *Runtimes) Guess(job Job, worked time.Duration, others iter.Seq2[Job, time.Duration]) api.Runtime {
+	var everyone evidence
+	var own []sample
+	for other, ran := range others {
+		if other.Kind == job.Kind && sizeClass(other.GPUs) == sizeClass(job.GPUs) {
+			everyone.running[binOf(ran)]++
+		}
+		if other.User == job.User {
+			own = append(own, sample{traits: traitsOf(other), Bin: binOf(ran)})
+		}
+	}
+	if c := r.Classes[job.class()]; c != nil {
+		for bin, jobs := range c.Ended {
+			everyone.ended[bin] = float64(jobs)
+		}
+	}
+	prior, known := priors[job.Kind]
+	if !known {
+		prior = priors[api.Training]
+	}
+	usual := everyone.refine(prior, kindStrength)
+	h := r.Users[job.User].evidence(traitsOf(job), own).refine(&usual, classStrength)
+	return api.Runtime{
+		Low:    api.Duration(h.quantile(0.1, worked)),
+		Median: api.Duration(h.quantile(0.5, worked)),
+		High:   api.Duration(h.quantile(0.9, worked)),
+	}
+}

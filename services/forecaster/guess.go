@@ -1,0 +1,69 @@
+package forecaster
+
+import (
+	"iter"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/predict"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// A revised guess gives a job at least this much longer, and at least a share of what it has worked,
+// so that revisions grow ever further apart.
+const (
+	minRemaining   = 10 * time.Second
+	historyStride  = 4  // a quarter
+	progressStride = 20 // a twentieth
+)
+
+func (r *runtimes) decide(d *runner.Decision, s *state.State, now time.Time) {
+	for _, next := range r.Agenda {
+		if d.Full() || !d.Due(next.At, now) {
+			return
+		}
+		d.Add(&event.JobPredicted{Job: next.Job, Runtime: r.guess(s, s.Job(next.Job), now), Accuracy: r.Accuracy})
+	}
+}
+
+func (r *runtimes) guess(s *state.State, job *state.Job, now time.Time) api.Runtime {
+	worked := job.Worked(now)
+	var guess api.Runtime
+	if implied := r.Jobs[job.ID].Implied; implied > 0 && implied > worked-worked/historyStride {
+		guess = fromProgress(implied, worked)
+	} else if guess = r.Model.Guess(describe(job), worked, others(s, job, now)); worked > 0 {
+		guess.Median = max(guess.Median, api.Duration(worked+max(minRemaining, worked/historyStride)))
+	}
+	return api.Runtime{
+		Low:    atMostLimit(job, max(guess.Low.Std(), worked)),
+		Median: atMostLimit(job, guess.Median.Std()),
+		High:   atMostLimit(job, max(guess.High, guess.Median).Std()),
+	}
+}
+
+// fromProgress trusts a job's own report, but allows more for its slowing down than for its speeding up.
+func fromProgress(implied, worked time.Duration) api.Runtime {
+	left := max(implied-worked, minRemaining, worked/progressStride)
+	return api.Runtime{Low: api.Duration(worked + left - left/4), Median: api.Duration(worked + left), High: api.Duration(worked + left + left/2)}
+}
+
+// atMostLimit rounds a runtime to seconds, and cuts it to the job's time limit.
+func atMostLimit(job *state.Job, runtime time.Duration) api.Duration {
+	rounded := api.Duration(runtime.Round(time.Second))
+	if job.TimeLimit > 0 {
+		return min(rounded, job.TimeLimit)
+	}
+	return rounded
+}
+
+func others(s *state.State, job *state.Job, now time.Time) iter.Seq2[predict.Job, time.Duration] {
+	return func(yield func(predict.Job, time.Duration) bool) {
+		for _, other := range s.Running {
+			if other != job && !yield(describe(other), other.Worked(now)) {
+				return
+			}
+		}
+	}
+}
