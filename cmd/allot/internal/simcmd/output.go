@@ -1,0 +1,80 @@
+package simcmd
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/replay"
+	"github.com/allotproject/allot/internal/report"
+)
+
+// checkOutputs refuses, before a long replay, a file that has no folder to go in or that the call uses for something else.
+func (o *options) checkOutputs() error {
+	used := []string{o.cluster, o.trace, o.history}
+	for _, path := range []string{o.runs, o.html, o.cpuProfile} {
+		if path == "" {
+			continue
+		}
+		if slices.ContainsFunc(used, func(other string) bool { return sameFile(path, other) }) {
+			return cli.Usagef("%s is named twice, and would be overwritten; choose another name for the output", path)
+		}
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, err)
+		}
+		used = append(used, path)
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return filepath.Clean(a) == filepath.Clean(b) || os.SameFile(first, second)
+}
+
+// write gives every output that it can, even if one fails.
+func (o *options) write(stdout, stderr io.Writer, setup *replay.Setup, outcomes []replay.Outcome) error {
+	r := report.New(setup, outcomes)
+	chosen := outcomes[max(0, slices.Index(o.policies, replay.Allot))]
+	if left := chosen.LeftOut.Jobs(); left > 0 && o.runs != "" {
+		fmt.Fprintf(stderr, "allot: %s lacks the jobs that %s could not run (%d)\n", o.runs, chosen.Policy, left)
+	}
+	return errors.Join(o.print(stdout, r), save(o.runs, chosen.WriteRuns))
+}
+
+func (o *options) print(w io.Writer, r *report.Report) error {
+	if o.json {
+		return cli.PrintJSON(w, r)
+	}
+	fmt.Fprintln(w, cli.Printable(r.Title()))
+	for _, table := range [][][]string{r.TeamTable(), r.PolicyTable()} {
+		fmt.Fprintln(w)
+		if err := cli.PrintTable(w, table); err != nil {
+			return err
+		}
+	}
+	for i, note := range r.Notes() {
+		if i == 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintln(w, cli.Printable(note))
+	}
+	return nil
+}
+
+func save(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content.Bytes(), 0o666)
+}

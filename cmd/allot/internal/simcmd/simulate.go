@@ -1,0 +1,99 @@
+// Package simcmd is `allot simulate`, which replays a trace of jobs on a cluster that need not exist.
+package simcmd
+
+import (
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/replay"
+	"github.com/allotproject/allot/internal/trace"
+)
+
+type options struct {
+	cluster, nodes, trace, history string
+	policyNames                    []string
+	losses                         replay.Losses
+	runs, html, cpuProfile         string
+	json                           bool
+
+	policies []replay.Policy
+}
+
+// New returns `allot simulate`.
+func New() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "simulate --cluster FILE --trace FILE",
+		Short: "Replay a trace of jobs under allot and two baselines",
+		Long: `Replay past jobs through allot's own services on a virtual clock, and compare their waits with two baselines:
+fifo (each team alone on its own nodes) and pool (one queue for all, without preemption).
+
+A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or is the output of:
+  ` + trace.SacctCommand,
+		Example: `  allot simulate --cluster examples/simulation/cluster.yaml --trace examples/simulation/trace.csv
+  allot simulate --nodes 16x8 --trace sacct.txt --html report.html
+  allot simulate --cluster cluster.yaml --trace jobs.csv --policy allot --no-checkpoint 0.5 --grace 30s`,
+		Args: cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := o.check(); err != nil {
+				return err
+			}
+			return o.run(cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.cluster, "cluster", "", "the cluster `file`, with nodes and teams")
+	flags.StringVar(&o.nodes, "nodes", "", "the nodes as `NODESxGPUS`, instead of a cluster file's; without teams, guarantees are equal")
+	flags.StringVar(&o.trace, "trace", "", "the `file` of jobs to replay")
+	flags.StringVar(&o.history, "history", "", "a `file` of earlier jobs, for the forecaster to learn runtimes from")
+	flags.StringSliceVar(&o.policyNames, "policy", policyNames(), "the `policies` to compare, with commas between")
+	flags.Float64Var(&o.losses.NoCheckpoint, "no-checkpoint", 0, "the `share` of jobs, from 0 to 1, that start over when preempted")
+	flags.Var((*cli.Duration)(&o.losses.CheckpointEvery), "checkpoint-every", "jobs save their work at this interval, instead of when told to stop")
+	flags.Var((*cli.Duration)(&o.losses.Grace), "grace", "how long a preempted job takes to stop")
+	flags.StringVar(&o.runs, "runs", "", "write every run to this CSV `file`; of several policies, allot's")
+	flags.StringVar(&o.html, "html", "", "write a report with plots to this `file`")
+	flags.BoolVar(&o.json, "json", false, "print the figures as JSON")
+	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write a CPU profile to this `file`")
+	flags.Lookup("cpuprofile").Hidden = true
+	return cmd
+}
+
+func policyNames() (names []string) {
+	for _, policy := range replay.Policies {
+		names = append(names, string(policy))
+	}
+	return names
+}
+
+// check finds wrong calls, and fills in the policies.
+func (o *options) check() error {
+	for _, name := range o.policyNames {
+		if !slices.Contains(policyNames(), name) {
+			return cli.Usagef("%s", document.Unknown("policy", name, policyNames()))
+		}
+		if !slices.Contains(o.policies, replay.Policy(name)) {
+			o.policies = append(o.policies, replay.Policy(name))
+		}
+	}
+	switch share, every := o.losses.NoCheckpoint, o.losses.CheckpointEvery; {
+	case o.trace == "":
+		return cli.Usagef("missing --trace FILE")
+	case o.cluster == "" && o.nodes == "":
+		return cli.Usagef("missing --cluster FILE, or else --nodes NODESxGPUS")
+	case len(o.policies) == 0:
+		return cli.Usagef("--policy is empty; name one, or leave it out for all")
+	case o.runs != "" && len(o.policies) > 1 && !slices.Contains(o.policies, replay.Allot):
+		return cli.Usagef("--runs holds the runs of one policy; choose it with --policy")
+	case !(share >= 0 && share <= 1):
+		return cli.Usagef("--no-checkpoint is %v; want a share from 0 to 1, like 0.5", share)
+	case every != 0 && every < time.Minute:
+		return cli.Usagef("--checkpoint-every is %s; want 1m or more", every)
+	case o.losses.Grace < 0 || o.losses.Grace > time.Hour:
+		return cli.Usagef("--grace is %s; want 0s to 1h", o.losses.Grace)
+	}
+	return o.checkOutputs()
+}

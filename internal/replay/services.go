@@ -1,0 +1,117 @@
+package replay
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/predict"
+	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// resumeDelay is how long a job that was preempted holds its GPUs before it makes progress again.
+const resumeDelay = time.Minute
+
+// Losses make preemption cost work. With the zero value, every job stops at once and loses nothing.
+type Losses struct {
+	// NoCheckpoint is the share of jobs that start over when they are preempted.
+	NoCheckpoint float64
+	// CheckpointEvery makes the other jobs save at that interval, instead of when they are told to stop.
+	CheckpointEvery time.Duration
+	// Grace is how long a job holds its GPUs, without progress, after it is told to stop.
+	Grace time.Duration
+}
+
+// checkpoints draws by the job's id alone, so the same jobs are chosen on every run and a larger share adds to them.
+func (l Losses) checkpoints(job *trace.Job) bool {
+	sum := sha256.Sum256([]byte(job.ID))
+	return float64(binary.BigEndian.Uint32(sum[:]))/(1<<32) >= l.NoCheckpoint
+}
+
+// program holds all that the services must not know of a job.
+func (l Losses) program(job *trace.Job) sim.Program {
+	program := sim.Program{Work: job.Duration, ResumeDelay: resumeDelay, StopDelay: l.Grace}
+	if l.checkpoints(job) {
+		program.SavesOnNotice, program.SavesEvery = l.CheckpointEvery == 0, l.CheckpointEvery
+	}
+	if job.Failed {
+		program.ExitCode = 1
+	}
+	return program
+}
+
+// runServices fills in the jobs' runs, and returns the forecaster's record.
+func (s *Setup) runServices(jobs []Job, onFinish func()) (api.Accuracy, error) {
+	start := s.Trace.Start()
+	c, err := sim.New(s.Cluster, start)
+	if err != nil {
+		return api.Accuracy{}, err
+	}
+	s.recallHistory(c.Core(event.Forecaster).(recaller))
+	admitted := map[api.JobID]*Job{}
+	c.OnRun = func(run sim.Run) {
+		job := admitted[run.Job]
+		job.Runs = append(job.Runs, Run{Start: run.Start.Sub(start), End: run.End.Sub(start), GPUs: run.GPUs, Lost: run.Lost})
+		if job.finished = run.Finished; job.finished {
+			onFinish()
+		}
+	}
+	for job := range unrefused(jobs) {
+		if err := c.RunUntil(job.Submitted); err != nil {
+			return api.Accuracy{}, err
+		}
+		if id, err := s.submit(c, job.Job); err != nil {
+			job.refusal = "refused: " + err.Error()
+		} else {
+			admitted[id] = job
+		}
+	}
+	err = c.Drain()
+	return c.State().Accuracy, err
+}
+
+func (s *Setup) submit(c *sim.Cluster, job *trace.Job) (api.JobID, error) {
+	known, program := describe(job), s.Losses.program(job)
+	return c.Submit(known.User, api.JobSpec{
+		Name: known.Name, Kind: known.Kind, Team: s.TeamOf(job), GPUs: new(float64(job.GPUs)), Tier: new(api.Standard),
+		Checkpoint: program.SavesOnNotice, Grace: new(api.Duration(s.Losses.Grace)),
+	}, program)
+}
+
+// describe is a job as the services see it.
+func describe(job *trace.Job) predict.Job {
+	name := "job"
+	if job.Name != "" {
+		name = fmt.Sprintf("%.*s", policy.MaxNameLength, job.Name)
+	}
+	return predict.Job{User: validName(job.User), Name: name, Kind: api.Training, GPUs: job.GPUs}
+}
+
+// recaller is the forecaster's core, which this package may not import.
+type recaller interface {
+	Recall(job predict.Job, runtime time.Duration)
+}
+
+// recallHistory leaves out what was submitted once the trace had begun, which would give away the future.
+func (s *Setup) recallHistory(forecaster recaller) {
+	for _, job := range s.Recalled() {
+		forecaster.Recall(describe(&job), job.Duration)
+	}
+}
+
+// Recalled is the part of the history that was submitted before the trace begins.
+func (s *Setup) Recalled() []trace.Job {
+	if s.History == nil {
+		return nil
+	}
+	before, _ := slices.BinarySearchFunc(s.History.Jobs, s.Trace.Start(), func(job trace.Job, start time.Time) int {
+		return job.Submitted.Compare(start)
+	})
+	return s.History.Jobs[:before]
+}

@@ -1,0 +1,85 @@
+package replay
+
+import (
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"slices"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/trace"
+)
+
+// Setup is a cluster and the jobs to replay on it.
+type Setup struct {
+	Cluster cluster.Config
+	Trace   *trace.Trace
+	// History, if set, is what the forecaster has seen before the trace begins.
+	History *trace.Trace
+	Losses  Losses
+
+	teams map[string]string // the cluster's name for each team of the trace
+}
+
+// New fits a cluster to a trace. If it has no teams, those of the trace get equal guarantees.
+func New(config cluster.Config, jobs *trace.Trace) (*Setup, error) {
+	s := &Setup{Cluster: unrestricted(config), Trace: jobs, teams: map[string]string{}}
+	teams := jobs.Teams()
+	for i, team := range teams {
+		s.teams[team] = validName(team)
+		if len(config.Teams) == 0 {
+			share := (s.GPUs() + len(teams) - 1 - i) / len(teams)
+			s.Cluster.Teams = append(s.Cluster.Teams, cluster.Team{Name: s.teams[team], Quota: cluster.Quota{Guaranteed: share}})
+		}
+	}
+	known := s.Cluster.TeamNames()
+	for _, job := range jobs.Jobs {
+		if !slices.Contains(known, s.TeamOf(&job)) {
+			return nil, jobs.Mistake(job, "%s; add it to the cluster file", document.Unknown("team", s.TeamOf(&job), known))
+		}
+	}
+	if err := s.Cluster.Validate(); err != nil {
+		return nil, fmt.Errorf("the teams of %s do not make a cluster: %w", jobs.File, err)
+	}
+	return s, nil
+}
+
+// unrestricted drops the settings that would turn a trace's jobs away or cut them short, and leaves only GPUs to
+// constrain placement.
+func unrestricted(config cluster.Config) cluster.Config {
+	config.Nodes, config.Teams = slices.Clone(config.Nodes), slices.Clone(config.Teams)
+	for i := range config.Nodes {
+		config.Nodes[i].Fabric = ""
+	}
+	for i := range config.Teams {
+		team := &config.Teams[i]
+		team.Members, team.Tiers, team.DefaultTimeLimit, team.MaxTimeLimit = nil, nil, 0, 0
+	}
+	return config
+}
+
+// TeamOf is the cluster's name for a job's team.
+func (s *Setup) TeamOf(job *trace.Job) string { return s.teams[job.Team] }
+
+// GPUs is the size of the cluster.
+func (s *Setup) GPUs() (total int) {
+	for _, node := range s.Cluster.Nodes {
+		total += node.GPUs * len(node.Names())
+	}
+	return total
+}
+
+var notInNames = regexp.MustCompile(`^[^A-Za-z0-9]+|[^A-Za-z0-9_-]+`)
+
+// validName keeps a name that is valid. Any other is respelled, with a checksum that keeps it apart from its like.
+func validName(name string) string {
+	if cluster.CheckName("", name) == nil {
+		return name
+	}
+	respelled := notInNames.ReplaceAllString(name, "-")
+	if respelled == "" || respelled[0] == '-' {
+		respelled = "x" + respelled
+	}
+	return fmt.Sprintf("%.54s-%08x", respelled, crc32.ChecksumIEEE([]byte(name)))
+}

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// grouped writes numbers with commas between the thousands.
+var grouped = message.NewPrinter(language.English).Sprintf
+
+// Title says what was replayed.
+func (r *Report) Title() string {
+	span := api.Duration(r.setup.Trace.Span().Round(time.Minute))
+	return grouped("%s: %s submitted over %s, on %d GPUs", filepath.Base(r.setup.Trace.File), jobs(r.Jobs), span, r.GPUs)
+}
+
+// PolicyTable has a header, and a row for each figure with a column for each policy.
+func (r *Report) PolicyTable() [][]string {
+	figures := []struct {
+		name string
+		of   func(Score) string
+	}{
+		{"POLICY", func(s Score) string { return string(s.Policy) }},
+		{"Jobs run", func(s Score) string { return grouped("%d", s.Jobs) }},
+		{"Mean wait", func(s Score) string { return seconds(s.MeanWaitS, s.Jobs) }},
+		{"p99.9 wait", func(s Score) string { return seconds(s.P999WaitS, s.Jobs) }},
+		{"Longest wait", func(s Score) string { return seconds(s.MaxWaitS, s.Jobs) }},
+		{fmt.Sprintf("Mean wait, %d+ GPUs", gangGPUs), func(s Score) string { return seconds(s.GangMeanWaitS, s.Gangs) }},
+		{"Worst guarantee kept", func(s Score) string { return fmt.Sprintf("%.4f", s.GuaranteeKeptWorstTeam) }},
+		{"Preemptions", func(s Score) string { return grouped("%d", s.Preemptions) }},
+		{"Most of one job", func(s Score) string { return grouped("%d", s.MostPreemptionsOfAJob) }},
+		{"GPUs allocated", func(s Score) string { return fmt.Sprintf("%.1f%%", 100*s.Utilization) }},
+		{"GPU-hours lost", func(s Score) string { return grouped("%.1f (%.2f%%)", s.GPUHoursLost, 100*s.LostShare) }},
+		{"GPU-hours restarting", func(s Score) string { return grouped("%.1f", s.GPUHoursRestarting) }},
+	}
+	rows := make([][]string, len(figures))
+	for i, figure := range figures {
+		rows[i] = []string{figure.name}
+		for _, score := range r.Policies {
+			rows[i] = append(rows[i], figure.of(score))
+		}
+	}
+	return rows
+}
+
+// TeamTable has a header, and a row for each team under each policy.
+func (r *Report) TeamTable() [][]string {
+	rows := [][]string{{"TEAM", "GUARANTEE", "POLICY", "JOBS", "MEAN WAIT", "P99.9", "LONGEST", "GANGS", "KEPT", "PREEMPTIONS", "OF ONE JOB"}}
+	for i, team := range r.Policies[0].Teams {
+		name, guarantee := team.Team, grouped("%d", team.Guaranteed)
+		for _, score := range r.Policies {
+			t := score.Teams[i]
+			rows = append(rows, []string{
+				name, guarantee, string(score.Policy), grouped("%d", t.Jobs),
+				seconds(t.MeanWaitS, t.Jobs), seconds(t.P999WaitS, t.Jobs), seconds(t.MaxWaitS, t.Jobs), seconds(t.GangMeanWaitS, t.Gangs),
+				fmt.Sprintf("%.4f", t.GuaranteeKept), grouped("%d", t.Preemptions), grouped("%d", t.MostPreemptionsOfAJob),
+			})
+			name, guarantee = "", ""
+		}
+	}
+	return rows
+}
+
+// Notes are sentences on the forecaster's record, and on every job that is not in the figures.
+func (r *Report) Notes() (notes []string) {
+	omitted := func(by string, omissions trace.Omissions) {
+		for _, o := range omissions {
+			notes = append(notes, fmt.Sprintf("%s %s: %s (the first is %s).", by, jobs(o.Jobs), o.Reason, o.First))
+		}
+	}
+	omitted("Skipped", r.Skipped)
+	for _, score := range r.Policies {
+		omitted(string(score.Policy)+" could not run", score.LeftOut)
+		if a := score.Accuracy; a != nil && a.Jobs > 0 {
+			notes = append(notes, fmt.Sprintf("Runtimes guessed at submission: of %s, %.1f%% ran within a factor of two, and %.1f%% within the 80%% range.",
+				jobs(a.Jobs), 100*float64(a.WithinTwo)/float64(a.Jobs), 100*float64(a.WithinRange)/float64(a.Jobs)))
+		}
+	}
+	if history := r.setup.History; history != nil && len(r.setup.Recalled()) < len(history.Jobs) {
+		notes = append(notes, fmt.Sprintf("Ignored %s of the history: not submitted before the trace begins.", jobs(len(history.Jobs)-len(r.setup.Recalled()))))
+	}
+	return notes
+}
+
+// seconds writes a figure that stands for so many jobs.
+func seconds(s int64, jobs int) string {
+	if jobs == 0 {
+		return "-"
+	}
+	return grouped("%d s", s)
+}
+
+func jobs(n int) string {
+	if n == 1 {
+		return "1 job"
+	}
+	return grouped("%d jobs", n)
+}

@@ -1,0 +1,31 @@
+package trace
+
+// Omission counts the jobs that were left out for one reason.
+type Omission struct {
+	Reason string `json:"reason"`
+	Jobs   int    `json:"jobs"`
+	// First is the id of the first of them.
+	First string `json:"first"`
+}
+
+// Omissions are in the order in which their reasons came up.
+type Omissions []Omission
+
+// Add counts a job.
+func (o *Omissions) Add(id, reason string) {
+	for i := range *o {
+		if (*o)[i].Reason == reason {
+			(*o)[i].Jobs++
+			return
+		}
+	}
+	*o = append(*o, Omission{Reason: reason, Jobs: 1, First: id})
+}
+
+// Jobs is how many were left out in all.
+func (o Omissions) Jobs() (n int) {
+	for _, omission := range o {
+		n += omission.Jobs
+	}
+	return n
+}
