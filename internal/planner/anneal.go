@@ -4,31 +4,35 @@ import "math"
 
 // Heat is the loss, in typical jobs, that a move may make and still be kept about a third of the time.
 const (
-	firstHeat = 0.1
-	mostHeat  = 1.0
-	lastHeat  = 0.015
+	leastScoutHeat = 0.1
+	mostScoutHeat  = 0.3
+	lastHeat       = 0.01
 )
 
 const (
-	openingShare = 0.1 // of the allowance
-	jobsPerMove  = 8   // an opening counts as a move for every so many jobs
-	movesPerLook = 4   // at the clock
+	openingShare   = 0.4 // of the scouting, before the first cooling
+	openingsPerTry = 8
+	scoutMoves     = 4 // for each job
+	jobsPerMove    = 4 // an opening counts as a move for every so many jobs
+	movesPerLook   = 4 // at the clock
 )
 
-// run tries openings, and then anneals the best. A large problem cools once over the whole allowance. A small one
-// is soon stuck, so it is heated again and again, each time for longer, and half the time from a new opening.
-func (w *worker) run(a allowance) {
-	for a.progress() < openingShare && !w.perfect() {
+// scout collects contenders: the best plan so far, and then new openings, each after a short cooling.
+func (w *worker) scout(from contender, a allowance) []contender {
+	var found []contender
+	w.resume(from)
+	for a.progress() < openingShare {
 		w.tryOpening(&a)
 	}
-	w.restore(w.best)
-	jobs := float64(len(w.ranked))
-	for moves, heat := 100+jobs*jobs/2, firstHeat; ; moves *= 1.2 {
-		if w.cool(&a, moves, heat); a.progress() >= 1 || w.perfect() {
-			return
+	for moves := float64(50 + scoutMoves*len(w.ranked)); ; moves *= 1.02 {
+		w.restore(w.best.spots)
+		w.cool(&a, moves, leastScoutHeat+(mostScoutHeat-leastScoutHeat)*w.random.Float64())
+		if found = append(found, w.best.clone()); a.progress() >= 1 || w.perfect(w.best) {
+			return found
 		}
-		heat = firstHeat * math.Pow(mostHeat/firstHeat, w.random.Float64())
-		if w.chance(0.5) {
+		w.forget()
+		w.tryOpening(&a)
+		for tries := 1; tries < openingsPerTry && a.progress() < 1; tries++ {
 			w.tryOpening(&a)
 		}
 	}
@@ -40,10 +44,17 @@ func (w *worker) tryOpening(a *allowance) {
 	a.used += 1 + len(w.ranked)/jobsPerMove
 }
 
+// refine anneals a contender for a whole allowance. What it returns is no worse.
+func (w *worker) refine(c contender, a allowance, heat float64) contender {
+	w.resume(c)
+	w.cool(&a, math.Inf(1), heat)
+	return w.best.clone()
+}
+
 // cool lowers the heat over so many moves, or over what is left of the allowance if that is less.
 func (w *worker) cool(a *allowance, moves, from float64) {
 	began, used := a.progress(), a.used
-	for phase := 0.0; began < 1 && phase < 1 && !w.perfect(); {
+	for phase := 0.0; began < 1 && phase < 1 && !w.perfect(w.best); {
 		heat := from * math.Pow(lastHeat/from, phase)
 		for range movesPerLook {
 			w.move(heat)
@@ -52,6 +63,3 @@ func (w *worker) cool(a *allowance, moves, from float64) {
 		phase = max(float64(a.used-used)/moves, (a.progress()-began)/(1-began))
 	}
 }
-
-// perfect reports whether every job has had its first possible start, which leaves nothing to search for.
-func (w *worker) perfect() bool { return w.bestScore.earliness == w.mostEarliness }

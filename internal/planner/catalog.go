@@ -9,7 +9,7 @@ import (
 // spareSlots limits the replicas that moves may add to each service.
 const spareSlots = 64
 
-// catalog is what all the drafts of a problem share and never change.
+// catalog is what all the drafts of a problem share. It does not change once workers run.
 type catalog struct {
 	problem *Problem
 	tasks   []task
@@ -20,6 +20,8 @@ type catalog struct {
 	slots       []int // service s has tasks [slots[s], slots[s+1])
 	served      []int // [service][step]: replicas, which the search never changes
 	birthLimits []int // [service][step]: replicas that may start: the rise, and the moves allowed
+	// replicaPlans are ways to lay out the replicas, for openings: the constructive pass's and the baseline's.
+	replicaPlans [][]spot
 
 	mostEarliness int       // with every job at its first start
 	typicalGain   []float64 // by class

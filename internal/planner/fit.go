@@ -31,7 +31,10 @@ func (b *board) earliest(j *Job, f *fleet, first, last int, parts []Part) (int, 
 // scan leaves in b.open the nodes that have the GPUs for a job throughout [start, end), and returns -1.
 // If they are too few it returns a step that rules out every start up to it, which is why it works backwards.
 func (b *board) scan(gpus int, f *fleet, start, end int) int {
-	level, nodes := b.measure(gpus, f)
+	level, nodes := gpus, 1
+	if gpus > f.widest {
+		level, nodes = b.whole, gpus/max(1, f.widest)
+	}
 	copy(b.open, f.nodes)
 	for t := end - 1; t >= start; t-- {
 		if b.open.keep(b.having(level, t)) < nodes {
@@ -188,30 +191,4 @@ func (b *board) hasGPUs(node, gpus, start, end int) bool {
 		}
 	}
 	return true
-}
-
-// latest is like earliest, from the other end.
-func (b *board) latest(j *Job, f *fleet, first, last int, parts []Part) (int, []Part) {
-	level, nodes := b.measure(j.GPUs, f)
-	for start := last; start >= first; start-- {
-		t, end := start, min(b.steps, start+j.Length())
-		copy(b.open, f.nodes)
-		for t < end && b.open.keep(b.having(level, t)) >= nodes {
-			t++
-		}
-		if t < end {
-			start = t - j.Length() + 1
-		} else if parts = b.pick(j, f, start, end, parts); len(parts) > 0 {
-			return start, parts
-		}
-	}
-	return 0, parts
-}
-
-// measure says that work of this size needs at least so many nodes of a level.
-func (b *board) measure(gpus int, f *fleet) (level, nodes int) {
-	if gpus > f.widest {
-		return b.whole, gpus / max(1, f.widest)
-	}
-	return gpus, 1
 }

@@ -11,11 +11,17 @@ type opening struct {
 	share float64
 	// width is how much a job's GPUs add to its awkwardness, against its length: from nearly 0 to 1.
 	width float64
+	snug  bool // the shortlist gets its snuggest starts, not its earliest
+	// replicas is where they go first; nil leaves them where they are.
+	replicas []spot
 }
 
-// reopen rebuilds the draft's jobs around its replicas.
+// reopen rebuilds the draft's jobs.
 func (w *worker) reopen(o opening) {
 	w.clearJobs()
+	if o.replicas != nil && !w.adoptReplicas(o.replicas) {
+		w.undo()
+	}
 	room := 0.0
 	for _, free := range w.gpus {
 		room += o.share * float64(max(0, free))
@@ -30,17 +36,26 @@ func (w *worker) reopen(o opening) {
 	}
 	sortLine(w.line)
 	for _, e := range w.line {
-		w.putEarliest(e.job, w.tasks[e.job].first, w.tasks[e.job].last)
+		t := &w.tasks[e.job]
+		if o.snug && t.DelayCost == 0 {
+			w.putSnug(e.job, t.first, t.last)
+		} else {
+			w.putEarliest(e.job, t.first, t.last)
+		}
 	}
 	w.fill(w.ranked[len(w.line):])
 }
 
-// usualOpening is the one that most often does best: long jobs first.
+// usualOpening is quick, and seldom far from the best: long jobs first.
 var usualOpening = opening{share: 0.95, width: 0.01}
 
 func (w *worker) randomOpening() opening {
 	width := w.random.Float64()
-	return opening{share: 0.7 + 0.4*w.random.Float64(), width: width * width * width}
+	o := opening{share: 0.7 + 0.4*w.random.Float64(), width: width * width * width, snug: w.chance(0.7)}
+	if k := w.random.IntN(len(w.replicaPlans) + 1); k < len(w.replicaPlans) {
+		o.replicas = w.replicaPlans[k]
+	}
+	return o
 }
 
 // entrant is a job in line for room. Within a class, the highest key goes first.

@@ -1,19 +1,19 @@
 package planner
 
 const (
-	backwardChance = 0.4  // give jobs their latest start instead of their earliest
-	waitingInLine  = 24   // at most
-	blinkChance    = 0.05 // pass over a job, so that the same ones do not always get in
-	mostBulk       = 1.5  // weight of a job's size in its key, against 1 for its density
+	hasteChance   = 0.2  // give jobs their earliest start instead of their snuggest
+	waitingInLine = 24   // at most
+	blinkChance   = 0.05 // pass over a job, so that the same ones do not always get in
+	mostBulk      = 1.5  // weight of a job's size in its key, against 1 for its density
 )
 
 // recreate offers the freed room to the uprooted jobs and to waiting ones, in an order that differs from move to move.
 func (w *worker) recreate() {
 	w.findHoles()
 	w.lineUp()
-	backward := w.chance(backwardChance)
+	haste := w.chance(hasteChance)
 	for _, e := range w.line {
-		w.offer(e.job, backward)
+		w.offer(e.job, haste)
 	}
 }
 
@@ -48,7 +48,7 @@ func (w *worker) lineUp() {
 }
 
 // offer places a job if it can. One that was waiting before the move only needs a look at the holes.
-func (w *worker) offer(i int, backward bool) {
+func (w *worker) offer(i int, haste bool) {
 	t := &w.tasks[i]
 	if w.spots[i].placed() {
 		return
@@ -60,14 +60,11 @@ func (w *worker) offer(i int, backward bool) {
 	if first > last {
 		return
 	}
-	placed := false
-	if backward {
-		start, parts := w.latest(t.Job, t.fleet, first, last, w.found[:0])
-		placed = w.putFound(i, start, parts)
-	} else {
-		placed = w.putEarliest(i, first, last)
+	put := w.putSnug
+	if haste || t.DelayCost > 0 && !w.chance(hasteChance) {
+		put = w.putEarliest
 	}
-	if placed {
+	if put(i, first, last) {
 		w.stale = true
 	} else if w.stale && !w.noted[i] && t.GPUs <= t.fleet.widest {
 		w.findHoles()

@@ -16,11 +16,17 @@ func (w *worker) rejoin() {
 	}
 }
 
-// replaceReplicas puts the lifted replicas back, the longest first, and reports whether all found room.
+// replaceReplicas puts the lifted replicas back, and reports whether all found room. Those that run beside a forced
+// job have the least choice and go first; after that, the longest.
 func (w *worker) replaceReplicas() bool {
-	slices.SortFunc(w.replicas, func(a, b int) int {
-		return (w.spots[b].end - w.spots[b].start) - (w.spots[a].end - w.spots[a].start)
-	})
+	urgency := func(i int) int {
+		at := &w.spots[i]
+		if w.forced >= 0 && w.spots[w.forced].overlaps(at.start, at.end) {
+			return w.steps + at.end - at.start
+		}
+		return at.end - at.start
+	}
+	slices.SortFunc(w.replicas, func(a, b int) int { return urgency(b) - urgency(a) })
 	for _, i := range w.replicas {
 		if at := w.spots[i]; at.start < at.end && !w.placeReplica(i, at.start, at.end) {
 			return false

@@ -6,10 +6,11 @@ import (
 )
 
 const (
-	windowShare    = 0.7  // of the horizon, at most
-	windowNodes    = 4    // at most
-	replicasChance = 0.25 // that a window takes replicas too: they are many, and seldom the trouble
+	windowShare    = 1.5  // of the horizon, at most; a window may hang over either end
+	windowNodes    = 10   // at most
+	replicasChance = 0.35 // that a window takes replicas too: they are many, and seldom the trouble
 	partnerChance  = 0.7  // that replicas in a forced job's way get those of another node to trade with
+	wasteChance    = 0.3
 	abutChance     = 0.7
 	sampledNodes   = 8
 )
@@ -19,9 +20,21 @@ func (w *worker) clearWindow() {
 	length := 1 + w.random.IntN(max(1, int(float64(w.steps)*windowShare)))
 	start := w.random.IntN(w.steps+length-1) - length + 1
 	withReplicas := w.chance(replicasChance)
-	for range 1 + w.random.IntN(windowNodes) {
-		w.clearNode(w.random.IntN(len(w.nodes)), start, start+length, withReplicas)
+	for range 1 + w.random.IntN(min(windowNodes, len(w.nodes)+1)) {
+		w.clearNode(w.someNode(start, start+length), start, start+length, withReplicas)
 	}
+}
+
+// someNode draws a node, more often one that wastes room in [start, end).
+func (w *worker) someNode(start, end int) int {
+	start, end = max(0, start), min(w.steps, end)
+	node := w.random.IntN(len(w.nodes))
+	if w.chance(wasteChance) {
+		for tries := 0; tries < 30 && !w.having(1, start+w.random.IntN(end-start)).has(node); tries++ {
+			node = w.random.IntN(len(w.nodes))
+		}
+	}
+	return node
 }
 
 func (w *worker) clearNode(node, start, end int, withReplicas bool) {

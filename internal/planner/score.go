@@ -1,6 +1,9 @@
 package planner
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // Score adds up a plan's score over all classes: see [Job].
 func Score(p *Problem, plan Plan) float64 {
@@ -41,10 +44,13 @@ func (c *catalog) difference(a, b score) (class int, ahead float64) {
 	return 0, 0
 }
 
-func (c *catalog) better(a, b score) bool {
+// compare is positive if a is the better score.
+func (c *catalog) compare(a, b score) int {
 	_, ahead := c.difference(a, b)
-	return ahead > 0 || ahead == 0 && a.earliness > b.earliness
+	return cmp.Or(cmp.Compare(ahead, 0), a.earliness-b.earliness)
 }
+
+func (c *catalog) better(a, b score) bool { return c.compare(a, b) > 0 }
 
 // scoreOf is the score that a draft would have if it held a plan.
 func (c *catalog) scoreOf(plan Plan) score {

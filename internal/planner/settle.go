@@ -6,12 +6,8 @@ import "slices"
 func (d *draft) putEarliest(i, first, last int) bool {
 	t := &d.tasks[i]
 	start, parts := d.earliest(t.Job, t.fleet, first, last, d.found[:0])
-	return d.putFound(i, start, parts)
-}
-
-func (d *draft) putFound(i, start int, parts []Part) bool {
 	if d.found = parts; len(parts) > 0 {
-		d.put(i, spot{start, min(d.steps, start+d.tasks[i].Length()), parts})
+		d.put(i, spot{start, min(d.steps, start+t.Length()), parts})
 	}
 	return len(parts) > 0
 }

@@ -23,7 +23,7 @@ func Solve(p *Problem, o Options) Plan {
 	plan := Plan{Services: serve(p, b)}
 	plan.Jobs = construct(p, b, byClass(p.Jobs, nil))
 	if o.Effort > 0 || o.Budget > 0 {
-		b = improve(p, b, plan, o, began)
+		improve(p, b, plan, o, began)
 	}
 	explain(p, b, plan.Jobs)
 	return plan

@@ -7,8 +7,8 @@ import (
 
 // How often a move does each thing. These and the other constants of the search were tuned on generated scenarios.
 const (
-	forceChance   = 0.25 // force a job in, instead of clearing a window
-	waitingChance = 0.7  // force a waiting job, instead of any
+	forceChance   = 0.2 // force a job in, instead of clearing a window
+	waitingChance = 0.7 // force a waiting job, instead of any
 	rejoinChance  = 0.5
 )
 
@@ -17,9 +17,8 @@ type worker struct {
 	*draft
 	random *rand.Rand
 
-	best      []spot
-	bestScore score
-	drifted   bitSet // tasks that may differ from best
+	best    contender // since the worker last resumed
+	drifted bitSet    // tasks that may differ from best
 
 	// The state of one move.
 	before               score
@@ -34,10 +33,19 @@ type worker struct {
 }
 
 func newWorker(d *draft, seed, stream uint64) *worker {
-	w := &worker{draft: d, random: rand.New(rand.NewPCG(seed, stream)), best: cloneSpots(d.spots), drifted: newBitSet(len(d.spots))}
-	w.bestScore.set(d.score)
-	return w
+	best := contender{d.spots, d.score}.clone()
+	return &worker{draft: d, random: rand.New(rand.NewPCG(seed, stream)), best: best, drifted: newBitSet(len(d.spots))}
 }
+
+// resume forgets the worker's best, and goes on from a contender.
+func (w *worker) resume(c contender) {
+	w.restore(c.spots)
+	w.forget()
+	w.keepWhole()
+}
+
+// forget makes whatever is kept next the best.
+func (w *worker) forget() { w.best.score.byClass[0] = math.Inf(-1) }
 
 func (w *worker) chance(p float64) bool { return w.random.Float64() < p }
 
@@ -91,12 +99,12 @@ func (w *worker) keep() {
 		w.drifted.add(c.task)
 	}
 	w.commit()
-	if w.better(w.score, w.bestScore) {
+	if w.better(w.score, w.best.score) {
 		for i := w.drifted.next(0); i >= 0; i = w.drifted.next(i + 1) {
-			w.best[i].set(w.spots[i])
+			w.best.spots[i].set(w.spots[i])
 		}
 		clear(w.drifted)
-		w.bestScore.set(w.score)
+		w.best.score.set(w.score)
 	}
 }
 
