@@ -14,6 +14,8 @@ type opening struct {
 	snug  bool // the shortlist gets its snuggest starts, not its earliest
 	// replicas is where they go first; nil leaves them where they are.
 	replicas []spot
+	// lead is a job that goes before all others, and that replicas make way for; or -1.
+	lead int
 }
 
 // reopen rebuilds the draft's jobs.
@@ -22,6 +24,26 @@ func (w *worker) reopen(o opening) {
 	if o.replicas != nil && !w.adoptReplicas(o.replicas) {
 		w.undo()
 	}
+	w.commit()
+	w.lineUpShortlist(o)
+	if o.lead >= 0 {
+		if w.beginMove(); !w.force(o.lead) || !w.replaceReplicas() {
+			w.undo()
+		}
+	}
+	for _, e := range w.line {
+		switch t := &w.tasks[e.job]; {
+		case w.spots[e.job].placed():
+		case o.snug && t.DelayCost == 0:
+			w.putSnug(e.job, t.first, t.last)
+		default:
+			w.putEarliest(e.job, t.first, t.last)
+		}
+	}
+	w.fill(w.ranked[len(w.line):])
+}
+
+func (w *worker) lineUpShortlist(o opening) {
 	room := 0.0
 	for _, free := range w.gpus {
 		room += o.share * float64(max(0, free))
@@ -35,23 +57,17 @@ func (w *worker) reopen(o opening) {
 		w.line = append(w.line, entrant{i, t.class, t.logSteps + o.width*t.logGPUs})
 	}
 	sortLine(w.line)
-	for _, e := range w.line {
-		t := &w.tasks[e.job]
-		if o.snug && t.DelayCost == 0 {
-			w.putSnug(e.job, t.first, t.last)
-		} else {
-			w.putEarliest(e.job, t.first, t.last)
-		}
-	}
-	w.fill(w.ranked[len(w.line):])
 }
 
 // usualOpening is quick, and seldom far from the best: long jobs first.
-var usualOpening = opening{share: 0.95, width: 0.01}
+var usualOpening = opening{share: 0.95, width: 0.01, lead: -1}
 
 func (w *worker) randomOpening() opening {
 	width := w.random.Float64()
-	o := opening{share: 0.7 + 0.4*w.random.Float64(), width: width * width * width, snug: w.chance(0.7)}
+	o := opening{share: 0.7 + 0.4*w.random.Float64(), width: width * width * width, snug: w.chance(0.7), lead: -1}
+	if w.chance(0.5) {
+		o.lead = w.someLargeJob()
+	}
 	if k := w.random.IntN(len(w.replicaPlans) + 1); k < len(w.replicaPlans) {
 		o.replicas = w.replicaPlans[k]
 	}

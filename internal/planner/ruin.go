@@ -102,7 +102,8 @@ func (w *worker) someStart(t *task) int {
 	start := t.first + w.random.IntN(t.last-t.first+1)
 	if on := w.onNode[w.random.IntN(len(w.nodes))]; len(on) > 0 && w.chance(abutChance) {
 		other := &w.spots[on[w.random.IntN(len(on))]]
-		start = [...]int{other.start, other.end, other.start - t.Length(), other.end - t.Length()}[w.random.IntN(4)]
+		starts := [...]int{t.first, t.last, other.start, other.end, other.start - t.Length(), other.end - t.Length()}
+		start = starts[w.random.IntN(len(starts))]
 	}
 	return min(t.last, max(t.first, start))
 }

@@ -51,14 +51,18 @@ func (w *worker) chance(p float64) bool { return w.random.Float64() < p }
 
 // move tries one change, and undoes it if it fails or loses too much for the heat.
 func (w *worker) move(heat float64) {
-	w.before.set(w.score)
-	w.uprooted, w.replicas, w.freedNodes, w.claimed = w.uprooted[:0], w.replicas[:0], w.freedNodes[:0], w.claimed[:0]
-	w.freedStart, w.freedEnd, w.forced = w.steps, 0, -1
+	w.beginMove()
 	if !w.rebuild() || !w.acceptable(heat) {
 		w.undo()
 		return
 	}
 	w.keep()
+}
+
+func (w *worker) beginMove() {
+	w.before.set(w.score)
+	w.uprooted, w.replicas, w.freedNodes, w.claimed = w.uprooted[:0], w.replicas[:0], w.freedNodes[:0], w.claimed[:0]
+	w.freedStart, w.freedEnd, w.forced = w.steps, 0, -1
 }
 
 func (w *worker) rebuild() bool {
@@ -86,6 +90,17 @@ func (w *worker) someJob() int {
 		}
 	}
 	return w.ranked[r]
+}
+
+// someLargeJob is the most valuable of a few draws.
+func (w *worker) someLargeJob() int {
+	best := w.someJob()
+	for range 3 {
+		if i := w.someJob(); w.tasks[i].Value > w.tasks[best].Value {
+			best = i
+		}
+	}
+	return best
 }
 
 func (w *worker) acceptable(heat float64) bool {
