@@ -45,7 +45,7 @@ func (o *options) write(stdout, stderr io.Writer, setup *replay.Setup, outcomes 
 	if left := chosen.LeftOut.Jobs(); left > 0 && o.runs != "" {
 		fmt.Fprintf(stderr, "allot: %s lacks the jobs that %s could not run (%d)\n", o.runs, chosen.Policy, left)
 	}
-	return errors.Join(o.print(stdout, r), save(o.runs, chosen.WriteRuns))
+	return errors.Join(o.print(stdout, r), save(o.runs, chosen.WriteRuns), save(o.html, r.WriteHTML))
 }
 
 func (o *options) print(w io.Writer, r *report.Report) error {
