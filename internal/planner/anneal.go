@@ -12,7 +12,7 @@ const (
 const (
 	openingShare   = 0.4 // of the scouting, before the first cooling
 	openingsPerTry = 8
-	scoutMoves     = 4 // for each job
+	scoutMoves     = 2 // for each job
 	jobsPerMove    = 4 // an opening counts as a move for every so many jobs
 	movesPerLook   = 4 // at the clock
 )

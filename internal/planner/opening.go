@@ -9,7 +9,7 @@ import (
 // room and places those by shape, the awkward ones first, before the rest in order of rank.
 type opening struct {
 	share float64
-	// width is how much a job's GPUs add to its awkwardness, against its length: from nearly 0 to 1.
+	// width is how much a job's GPUs, and chance, add to its awkwardness, against its length: from nearly 0 to 1.
 	width float64
 	snug  bool // the shortlist gets its snuggest starts, not its earliest
 	// replicas is where they go first; nil leaves them where they are.
@@ -31,8 +31,10 @@ func (w *worker) reopen(o opening) {
 			w.undo()
 		}
 	}
-	for _, e := range w.line {
+	for k, e := range w.line {
 		switch t := &w.tasks[e.job]; {
+		case k%32 == 0 && w.total.progress() >= 1:
+			return // a large opening can take longer than the time that is left
 		case w.spots[e.job].placed():
 		case o.snug && t.DelayCost == 0:
 			w.putSnug(e.job, t.first, t.last)
@@ -54,7 +56,7 @@ func (w *worker) lineUpShortlist(o opening) {
 		if room -= float64(t.GPUs * min(t.Length(), w.steps-t.first)); room < 0 {
 			break
 		}
-		w.line = append(w.line, entrant{i, t.class, t.logSteps + o.width*t.logGPUs})
+		w.line = append(w.line, entrant{i, t.class, t.logSteps + o.width*(t.logGPUs+2*w.random.Float64())})
 	}
 	sortLine(w.line)
 }
@@ -64,7 +66,7 @@ var usualOpening = opening{share: 0.95, width: 0.01, lead: -1}
 
 func (w *worker) randomOpening() opening {
 	width := w.random.Float64()
-	o := opening{share: 0.7 + 0.4*w.random.Float64(), width: width * width * width, snug: w.chance(0.7), lead: -1}
+	o := opening{share: 0.7 + 0.4*w.random.Float64(), width: width * width, snug: w.chance(0.7), lead: -1}
 	if w.chance(0.5) {
 		o.lead = w.someLargeJob()
 	}

@@ -25,8 +25,8 @@ func improve(p *Problem, b *board, plan Plan, o Options, began time.Time) {
 		share.until = began.Add(o.Budget - min(o.Budget, finishingPasses*pass))
 	}
 	if share.progress() < 1 && !d.perfect(best) {
-		t := tournament{draft: d, workers: make([]*worker, workers), seed: o.Seed}
-		best = t.play(best, share)
+		t := tournament{draft: d, workers: make([]*worker, workers), seed: o.Seed, total: share}
+		best = t.play(best)
 	}
 	d.restore(best.spots)
 	d.settle()

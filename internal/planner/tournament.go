@@ -33,10 +33,12 @@ type tournament struct {
 	*draft  // which each worker copies
 	workers []*worker
 	seed    uint64
+	total   allowance
 	field   []contender // the best first
 }
 
-func (t *tournament) play(from contender, a allowance) contender {
+func (t *tournament) play(from contender) contender {
+	a := t.total
 	t.round(func(w *worker, _ int) []contender { return w.scout(from, a.part(0, scoutShare)) })
 	size := min(finalists, len(t.field)/3)
 	for r := range rounds {
@@ -65,6 +67,7 @@ func (t *tournament) round(work func(w *worker, k int) []contender) {
 		group.Go(func() {
 			if t.workers[k] == nil {
 				t.workers[k] = newWorker(t.clone(), t.seed, uint64(k+1))
+				t.workers[k].total = t.total
 			}
 			results[k] = work(t.workers[k], k)
 		})

@@ -16,6 +16,7 @@ const (
 type worker struct {
 	*draft
 	random *rand.Rand
+	total  allowance // of the whole search
 
 	best    contender // since the worker last resumed
 	drifted bitSet    // tasks that may differ from best

@@ -22,7 +22,7 @@ import (
 // Subcommand is the argument with which a program must call [Answer].
 const Subcommand = "advise"
 
-// overrun is how long the child may take beyond its limit, which HiGHS does not keep exactly.
+// overrun, and a quarter of the limit, is how much longer the child may take: HiGHS does not keep time exactly.
 const overrun = 2 * time.Second
 
 // Question is a problem to advise on.
@@ -63,10 +63,10 @@ func Self() (Advisor, error) {
 	return Advisor{executable}, err
 }
 
-// Advise blocks for little more than the question's limit, or until ctx ends. If the child dies after it has given a
+// Advise blocks for at most a quarter and two seconds more than the question's limit, or until ctx ends. If the child dies after it has given a
 // first bound, that is the advice. Without HiGHS the error is [highs.ErrMissing].
 func (a Advisor) Advise(ctx context.Context, q Question) (Advice, error) {
-	limited, cancel := context.WithTimeout(ctx, q.Limit+overrun)
+	limited, cancel := context.WithTimeout(ctx, q.Limit+q.Limit/4+overrun)
 	defer cancel()
 	q.Problem = withoutVictims(q.Problem)
 	last, err := a.ask(limited, q)

@@ -46,7 +46,7 @@ func main() {
 		m.print()
 		b.judge(m)
 		if m.alone != nil {
-			duels = append(duels, fmt.Sprintf("%s: allot in 15 ms %g; HiGHS alone in %s %g", m.name, m.quick.Value, b.highsAlone, *m.alone))
+			duels = append(duels, fmt.Sprintf("%s: allot in 15 ms: %g; HiGHS alone in %s: %g (0 is no plan)", m.name, m.quick.Value, b.highsAlone, *m.alone))
 		}
 	}
 	fmt.Printf("\n%s\n", strings.Join(duels, "\n"))
