@@ -27,8 +27,10 @@ services:
     volumes: ["./deploy/nats.conf:/etc/nats/allot.conf:ro", "log:/data"]
 
   admission: {<<: *service, command: [serve, admission]}
+  forecaster: {<<: *service, command: [serve, forecaster]}
   solver: {<<: *service, command: [serve, solver]}
   preemption: {<<: *service, command: [serve, preemption]}
+  reclamation: {<<: *service, command: [serve, reclamation]}
   gateway: {<<: *service, command: [serve, gateway]}
 
   n0:

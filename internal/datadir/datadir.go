@@ -7,14 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/natsd"
 )
 
 // Dir is a data folder.
@@ -83,14 +86,31 @@ type Settings struct {
 	Passwords map[string]string `json:"passwords"`
 	// Simulated are the nodes that the last start was asked to simulate.
 	Simulated []cluster.Node `json:"simulated,omitempty"`
+	// Nodes are those that the last start ran, so that the next can wind up any that it does not.
+	Nodes []string `json:"nodes,omitempty"`
+	// Port is the last that NATS had. Using it again lets waiting clients reconnect.
+	Port int `json:"port,omitempty"`
 }
 
-// Password is generated the first time that it is asked for.
-func (s *Settings) Password(user string) string {
+// Account has a password that is generated the first time that it is asked for.
+func (s *Settings) Account(user string, admin bool) natsd.Account {
 	if s.Passwords[user] == "" {
 		s.Passwords[user] = rand.Text()
 	}
-	return s.Passwords[user]
+	return natsd.Account{User: user, Password: s.Passwords[user], Admin: admin}
+}
+
+// Accounts are the services', those of the users whom a configuration names, and last admin's.
+// The passwords of all others are forgotten.
+func (s *Settings) Accounts(config *cluster.Config) []natsd.Account {
+	users := slices.DeleteFunc(config.Users(), func(user string) bool { return user == cluster.Admin })
+	users = slices.Concat([]string{natsd.ServicesUser}, users, []string{cluster.Admin})
+	maps.DeleteFunc(s.Passwords, func(user, _ string) bool { return !slices.Contains(users, user) })
+	accounts := make([]natsd.Account, len(users))
+	for i, user := range users {
+		accounts[i] = s.Account(user, config.IsAdmin(user))
+	}
+	return accounts
 }
 
 // Settings reads them, or returns empty ones for a new folder.

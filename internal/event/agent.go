@@ -77,6 +77,8 @@ type Exit struct {
 	Code int `json:"code"`
 	// Stopped says that it had been given notice, so even status 0 does not mean that its work is done.
 	Stopped bool `json:"stopped,omitempty"`
+	// Shutdown says that the notice came from its own node, which was shutting down.
+	Shutdown bool `json:"shutdown,omitempty"`
 	// Killed says that its grace ran out.
 	Killed bool `json:"killed,omitempty"`
 	// Fault says that the node could not start it or lost track of it, through no fault of the command.

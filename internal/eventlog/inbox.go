@@ -30,6 +30,9 @@ const (
 	Pause     Verb = "pause"
 )
 
+// Verbs lists them.
+var Verbs = []string{string(Submit), string(Cancel), string(Configure), string(Grant), string(Revoke), string(Pause)}
+
 // ensureInbox numbers a new inbox from after the last answered request, or admission would skip its first messages.
 func (l *Log) ensureInbox(ctx context.Context) (jetstream.Stream, error) {
 	config := jetstream.StreamConfig{

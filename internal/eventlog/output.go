@@ -22,12 +22,11 @@ const offsetHeader = "Allot-Offset"
 
 // The oldest output goes first. The node keeps all of it in a file, so it is not worth a sync.
 var outputConfig = jetstream.StreamConfig{
-	Name:              outputStream,
-	Subjects:          []string{"allotout.>"},
-	MaxAge:            30 * 24 * time.Hour,
-	MaxBytes:          1 << 30,
-	MaxMsgsPerSubject: 4096,
-	PersistMode:       jetstream.AsyncPersistMode,
+	Name:        outputStream,
+	Subjects:    []string{"allotout.>"},
+	MaxAge:      30 * 24 * time.Hour,
+	MaxBytes:    1 << 30,
+	PersistMode: jetstream.AsyncPersistMode,
 }
 
 func outputSubject(node string, id event.AttemptID) string {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -20,11 +19,17 @@ const ServicesUser = "_services"
 // Server is a running server on 127.0.0.1.
 type Server struct {
 	*server.Server
-	passwords map[string]string
+	options *server.Options
 }
 
-// Start listens on a port, or on any free one if it is 0, for the given users and their passwords.
-func Start(dir string, port int, passwords map[string]string, logger *slog.Logger) (*Server, error) {
+// Account lets a user in.
+type Account struct {
+	User, Password string
+	Admin          bool
+}
+
+// Start listens on a port, or on any free one if it is 0, for the given accounts.
+func Start(dir string, port int, accounts []Account, logger *slog.Logger) (*Server, error) {
 	options := &server.Options{
 		ServerName: "allot", Host: "127.0.0.1", Port: port, NoSigs: true,
 		JetStream: true, StoreDir: dir, JetStreamMaxMemory: 256 << 20, JetStreamMaxStore: 1 << 50,
@@ -33,10 +38,8 @@ func Start(dir string, port int, passwords map[string]string, logger *slog.Logge
 	if port == 0 {
 		options.Port = server.RANDOM_PORT
 	}
-	for user, password := range passwords {
-		options.Users = append(options.Users, &server.User{Username: user, Password: password, Permissions: permissions(user)})
-	}
-	s, err := server.NewServer(options)
+	options.Users = users(accounts)
+	s, err := server.NewServer(options.Clone())
 	if err != nil {
 		return nil, err
 	}
@@ -51,14 +54,31 @@ func Start(dir string, port int, passwords map[string]string, logger *slog.Logge
 		default:
 		}
 		if s.ReadyForConnections(100 * time.Millisecond) {
-			return &Server{Server: s, passwords: passwords}, nil
+			return &Server{Server: s, options: options}, nil
 		}
 	}
 }
 
 // URL is how a user connects.
-func (s *Server) URL(user string) string {
-	return fmt.Sprintf("nats://%s:%s@127.0.0.1:%d", user, s.passwords[user], s.Addr().(*net.TCPAddr).Port)
+func (s *Server) URL(account Account) string {
+	return fmt.Sprintf("nats://%s:%s@127.0.0.1:%d", account.User, account.Password, s.Port())
+}
+
+// Port is where the server listens.
+func (s *Server) Port() int { return s.Addr().(*net.TCPAddr).Port }
+
+// SetAccounts replaces them. Whoever has lost theirs is disconnected.
+func (s *Server) SetAccounts(accounts []Account) error {
+	options := s.options.Clone()
+	options.Users = users(accounts)
+	return s.ReloadOptions(options)
+}
+
+func users(accounts []Account) (users []*server.User) {
+	for _, a := range accounts {
+		users = append(users, &server.User{Username: a.User, Password: a.Password, Permissions: permissions(a.User, a.Admin)})
+	}
+	return users
 }
 
 // Stop returns once everything is on disk.
@@ -68,20 +88,20 @@ func (s *Server) Stop() {
 }
 
 // permissions let a person publish under their own name only, so the user in a subject can be trusted.
-// Only services write events and allocations; the administrator may read them.
-func permissions(user string) *server.Permissions {
+// Only services write events and allocations; administrators may read them.
+func permissions(user string, admin bool) *server.Permissions {
 	if user == ServicesUser {
 		return nil
 	}
 	publish := []string{"allot.*." + user + ".*"}
 	subscribe := []string{api.InboxPrefix(user) + ".>"}
-	if user == cluster.Admin {
+	if admin {
 		publish = append(publish, "allot.demand.*",
 			"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.*")
 		subscribe = append(subscribe, "allot.>", "_INBOX.>")
 	}
 	return &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: publish, Deny: []string{"allot.events.>", "allot.allocations.>"}},
+		Publish:   &server.SubjectPermission{Allow: publish, Deny: []string{"allot.events.>", "allot.allocations.>", "allot.heartbeats.>"}},
 		Subscribe: &server.SubjectPermission{Allow: subscribe},
 	}
 }

@@ -15,10 +15,11 @@ import (
 // Open starts a server that lasts as long as the test.
 func Open(t testing.TB) *eventlog.Log {
 	logger := slog.New(slog.DiscardHandler)
-	server, err := natsd.Start(t.TempDir(), 0, map[string]string{natsd.ServicesUser: "secret"}, logger)
+	account := natsd.Account{User: natsd.ServicesUser, Password: "secret"}
+	server, err := natsd.Start(t.TempDir(), 0, []natsd.Account{account}, logger)
 	require.NoError(t, err)
 	t.Cleanup(server.Stop)
-	conn, err := nats.Connect(server.URL(natsd.ServicesUser))
+	conn, err := nats.Connect(server.URL(account))
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	log, err := eventlog.Open(t.Context(), conn, logger)

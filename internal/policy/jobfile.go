@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/signals"
 	"github.com/allotproject/allot/pkg/api"
@@ -17,8 +18,9 @@ import (
 const (
 	MaxNameLength = 256
 	maxJobGPUs    = 4096
+	maxModels     = 16
 	maxPriority   = 10
-	maxTimeLimit  = api.Duration(366 * 24 * time.Hour)
+	maxTimeLimit  = cluster.MaxDuration
 	maxGrace      = api.Duration(time.Hour)
 )
 
@@ -62,6 +64,8 @@ func (j JobFile) validateText() error {
 		return document.Invalid("name", "longer than %d characters; shorten it", MaxNameLength)
 	case utf8.RuneCountInString(j.Key) > MaxNameLength:
 		return document.Invalid("key", "longer than %d characters; shorten it", MaxNameLength)
+	case len(j.GPUModels) > maxModels || slices.ContainsFunc(j.GPUModels, func(model string) bool { return model == "" || len(model) > MaxNameLength }):
+		return document.Invalid("gpu_models", `want up to %d models, named as "allot nodes" shows them`, maxModels)
 	case j.Dir != "" && (!filepath.IsAbs(j.Dir) || strings.ContainsRune(j.Dir, 0)):
 		return document.Invalid("dir", "got %.80q; want an absolute path on the node", j.Dir)
 	}

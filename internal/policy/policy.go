@@ -1,108 +1,81 @@
-// Package policy holds the cluster's rules. It turns the state into a problem for the planner, and says why a job waits.
+// Package policy holds the cluster's rules: who is owed what, who goes first, and who may displace whom.
+// It states them as problems for the planner, and turns the answers into the solver's events.
+//
+// Start reading at [Scheduler.Next]. Every rule is a function of the state and the time, so that anyone who folds the log
+// can repeat a decision and say why it fell as it did.
 package policy
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/pkg/api"
 )
 
-// The future is planned in steps. The present is exact.
-const (
-	StepLength   = 5 * time.Minute
-	horizonSteps = 288
-	// horizonJobs bounds the head of the queue that is planned ahead.
-	horizonJobs = 1000
-	// unknownRuntime stands in for the length of a job without a time limit.
-	unknownRuntime = time.Hour
-)
+// StepLength is the grain of the future. The present is exact.
+const StepLength = 5 * time.Minute
 
 // Step numbers the timestep that holds t.
 func Step(t time.Time) int64 { return t.Unix() / int64(StepLength/time.Second) }
 
-// Round is a problem, and what its indexes stand for.
-type Round struct {
-	Problem planner.Problem
-	Nodes   []*state.Node
-	Holders []*state.Job // nil for what is left of a concluded attempt
-	Jobs    []*state.Job
+const (
+	// unknownRuntime stands in until the forecaster has guessed.
+	unknownRuntime = time.Hour
+	// forever is how long a job without a time limit may be counted on to run.
+	forever = 100 * 365 * 24 * time.Hour
+)
 
-	state *state.State
-	now   time.Time
+// Remaining is the running time that a job most likely still needs.
+func Remaining(job *state.Job, now time.Time) time.Duration {
+	return remainingOf(job.Runtime.Median.Std(), job, now)
 }
 
-// Present asks which jobs start now.
-func Present(s *state.State, now time.Time) *Round { return newRound(s, now, 1, len(s.Waiting)) }
-
-// Horizon asks when the head of the queue would start if nothing else arrived.
-func Horizon(s *state.State, now time.Time) *Round {
-	return newRound(s, now, horizonSteps, horizonJobs)
+// remainingAtWorst is what a job will seldom exceed.
+func remainingAtWorst(job *state.Job, now time.Time) time.Duration {
+	return remainingOf(job.Runtime.High.Std(), job, now)
 }
 
-func newRound(s *state.State, now time.Time, steps, head int) *Round {
-	r := &Round{Problem: planner.Problem{Steps: steps}, state: s, now: now}
-	groups := map[string][]int{}
-	for _, team := range s.Config.AllTeams() {
-		if team.Limit != nil {
-			groups[team.Name] = []int{len(r.Problem.Groups)}
-			r.Problem.Groups = append(r.Problem.Groups, planner.Group{Limit: *team.Limit})
-		}
+func remainingOf(runtime time.Duration, job *state.Job, now time.Time) time.Duration {
+	if runtime == 0 {
+		runtime = unknownRuntime
 	}
-	for _, node := range s.Nodes {
-		if node.State == api.NodeReady && len(node.Devices) > 0 {
-			r.addNode(node, groups)
-		}
+	worked := job.Worked(now)
+	left := runtime - worked
+	if left <= 0 { // it has outlived the guess, and the next is not in yet
+		left = max(worked/2, time.Second)
 	}
-	r.Jobs = slices.DeleteFunc(slices.Clone(s.Waiting), func(job *state.Job) bool {
-		return job.CancelledBy != "" || job.RetryAt.After(now)
-	})
-	slices.SortStableFunc(r.Jobs, func(a, b *state.Job) int {
-		return cmp.Or(cmp.Compare(a.Tier, b.Tier), cmp.Compare(b.Priority, a.Priority))
-	})
-	r.Jobs = r.Jobs[:min(head, len(r.Jobs))]
-	for _, job := range r.Jobs {
-		r.Problem.Jobs = append(r.Problem.Jobs, planner.Job{
-			Resources: planner.Resources{GPUs: job.GPUs},
-			Groups:    groups[job.Team],
-			Steps:     r.stepsLeft(job),
-			Latest:    steps - 1,
-			Class:     int(job.Tier),
-			DelayCost: float64(job.Priority),
-		})
-	}
-	return r
-}
-
-func (r *Round) addNode(node *state.Node, groups map[string][]int) {
-	for _, held := range node.Holds {
-		hold := planner.Hold{
-			Parts:  []planner.Part{{Node: len(r.Nodes), Resources: planner.Resources{GPUs: len(held.GPUs)}}},
-			End:    1,
-			Groups: groups[held.Team],
-		}
-		job := r.state.Running.Find(held.Job)
-		if job != nil && held.Stop == nil {
-			hold.End = r.stepsLeft(job)
-		}
-		r.Problem.Holds, r.Holders = append(r.Problem.Holds, hold), append(r.Holders, job)
-	}
-	r.Nodes = append(r.Nodes, node)
-	r.Problem.Nodes = append(r.Problem.Nodes, planner.Node{
-		Resources: planner.Resources{GPUs: len(node.Devices)}, Model: node.Devices[0].Model, Fabric: node.Fabric,
-	})
-}
-
-func (r *Round) stepsLeft(job *state.Job) int {
-	left := unknownRuntime
 	if job.TimeLimit > 0 {
-		left = job.TimeLimit.Std()
-		if job.Attempt != nil {
-			left -= r.now.Sub(job.Attempt.Allocated)
-		}
+		left = min(left, max(time.Second, job.TimeLimit.Std()-worked))
 	}
-	return max(1, int((left+StepLength-1)/StepLength))
+	return left
+}
+
+// promised is how long a job can hold its GPUs at the most. Runtimes are guesses; time limits are promises.
+func promised(job *state.Job, now time.Time) time.Duration {
+	if job.TimeLimit == 0 {
+		return forever
+	}
+	return max(time.Second, job.TimeLimit.Std()-job.Worked(now)+job.Grace.Std())
+}
+
+// latestStart is when a job must start in order to meet its deadline. It is zero if the job has none.
+func latestStart(job *state.Job) time.Time {
+	if job.Deadline.IsZero() {
+		return time.Time{}
+	}
+	return job.Deadline.Add(job.Kept - job.TimeLimit.Std())
+}
+
+// Expiry is when a waiting job fails for its deadline, or zero. One whose GPUs are being cleared may be a little late.
+func Expiry(job *state.Job) time.Time {
+	switch {
+	case job.Deadline.IsZero():
+		return time.Time{}
+	case job.Reservation != nil:
+		return job.Deadline
+	}
+	return latestStart(job).Add(time.Second)
+}
+
+func waited(job *state.Job, now time.Time) time.Duration {
+	return job.Waited + max(0, now.Sub(job.Queued))
 }

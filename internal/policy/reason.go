@@ -1,77 +1,78 @@
 package policy
 
 import (
-	"fmt"
-	"time"
+	"iter"
+	"slices"
 
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// Verdict is a round of the present, solved.
-type Verdict struct {
-	*Round
-	Plan planner.Plan
-
-	obstacles map[api.JobID]planner.Obstacle
-	free      int
+// block names the binding reason for which the planner could not place a job.
+func (r *Round) block(c *candidate, at planner.Placement) {
+	_, reserved := r.reservations[c.ID]
+	switch {
+	case at.Obstacle == planner.NoNode:
+		c.reason = api.WaitNoNode
+	case reserved:
+		c.reason = api.WaitReserved
+	case at.Obstacle == planner.OverLimit:
+		c.reason, c.limit = api.WaitLimit, &r.limits.all[at.Group]
+	case r.freeFor(c.Job) < c.GPUs:
+		c.reason = api.WaitCapacity
+	case len(r.reservations) > 0 && r.fitsFree(c.Job):
+		c.reason = api.WaitReservation
+	default:
+		c.reason = api.WaitFragmentation
+	}
 }
 
-// Decide solves the present.
-func Decide(s *state.State, now time.Time) *Verdict {
-	v := &Verdict{Round: Present(s, now), obstacles: map[api.JobID]planner.Obstacle{}}
-	v.Plan = planner.Solve(&v.Problem, planner.Options{})
-	for _, node := range v.Nodes {
-		v.free += len(node.Free())
-	}
-	for i, job := range v.Jobs {
-		if v.obstacles[job.ID] = v.Plan.Jobs[i].Obstacle; v.Plan.Jobs[i].Placed() {
-			v.free -= job.GPUs
+// freeOn yields the number of free GPUs on each node that a job could use, with the node's size.
+func (r *Round) freeOn(job *state.Job) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for n, node := range r.problem.Nodes {
+			if suits(job, node.Model) && !yield(max(0, r.free[n]), node.GPUs) {
+				return
+			}
 		}
 	}
-	return v
 }
 
-// Reason is empty for a job that nothing keeps waiting.
-func (v *Verdict) Reason(job *state.Job) api.WaitReason {
-	switch obstacle := v.obstacles[job.ID]; {
-	case job.RetryAt.After(v.now):
-		return api.WaitBackoff
-	case obstacle == planner.NoObstacle:
-		return ""
-	case obstacle == planner.NoNode:
-		return api.WaitNoNode
-	case obstacle == planner.OverLimit:
-		return api.WaitLimit
-	case v.free >= job.GPUs:
-		return api.WaitFragmentation
+func suits(job *state.Job, model string) bool {
+	return len(job.GPUModels) == 0 || slices.Contains(job.GPUModels, model)
+}
+
+func (r *Round) freeFor(job *state.Job) (gpus int) {
+	for free := range r.freeOn(job) {
+		gpus += free
 	}
-	return api.WaitCapacity
+	return gpus
 }
 
-// Summary puts a waiting job's reason into words.
-func (v *Verdict) Summary(job *state.Job) string {
-	switch v.Reason(job) {
-	case api.WaitBackoff:
-		return "its last attempt hit a fault; it is retried in " + job.RetryAt.Sub(v.now).Round(time.Second).String()
-	case api.WaitNoNode:
-		total := 0
-		for _, node := range v.Nodes {
-			total += len(node.Devices)
+// fitsFree reports whether the free GPUs lie together as a job needs them, whoever they are promised to.
+func (r *Round) fitsFree(job *state.Job) bool {
+	whole, partial, widest := 0, 0, 0
+	for free, size := range r.freeOn(job) {
+		if widest = max(widest, size); free == size {
+			whole += free
+		} else {
+			partial = max(partial, free)
 		}
-		return fmt.Sprintf("no present nodes can hold %d GPUs (the cluster has %d); it waits for nodes to join", job.GPUs, total)
-	case api.WaitLimit:
-		return fmt.Sprintf("team %s would exceed its limit", job.Team)
-	case api.WaitFragmentation:
-		return fmt.Sprintf("fragmentation: %d GPUs are free, but not %d together", v.free, job.GPUs)
-	case api.WaitCapacity:
-		return fmt.Sprintf("it needs %d GPUs and %d are free", job.GPUs, v.free)
+		if free >= job.GPUs {
+			return true
+		}
 	}
-	return "about to start"
+	return job.GPUs > widest && whole+partial >= job.GPUs
 }
 
-// Explain adds the evidence to [Verdict.Summary].
-func (v *Verdict) Explain(job *state.Job) api.Explanation {
-	return api.Explanation{Job: job.ID, State: job.State(), Reason: v.Reason(job), Summary: v.Summary(job)}
+// Reasons yields each waiting job that something keeps from starting, in the order of the queue.
+func (r *Round) Reasons() iter.Seq2[*state.Job, api.WaitReason] {
+	return func(yield func(*state.Job, api.WaitReason) bool) {
+		for _, c := range r.queue {
+			if c.reason != "" && !yield(c.Job, c.reason) {
+				return
+			}
+		}
+	}
 }

@@ -20,6 +20,8 @@ type entry struct {
 
 func (e entry) path() string { return e.folder + "/" + e.name + ".json" }
 
+type nothing struct{}
+
 const user = "{user}"
 
 func catalogue() []entry {
@@ -29,6 +31,9 @@ func catalogue() []entry {
 		{folder: "files", name: "scenario", goType: reflect.TypeFor[scenario.File](), input: true},
 		{folder: "files", name: "scenario-result", goType: reflect.TypeFor[scenario.Result]()},
 		{folder: "messages", name: "cancel", goType: reflect.TypeFor[api.Cancel](), input: true, subject: api.CancelSubject(user)},
+		{folder: "messages", name: "grant", goType: reflect.TypeFor[api.Grant](), input: true, subject: api.GrantSubject(user)},
+		{folder: "messages", name: "revoke", goType: reflect.TypeFor[api.Revoke](), input: true, subject: api.RevokeSubject(user)},
+		{folder: "messages", name: "pause", goType: reflect.TypeFor[api.Pause](), input: true, subject: api.PauseSubject(user)},
 		{folder: "messages", name: "plan", goType: reflect.TypeFor[api.Plan](), subject: api.PlanSubject},
 	}
 	for _, kind := range event.Kinds {
@@ -45,6 +50,9 @@ func catalogue() []entry {
 		query[api.JobRequest, api.Explanation](api.QueryWhy),
 		query[api.LogsRequest, api.LogsPage](api.QueryLogs),
 		query[api.NodesRequest, api.NodesPage](api.QueryNodes),
+		query[nothing, api.Teams](api.QueryTeams),
+		query[nothing, cluster.Config](api.QueryConfig),
+		query[api.JobSpec, api.Explanation](api.QueryPreview),
 	} {
 		entries = append(entries, pair...)
 	}

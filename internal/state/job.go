@@ -1,8 +1,8 @@
 package state
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -71,23 +71,25 @@ type Jobs []*Job
 
 // Find returns nil if the job is not in the set.
 func (jobs Jobs) Find(id api.JobID) *Job {
-	if i, found := jobs.search(id); found {
+	if i, found := jobs.Search(id); found {
 		return jobs[i]
 	}
 	return nil
 }
 
-func (jobs Jobs) search(id api.JobID) (int, bool) {
-	return slices.BinarySearchFunc(jobs, id, func(job *Job, id api.JobID) int { return cmp.Compare(job.ID, id) })
+// Search gives the index at which a job is, or would be.
+func (jobs Jobs) Search(id api.JobID) (int, bool) {
+	i := sort.Search(len(jobs), func(i int) bool { return jobs[i].ID >= id })
+	return i, i < len(jobs) && jobs[i].ID == id
 }
 
 func (jobs *Jobs) add(job *Job) {
-	i, _ := jobs.search(job.ID)
+	i, _ := jobs.Search(job.ID)
 	*jobs = slices.Insert(*jobs, i, job)
 }
 
 func (jobs *Jobs) remove(id api.JobID) {
-	if i, found := jobs.search(id); found {
+	if i, found := jobs.Search(id); found {
 		*jobs = slices.Delete(*jobs, i, i+1)
 	}
 }

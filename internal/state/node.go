@@ -183,6 +183,9 @@ func (s *State) allocate(e *event.Allocation) {
 			a.Stop = &kill
 		}
 		node.Holds = append(node.Holds, a)
+		if node.State == api.NodeLeft { // no agent is there to answer for it
+			s.abandon(node, id, event.Exit{At: e.Time, Stopped: true, Shutdown: true, Detail: "stopped before it started"})
+		}
 	}
 	node.Allocated = e.Assignments
 }

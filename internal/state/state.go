@@ -124,9 +124,8 @@ func (s *State) annotate(e event.Event) bool {
 	case *event.JobPredicted:
 		s.Accuracy = e.Accuracy
 		if job := s.Job(e.Job); job != nil {
-			if job.Runtime = e.Runtime; job.Attempt == nil {
-				s.Revision++ // its place in the queue depends on it
-			}
+			job.Runtime = e.Runtime
+			s.Revision++ // it may now count as short or long
 		}
 	case *event.AttemptStarted:
 		s.start(e)

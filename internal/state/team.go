@@ -67,19 +67,23 @@ func (s *State) account(job *Job, held, waiting int) {
 	s.assess(job.Team, team)
 }
 
-// assess sets the level that a team's assurance moves toward.
-func (s *State) assess(name string, team *Team) {
-	guaranteed := 0
-	if declared := s.Config.Team(name); declared != nil {
-		guaranteed = declared.AllGuaranteed()
+// Promised is a team's own guarantee and grants, whether or not the cluster can honour them.
+func (s *State) Promised(team string, at time.Time) (gpus int) {
+	if declared := s.Config.Team(team); declared != nil {
+		gpus = declared.AllGuaranteed()
 	}
 	for _, grant := range s.Grants {
-		if grant.Team == name && InForce(grant.Grant, s.Time) {
-			guaranteed += grant.GPUs
+		if grant.Team == team && InForce(grant.Grant, at) {
+			gpus += grant.GPUs
 		}
 	}
+	return gpus
+}
+
+// assess sets the level that a team's assurance moves toward.
+func (s *State) assess(name string, team *Team) {
 	level := int64(assured)
-	if due := min(guaranteed, s.GPUs, team.Claimed+team.Wanted); due > 0 {
+	if due := min(s.Promised(name, s.Time), s.GPUs, team.Claimed+team.Wanted); due > 0 {
 		level = assured * int64(min(team.Claimed, due)) / int64(due)
 	}
 	if level != team.Level {

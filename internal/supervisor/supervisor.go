@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -40,6 +41,8 @@ type Launch struct {
 	Dir     string
 	// Env adds to the environment that the supervisor inherits.
 	Env []string
+	// Notice is given if the supervisor itself is told to stop, as when the machine shuts down.
+	Notice api.Notice
 }
 
 // Main is the whole life of a supervisor.
@@ -66,8 +69,10 @@ func Main(folder Folder) error {
 }
 
 func supervise(folder Folder, launch Launch, listener net.Listener) event.Exit {
-	notices := make(chan api.Notice)
-	go forwardSignals(notices)
+	// Catching a signal also undoes its being ignored, as under nohup, which the command would inherit.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGQUIT)
+	shutdown := make(chan os.Signal, 1)
+	signal.Notify(shutdown, syscall.SIGTERM, syscall.SIGINT)
 
 	output, err := os.OpenFile(folder.Output(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -79,8 +84,17 @@ func supervise(folder Folder, launch Launch, listener net.Listener) event.Exit {
 		fmt.Fprintln(output, "allot:", failure.Detail)
 		return failure
 	}
+	notices := make(chan api.Notice)
 	go serve(listener, notices)
-	return await(command.Process.Pid, notices)
+	var shuttingDown atomic.Bool
+	go func() {
+		<-shutdown
+		shuttingDown.Store(true)
+		notices <- launch.Notice
+	}()
+	exit := await(command.Process.Pid, notices)
+	exit.Shutdown = exit.Stopped && shuttingDown.Load()
+	return exit
 }
 
 // start returns either the running command or why there is none, with the statuses that shells use.
@@ -175,14 +189,5 @@ func serve(listener net.Listener, notices chan<- api.Notice) {
 				notices <- notice
 			}
 		}()
-	}
-}
-
-// forwardSignals passes a shutdown of the machine on to the command.
-func forwardSignals(notices chan<- api.Notice) {
-	received := make(chan os.Signal, 1)
-	signal.Notify(received, syscall.SIGTERM, syscall.SIGINT)
-	for range received {
-		notices <- api.Notice{Signal: "SIGTERM", Grace: api.Duration(time.Minute)}
 	}
 }

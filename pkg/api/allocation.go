@@ -49,6 +49,14 @@ type Plan struct {
 	GPUs  int          `json:"gpus"`
 	Steps []PlanStep   `json:"steps"`
 	Jobs  []PlannedJob `json:"jobs"`
+	// Timed says how good the reservations of jobs with a deadline or an earliest start are. It needs HiGHS.
+	Timed *Gap `json:"timed,omitempty"`
+}
+
+// Gap sets a plan's priority-weighted GPU-hours beside a bound that no plan could exceed.
+type Gap struct {
+	Value float64 `json:"value"`
+	Bound float64 `json:"bound"`
 }
 
 // PlanStep is one timestep of a [Plan].
@@ -64,9 +72,10 @@ type PlanStep struct {
 type PlannedJob struct {
 	Job       JobID   `json:"job"`
 	Running   bool    `json:"running,omitempty"`
+	Reserved  bool    `json:"reserved,omitempty"`
 	GPUs      float64 `json:"gpus"`
 	StartStep int64   `json:"start_step"`
-	// Steps is its expected length from there, which may reach past the horizon.
+	// Steps is its expected length from there, up to the horizon.
 	Steps int      `json:"steps"`
 	Nodes []string `json:"nodes"`
 }

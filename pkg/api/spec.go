@@ -2,19 +2,10 @@
 // Later releases add fields, so write these structs with field names.
 package api
 
-import (
-	"fmt"
-	"time"
-)
+import "time"
 
 // MaxJobBytes is the size limit of a submitted job.
 const MaxJobBytes = 256 << 10
-
-// JobTooLarge is the refusal of a job of that many bytes.
-func JobTooLarge(size int) error {
-	return &Error{Code: CodeInvalid, Message: fmt.Sprintf(
-		"the job is %d bytes, over the size limit of %d KiB; move long arguments in its command to a file", size, MaxJobBytes>>10)}
-}
 
 // JobID numbers the jobs of a cluster, from 1.
 type JobID int64

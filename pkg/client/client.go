@@ -5,6 +5,7 @@ package client
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -69,13 +70,21 @@ func (c *Client) Close() { c.conn.Close() }
 // User is who the client acts as.
 func (c *Client) User() string { return c.user }
 
-// Request publishes a body to an inbox subject, such as [api.ConfigSubject], and waits for admission's answer.
-func (c *Client) Request(ctx context.Context, subject string, body []byte) (api.Outcome, error) {
+// request publishes a message to the inbox, and waits for admission's answer.
+func request[T any](ctx context.Context, c *Client, subject string, message T) (api.Outcome, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	ack, err := c.js.Publish(ctx, subject, body)
+	body, err := encode(message)
 	if err != nil {
-		return api.Outcome{}, fmt.Errorf("the cluster did not confirm the request: %w", c.explain(err))
+		return api.Outcome{}, err
+	}
+	id := jetstream.WithMsgID(rand.Text()) // so that trying again cannot store it twice
+	ack, err := persist(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
+		ack, err := c.js.Publish(ctx, subject, body, id)
+		return ack, c.explain(err)
+	})
+	if err != nil {
+		return api.Outcome{}, fmt.Errorf("the cluster did not confirm the request: %w", err)
 	}
 	outcome, err := ask[api.Outcome](ctx, c, api.QueryOutcome, api.OutcomeRequest{Request: ack.Sequence})
 	if err != nil && transient(err) {
@@ -91,29 +100,30 @@ func query[Result, Request any](ctx context.Context, c *Client, name api.Query, 
 	return ask[Result](ctx, c, name, request)
 }
 
-// ask outlasts a gateway or server that is restarting, for as long as ctx allows.
-func ask[Result, Request any](ctx context.Context, c *Client, name api.Query, request Request) (result Result, err error) {
+func ask[Result, Request any](ctx context.Context, c *Client, name api.Query, request Request) (none Result, err error) {
 	body, err := encode(request)
 	if err != nil {
-		return result, err
+		return none, err
 	}
-	for last := ctx.Err(); ; last = err {
-		result, err = askOnce[Result](ctx, c, name, body)
+	return persist(ctx, func(ctx context.Context) (Result, error) { return askOnce[Result](ctx, c, name, body) })
+}
+
+// persist outlasts a service or server that is restarting, for as long as ctx allows.
+func persist[Result any](ctx context.Context, try func(context.Context) (Result, error)) (Result, error) {
+	for {
+		once, cancel := context.WithTimeout(ctx, tryTimeout)
+		result, err := try(once)
+		cancel()
 		if err == nil || !transient(err) {
 			return result, err
 		}
 		if pause(ctx, retryPause) != nil {
-			if last == nil || errors.Is(ctx.Err(), context.Canceled) {
-				return result, ctx.Err()
-			}
-			return result, fmt.Errorf("%w (%w)", last, ctx.Err())
+			return result, fmt.Errorf("%w (%w)", err, ctx.Err())
 		}
 	}
 }
 
 func askOnce[Result any](ctx context.Context, c *Client, name api.Query, body []byte) (none Result, err error) {
-	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
-	defer cancel()
 	message, err := c.conn.RequestWithContext(ctx, api.QuerySubject(c.user, name), body)
 	if err != nil {
 		return none, c.explain(err)
@@ -136,6 +146,8 @@ func (c *Client) explain(err error) error {
 		return unavailable("no gateway is running")
 	case errors.Is(err, jetstream.ErrNoStreamResponse):
 		return unavailable("allot has never run on this server")
+	case errors.Is(err, nats.ErrMaxPayload):
+		return &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("it is far over the size limit of %d KiB; move long arguments to a file", api.MaxJobBytes>>10)}
 	case !errors.Is(err, context.DeadlineExceeded):
 		return err
 	case errors.Is(last, nats.ErrPermissionViolation) && strings.Contains(last.Error(), "Publish"):

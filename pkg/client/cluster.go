@@ -19,6 +19,11 @@ func (c *Client) Nodes(ctx context.Context) ([]api.Node, error) {
 	}
 }
 
+// Teams reports how the cluster is shared.
+func (c *Client) Teams(ctx context.Context) (api.Teams, error) {
+	return query[api.Teams](ctx, c, api.QueryTeams, struct{}{})
+}
+
 // Allocations subscribes to every node's allocations, which needs an administrator. The sequence has those made after
 // this call returned, except while the connection was down. It ends with an error, at the latest when ctx ends.
 func (c *Client) Allocations(ctx context.Context) (iter.Seq2[api.Allocation, error], error) {

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"time"
 
@@ -11,19 +10,17 @@ import (
 
 // Submit returns once the job is admitted. Give the job a Key to make a retry after an error safe.
 func (c *Client) Submit(ctx context.Context, job api.JobSpec) (api.Outcome, error) {
-	body, err := encode(job)
-	if err != nil {
-		return api.Outcome{}, err
-	}
-	if len(body) > api.MaxJobBytes {
-		return api.Outcome{}, api.JobTooLarge(len(body))
-	}
-	return c.Request(ctx, api.SubmitSubject(c.user), body)
+	return request(ctx, c, api.SubmitSubject(c.user), job)
+}
+
+// Preview checks a job and explains how it would fare, without submitting it.
+func (c *Client) Preview(ctx context.Context, job api.JobSpec) (api.Explanation, error) {
+	return query[api.Explanation](ctx, c, api.QueryPreview, job)
 }
 
 // Cancel returns once the cancel is accepted. A running job then gets its signal and its grace.
 func (c *Client) Cancel(ctx context.Context, id api.JobID) error {
-	_, err := c.Request(ctx, api.CancelSubject(c.user), fmt.Appendf(nil, `{"job":%d}`, id))
+	_, err := request(ctx, c, api.CancelSubject(c.user), api.Cancel{Job: id})
 	return err
 }
 
@@ -58,23 +55,23 @@ func (c *Client) Wait(ctx context.Context, id api.JobID) (api.Job, error) {
 }
 
 // Logs yields a job's output so far. An error is the last thing yielded.
-func (c *Client) Logs(ctx context.Context, id api.JobID) iter.Seq2[api.Output, error] {
-	return c.logs(ctx, id, false)
+func (c *Client) Logs(ctx context.Context, request api.LogsRequest) iter.Seq2[api.Output, error] {
+	return c.logs(ctx, request, false)
 }
 
 // FollowLogs is [Client.Logs], going on until the job has finished.
-func (c *Client) FollowLogs(ctx context.Context, id api.JobID) iter.Seq2[api.Output, error] {
-	return c.logs(ctx, id, true)
+func (c *Client) FollowLogs(ctx context.Context, request api.LogsRequest) iter.Seq2[api.Output, error] {
+	return c.logs(ctx, request, true)
 }
 
-func (c *Client) logs(ctx context.Context, id api.JobID, follow bool) iter.Seq2[api.Output, error] {
+func (c *Client) logs(ctx context.Context, from api.LogsRequest, follow bool) iter.Seq2[api.Output, error] {
 	const pollPause = 250 * time.Millisecond
 	read := query[api.LogsPage, api.LogsRequest]
 	if follow {
 		read = ask[api.LogsPage, api.LogsRequest]
 	}
 	return func(yield func(api.Output, error) bool) {
-		for request := (api.LogsRequest{Job: id}); ; {
+		for request := from; ; {
 			page, err := read(ctx, c, api.QueryLogs, request)
 			if err == nil && len(page.Output) == 0 {
 				if page.Finished || !follow {

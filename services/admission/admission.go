@@ -69,7 +69,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 		case eventlog.Cancel:
 			d.Add(cancel(s, answer, request.Body))
 		default:
-			d.Add(configure(s, answer, request.Body))
+			d.Add(administer(s, answer, request, now))
 			return d
 		}
 	}

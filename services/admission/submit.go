@@ -35,7 +35,7 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 	if err := cluster.CheckName("user", answer.User); err != nil {
 		return reject(answer, body, err)
 	}
-	terms, err := policy.Admit(b.state, answer.User, spec)
+	terms, err := policy.Admit(b.state, answer.User, spec, b.now)
 	if err != nil {
 		return reject(answer, body, err)
 	}
@@ -43,6 +43,7 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 	admitted := &event.JobAdmitted{
 		Header: event.Header{Time: b.now}, Answer: answer,
 		Job: b.lastJob, Key: spec.Key, Terms: terms, Command: spec.Command, Dir: spec.Dir,
+		Warnings: policy.Warnings(b.state, terms, b.now),
 	}
 	b.batchKeys.remember(admitted)
 	return admitted
@@ -50,7 +51,7 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 
 func parseJob(body []byte) (api.JobSpec, error) {
 	if len(body) > api.MaxJobBytes {
-		return api.JobSpec{}, api.JobTooLarge(len(body))
+		return api.JobSpec{}, fmt.Errorf("the job is %d bytes, over the size limit of %d KiB; move long arguments in its command to a file", len(body), api.MaxJobBytes>>10)
 	}
 	file, err := document.ParseJSON[policy.JobFile](body)
 	return file.JobSpec, err

@@ -7,13 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/pkg/api"
 )
 
 type agent struct {
@@ -27,7 +28,8 @@ type agent struct {
 
 	mu       sync.Mutex
 	attempts map[event.AttemptID]*attempt
-	leaving  bool
+	applied  uint64         // the sequence of the latest allocation
+	closed   bool           // it has left, and applies no more
 	active   sync.WaitGroup // attempts whose exit is not reported yet
 }
 
@@ -48,12 +50,8 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	defer a.fail(nil)
 	group, running := errgroup.WithContext(ctx)
 	// Adopt first, so that leaving stops what an earlier agent started.
-	latest, err := a.Log.LatestAllocation(running, a.Name)
-	if err != nil {
+	if err := a.catchUp(running); err != nil {
 		return err
-	}
-	if latest != nil {
-		a.apply(running, latest)
 	}
 	group.Go(func() error { return a.reporter.run(running) })
 	group.Go(func() error { return a.Log.Beat(running, a.Name) })
@@ -76,16 +74,24 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	return err
 }
 
-func (a *agent) register(ctx context.Context) error {
-	if err := a.store.checkCluster(ctx, a.Log); err != nil {
-		return err
-	}
-	var err error
+func (a *agent) register(ctx context.Context) (err error) {
 	if a.reporter, err = newReporter(ctx, a.Log, a.Name); err != nil {
 		return err
 	}
-	registered := &event.NodeRegistered{OnNode: event.OnNode{Node: a.Name}, Inventory: a.Inventory}
-	if err := a.reporter.append(ctx, []event.Event{registered}); err != nil {
+	if err := a.store.checkCluster(ctx, a.Log, a.reporter.fence.Last); err != nil {
+		return err
+	}
+	if a.store.joined == nil && a.reporter.fence.Last > 0 {
+		if err := a.checkNameFree(ctx); err != nil {
+			return err
+		}
+	}
+	a.reporter.stored = a.store.noteReported
+	var first event.Event = &event.NodeRegistered{OnNode: event.OnNode{Node: a.Name}, Inventory: a.Inventory}
+	if a.askedToLeave() {
+		first = &event.NodeLeft{OnNode: event.OnNode{Node: a.Name}}
+	}
+	if err := a.reporter.append(ctx, []event.Event{first}); err != nil {
 		return err
 	}
 	if a.amnesia, err = a.store.join(ctx, a.Log, a.reporter.fence.Last); err != nil {
@@ -95,22 +101,57 @@ func (a *agent) register(ctx context.Context) error {
 	return nil
 }
 
+// checkNameFree listens for a namesake before a new folder takes over a known node, which gives up that node's jobs.
+func (a *agent) checkNameFree(ctx context.Context) error {
+	heard := make(chan struct{}, 1)
+	stop, err := a.Log.OnHeartbeat(func(node string) {
+		if node == a.Name && len(heard) == 0 {
+			heard <- struct{}{}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	defer stop()
+	select {
+	case <-heard:
+		return errors.New("another agent is running under that name; give each node its own with --node")
+	case <-time.After(2 * eventlog.HeartbeatInterval):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (a *agent) catchUp(ctx context.Context) error {
+	return a.Log.Retry(ctx, "reading the allocation", func() error {
+		latest, err := a.Log.LatestAllocation(ctx, a.Name)
+		if latest != nil {
+			a.apply(ctx, latest)
+		}
+		return err
+	})
+}
+
 // apply makes the node match an allocation.
 func (a *agent) apply(ctx context.Context, allocation *event.Allocation) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.closed || allocation.Seq <= a.applied {
+		return
+	}
+	a.applied = allocation.Seq
 	current := make(map[event.AttemptID]*attempt, len(allocation.Assignments))
 	for _, assignment := range allocation.Assignments {
 		id := event.Assigned(assignment)
 		t, known := a.attempts[id]
-		if !known && a.leaving {
-			continue // the next agent starts it
-		}
 		if !known {
 			t = a.newAttempt(assignment, allocation.Seq < a.amnesia)
 		}
 		if assignment.Stop != nil {
 			t.stop(*assignment.Stop)
+		} else if a.askedToLeave() {
+			t.stop(ownNotice)
 		}
 		if !known {
 			a.active.Go(func() { t.run(ctx) })
@@ -118,37 +159,4 @@ func (a *agent) apply(ctx context.Context, allocation *event.Allocation) {
 		current[id] = t
 	}
 	a.attempts = current // an assignment is dropped only after its exit was reported
-}
-
-// leaveWhenAsked stops every job in good order, so that each is requeued, and returns once all exits are reported.
-func (a *agent) leaveWhenAsked(ctx context.Context) error {
-	select {
-	case <-a.Leave:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	left := a.reporter.enqueue(&event.NodeLeft{OnNode: event.OnNode{Node: a.Name}})
-	a.stopAll(api.Notice{})
-	done := make(chan struct{})
-	go func() {
-		a.active.Wait()
-		close(done)
-	}()
-	select {
-	case <-done:
-	case <-a.Hurry:
-		a.stopAll(api.Notice{Signal: "SIGKILL"})
-		<-done
-	}
-	return left.wait(ctx)
-}
-
-// stopAll gives notice to every attempt. The zero notice stands for each job's own.
-func (a *agent) stopAll(notice api.Notice) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.leaving = true
-	for _, t := range a.attempts {
-		t.stop(notice)
-	}
 }

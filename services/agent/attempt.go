@@ -46,7 +46,7 @@ func (t *attempt) stop(notice api.Notice) {
 func (t *attempt) latestNotice() *api.Notice {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.notice != nil && t.notice.Signal == "" {
+	if t.notice != nil && *t.notice == ownNotice {
 		return &t.job.Notice
 	}
 	return t.notice
@@ -90,6 +90,7 @@ func (t *attempt) run(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
+	exit.Shutdown = exit.Shutdown || exit.Stopped && a.askedToLeave()
 	output.finish(ctx)
 	t.report(ctx, exitMark, &event.AttemptExited{OnNode: event.OnNode{Node: a.Name}, AttemptID: id, Exit: exit})
 }
@@ -123,7 +124,10 @@ func (t *attempt) follow(ctx context.Context, conn *supervisor.Conn, output *shi
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	helpers.Go(func() { output.follow(ctx, conn.Gone) })
-	helpers.Go(func() { t.reportStart(ctx, conn) })
+	helpers.Go(func() {
+		t.reportStart(ctx, conn)
+		(&progress{attempt: t}).follow(ctx, conn.Gone)
+	})
 	for {
 		select {
 		case <-t.noticed:

@@ -22,6 +22,7 @@ func (t *attempt) start() (*supervisor.Conn, error) {
 		Command: t.job.Command,
 		Dir:     cmp.Or(t.job.Dir, checkpoints),
 		Env:     append(t.environment(), "ALLOT_CHECKPOINT_DIR="+checkpoints),
+		Notice:  t.job.Notice,
 	}
 	return t.folder.Start(launch, withoutCredentials(os.Environ()))
 }
@@ -44,6 +45,8 @@ func (t *attempt) environment() []string {
 		"ALLOT_NODE_RANK=" + strconv.Itoa(assignment.Gang.Rank),
 		"ALLOT_NODE_COUNT=" + strconv.Itoa(max(1, assignment.Gang.Size)),
 		"ALLOT_LEADER_ADDR=" + cmp.Or(assignment.Gang.Leader, a.Inventory.Address),
+		"ALLOT_PROGRESS_FILE=" + filepath.Join(string(t.folder), progressFile),
+		"ALLOT_CHECKPOINT_FILE=" + filepath.Join(string(t.folder), checkpointFile),
 		"CUDA_DEVICE_ORDER=PCI_BUS_ID",
 		"CUDA_VISIBLE_DEVICES=" + strings.Join(indexes, ","),
 	}

@@ -17,6 +17,7 @@ type reporter struct {
 	log        *eventlog.Log
 	fence      eventlog.Fence
 	registered bool
+	stored     func(seq uint64)
 
 	mu    sync.Mutex
 	queue []event.Event
@@ -90,6 +91,7 @@ func (r *reporter) append(ctx context.Context, facts []event.Event) error {
 		}
 		if err == nil {
 			r.fence.Last, r.registered = seq, true
+			r.stored(seq)
 		}
 		return err
 	})

@@ -15,8 +15,11 @@ import (
 
 const (
 	shipInterval = 250 * time.Millisecond
-	// maxBacklog is how far shipping may trail a job. Beyond it the middle is skipped, and stays on the node only.
-	maxBacklog = 16 << 20
+	// Past its first generousBytes, so that one job cannot crowd out the others' output, only the latest piece is shipped
+	// now and then, and the last finalBytes at the end. The rest stays on the node.
+	generousBytes  = 32 << 20
+	sparseInterval = 30 * time.Second
+	finalBytes     = 4 << 20
 	// finishTimeout bounds how long output may hold up the report that frees the GPUs.
 	finishTimeout = 10 * time.Second
 )
@@ -37,7 +40,10 @@ func (s *shipper) follow(ctx context.Context, gone <-chan struct{}) {
 	for {
 		select {
 		case <-ticker.C:
-			_ = s.ship(ctx) // the next tick tries again
+			_ = s.ship(ctx, eventlog.MaxOutputPiece) // the next tick tries again
+			if s.offset > generousBytes {
+				ticker.Reset(sparseInterval)
+			}
 		case <-gone:
 			return
 		case <-ctx.Done():
@@ -51,7 +57,7 @@ func (s *shipper) follow(ctx context.Context, gone <-chan struct{}) {
 func (s *shipper) finish(ctx context.Context) {
 	deadline := time.Now().Add(finishTimeout)
 	_ = s.log.Retry(ctx, "shipping output", func() error {
-		err := s.ship(ctx)
+		err := s.ship(ctx, finalBytes)
 		if !s.log.Conn().IsConnected() {
 			deadline = time.Now().Add(finishTimeout)
 		}
@@ -62,7 +68,7 @@ func (s *shipper) finish(ctx context.Context) {
 	})
 }
 
-func (s *shipper) ship(ctx context.Context) error {
+func (s *shipper) ship(ctx context.Context, tail int64) error {
 	info, err := os.Stat(s.path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() <= s.offset {
 		return nil
@@ -81,7 +87,10 @@ func (s *shipper) ship(ctx context.Context) error {
 		return err
 	}
 	defer file.Close()
-	for s.offset = max(s.offset, info.Size()-maxBacklog); s.offset < info.Size(); {
+	for s.offset < info.Size() {
+		if s.offset >= generousBytes {
+			s.offset = max(s.offset, info.Size()-tail)
+		}
 		data := make([]byte, min(info.Size()-s.offset, eventlog.MaxOutputPiece))
 		if _, err := io.ReadFull(io.NewSectionReader(file, s.offset, int64(len(data))), data); err != nil {
 			return err

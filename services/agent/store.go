@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -66,22 +67,26 @@ func (s *store) folder(id event.AttemptID) supervisor.Folder {
 	return supervisor.Folder(filepath.Join(s.dir, "attempts", fmt.Sprintf("%d.%d", id.Job, id.Attempt)))
 }
 
-func (s *store) checkCluster(ctx context.Context, log *eventlog.Log) error {
+// noteReported remembers the node's latest fact, as far as a write without a sync can.
+func (s *store) noteReported(seq uint64) {
+	_ = os.WriteFile(filepath.Join(s.dir, "reported"), fmt.Append(nil, seq), 0o600)
+}
+
+// checkCluster refuses another log, or an older copy of this one, since its job ids would meet old records here.
+func (s *store) checkCluster(ctx context.Context, log *eventlog.Log, lastFact uint64) error {
 	if s.joined == nil {
 		return nil
 	}
+	noted, _ := os.ReadFile(filepath.Join(s.dir, "reported"))
+	reported, _ := strconv.ParseUint(string(noted), 10, 64)
 	return log.Retry(ctx, "reading the log", func() error {
-		end, err := log.End(ctx)
-		if err != nil {
-			return err
-		}
-		if s.joined.Seq <= end {
+		if max(s.joined.Seq, reported) <= lastFact {
 			first, err := log.Get(ctx, s.joined.Seq)
 			if err != nil || first.Head().Time.Equal(s.joined.Time) {
 				return err
 			}
 		}
-		return eventlog.Permanent{Err: fmt.Errorf("%s holds the jobs of another cluster; move it away, or choose another folder with --data", s.dir)}
+		return eventlog.Permanent{Err: fmt.Errorf("%s knows of jobs that the log does not, so the log is new or restored; move that folder and the checkpoints away, or restore them too", s.dir)}
 	})
 }
 

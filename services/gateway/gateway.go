@@ -48,6 +48,9 @@ func (g *gateway) handlers() map[api.Query]handler {
 		api.QueryWhy:     handle(g, g.why),
 		api.QueryLogs:    handle(g, g.logs),
 		api.QueryNodes:   handle(g, g.nodes),
+		api.QueryTeams:   handle(g, g.teams),
+		api.QueryConfig:  handle(g, g.config),
+		api.QueryPreview: handle(g, g.preview),
 	}
 }
 

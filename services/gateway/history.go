@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"fmt"
+
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -18,7 +20,8 @@ type history struct {
 // record is a job as of its last finished attempt.
 type record struct {
 	api.Job
-	Admitted uint64
+	Admitted    uint64
+	LastRequeue string `json:",omitempty"`
 }
 
 // answer is what became of a request.
@@ -41,11 +44,13 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 			h.Jobs = append(h.Jobs, record{Admitted: e.Seq, Job: api.Job{
 				ID: e.Job, Name: e.Name, Team: e.Team, User: e.User, State: api.Pending, GPUs: float64(e.GPUs),
 				Kind: e.Kind, Tier: e.Tier, Priority: e.Priority, TimeLimit: e.TimeLimit, Submitted: e.Time,
+				EarliestStart: e.EarliestStart, Deadline: e.Deadline,
 			}})
 		}
 	case *event.JobRequeued:
 		if past, job := h.find(e.Job), s.Running.Find(e.Job); past != nil && job != nil {
 			showAttempt(&past.Job, job)
+			past.LastRequeue = fmt.Sprintf("attempt %d ended because %s", e.Attempt, e.Reason)
 		}
 	case *event.JobFinished:
 		if past, job := h.find(e.Job), s.Job(e.Job); past != nil && job != nil {
@@ -67,7 +72,9 @@ func (h *history) remember(e event.Answerer) {
 	a := answer{User: request.User}
 	switch e := e.(type) {
 	case *event.JobAdmitted:
-		a.Outcome.Job = e.Job
+		a.Outcome = api.Outcome{Job: e.Job, Warnings: e.Warnings}
+	case *event.Granted:
+		a.Outcome.Grant = e.ID
 	case *event.JobDuplicate:
 		a.Outcome = api.Outcome{Job: e.Job, Duplicate: true}
 	case *event.JobCancelling:
@@ -85,7 +92,12 @@ func (h *history) remember(e event.Answerer) {
 }
 
 func showAttempt(view *api.Job, job *state.Job) {
+	view.Preemptions, view.WorkLost = job.Displacements, api.Duration(job.Lost)
+	view.Progress, view.Runtime = float64(job.Permille)/1000, job.Runtime
 	if attempt := job.Attempt; attempt != nil {
+		if !attempt.Checkpointed.IsZero() {
+			view.Checkpointed = attempt.Checkpointed
+		}
 		view.Attempt, view.Started, view.Nodes = job.Attempts, attempt.Started, attempt.Nodes()
 		if view.Started.IsZero() {
 			view.Started = attempt.Allocated

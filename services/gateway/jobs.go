@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -39,12 +38,18 @@ func (g *gateway) outcome(ctx context.Context, user string, request api.OutcomeR
 
 // viewer shows jobs as they are at one instant. It plans at most once, and only if some job waits.
 type viewer struct {
-	state   *state.State
-	verdict func() *policy.Verdict
+	state     *state.State
+	standing  func() *policy.Standing
+	summaries func() map[api.JobID]string
 }
 
 func newViewer(s *state.State) viewer {
-	return viewer{state: s, verdict: sync.OnceValue(func() *policy.Verdict { return policy.Decide(s, time.Now()) })}
+	now := time.Now().UTC()
+	return viewer{
+		state:     s,
+		standing:  sync.OnceValue(func() *policy.Standing { return policy.NewStanding(s, now) }),
+		summaries: sync.OnceValue(func() map[api.JobID]string { return policy.Decide(s, now).Summaries() }),
+	}
 }
 
 func (v viewer) show(past *record) api.Job {
@@ -58,9 +63,13 @@ func (v viewer) show(past *record) api.Job {
 	case job.CancelledBy != "":
 		view.Reason = "cancelled by " + job.CancelledBy
 	case view.State == api.Pending:
-		view.Reason = v.verdict().Summary(job)
+		view.Reason = v.summaries()[job.ID]
+	case job.Attempt.Cause == event.Displaced:
+		view.Reason = policy.Rights[job.Attempt.Displacement.Right]
 	case view.State == api.Stopping:
 		view.Reason = stopReasons[job.Attempt.Cause]
+	default:
+		view.Borrowing = v.standing().Borrowing(job.ID)
 	}
 	return view
 }
@@ -122,37 +131,6 @@ func (g *gateway) job(ctx context.Context, user string, request api.JobRequest) 
 	}
 	view.Command = admitted.Command
 	return view, nil
-}
-
-func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why api.Explanation, err error) {
-	g.runner.View(func(s *state.State) {
-		v, past := newViewer(s), g.history.find(request.Job)
-		switch job := s.Waiting.Find(request.Job); {
-		case past == nil:
-			err = noSuchJob(request.Job)
-		case job != nil && job.CancelledBy == "":
-			why = v.verdict().Explain(job)
-		default:
-			why = explainPast(v.show(past))
-		}
-	})
-	return why, err
-}
-
-// explainPast describes a job that no longer waits.
-func explainPast(job api.Job) api.Explanation {
-	why := api.Explanation{Job: job.ID, State: job.State, Summary: job.Reason}
-	switch job.State {
-	case api.Running:
-		why.Summary = "it has its GPUs, on " + strings.Join(job.Nodes, ", ")
-	case api.Succeeded:
-		why.Summary = "its command ended with status 0"
-	}
-	if job.Attempt > 0 {
-		waited := api.Duration(job.Started.Sub(job.Submitted).Round(time.Millisecond))
-		why.Evidence = []string{fmt.Sprintf("attempt %d started %s after the job was submitted", job.Attempt, waited)}
-	}
-	return why
 }
 
 func (g *gateway) logs(ctx context.Context, user string, request api.LogsRequest) (page api.LogsPage, err error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -20,7 +21,7 @@ const (
 // conclude decides what becomes of a job whose attempt has exited everywhere.
 func conclude(job *state.Job, now time.Time) event.Event {
 	attempt := job.Attempt
-	culprit := attempt.Members[attempt.Culprit]
+	cause, culprit := blame(attempt)
 	code := new(culprit.Exit.Code)
 	switch {
 	case !slices.ContainsFunc(attempt.Members, func(m state.Member) bool { return m.Exit.Cause() != "" }):
@@ -28,17 +29,44 @@ func conclude(job *state.Job, now time.Time) event.Event {
 		return &event.JobFinished{AttemptID: job.AttemptID(), State: api.Succeeded, ExitCode: code}
 	case job.CancelledBy != "":
 		return cancelled(job, code)
-	case attempt.Cause == event.TimeLimit:
+	case cause == event.TimeLimit:
 		return failed(job, code, fmt.Sprintf("it reached its time limit of %s", job.TimeLimit))
-	case attempt.Cause == event.Failure:
+	case cause == event.Failure:
 		return failed(job, code, describe(culprit, len(attempt.Members) > 1))
-	case attempt.Cause == event.Fault && job.Faults+1 >= maxFaults:
+	case cause == event.Fault && job.Faults+1 >= maxFaults:
 		return failed(job, nil, fmt.Sprintf("gave up after %d faults; the last: %s", maxFaults, describe(culprit, true)))
-	case attempt.Cause == event.Fault:
-		retry := now.Add(firstBackoff << job.Faults)
-		return &event.JobRequeued{AttemptID: job.AttemptID(), Cause: event.Fault, Reason: describe(culprit, true), RetryAt: retry}
 	}
-	return &event.JobRequeued{AttemptID: job.AttemptID(), Cause: attempt.Cause, Reason: fmt.Sprintf("node %s shut down", culprit.Node)}
+	requeued := &event.JobRequeued{AttemptID: job.AttemptID(), Cause: cause}
+	switch cause {
+	case event.Fault:
+		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(firstBackoff<<job.Faults)
+	case event.Displaced:
+		requeued.Reason = fmt.Sprintf("%s (job %d)", policy.Rights[attempt.Displacement.Right], attempt.Displacement.For)
+	default:
+		requeued.Reason = fmt.Sprintf("node %s shut down", culprit.Node)
+	}
+	if !saved(job, cause) {
+		requeued.Lost = api.Duration(attempt.Unsaved(now))
+	}
+	requeued.Kept = api.Duration(attempt.Ran(now)) - requeued.Lost
+	return requeued
+}
+
+// blame goes by what the log has first, except that a member which fails beside one that its node ended is no failure:
+// a distributed job crashes when it loses a peer, often before that peer's exit is reported.
+func blame(attempt *state.Attempt) (event.Cause, state.Member) {
+	for _, member := range attempt.Members {
+		if attempt.Cause == event.Failure && (member.Exit.Fault || member.Exit.Shutdown) {
+			return member.Exit.Cause(), member
+		}
+	}
+	return attempt.Cause, attempt.Members[attempt.Culprit]
+}
+
+// saved reports whether a job that checkpoints got its notice, and ended within its grace.
+func saved(job *state.Job, cause event.Cause) bool {
+	cutShort := func(m state.Member) bool { return m.Exit.Killed || m.Exit.Fault }
+	return job.Checkpoint && cause != event.Fault && !slices.ContainsFunc(job.Attempt.Members, cutShort)
 }
 
 func describe(member state.Member, withNode bool) string {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 )
@@ -33,8 +34,13 @@ func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 		}
 	}
 	for _, job := range s.Waiting {
-		if job.CancelledBy != "" && !d.Full() {
+		switch {
+		case d.Full():
+			return d
+		case job.CancelledBy != "":
 			d.Add(cancelled(job, nil))
+		case !job.Deadline.IsZero() && d.Due(policy.Expiry(job), now):
+			d.Add(failed(job, nil, "it could not start in time to meet its deadline"))
 		}
 	}
 	return d
@@ -42,18 +48,19 @@ func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 
 // watch gives notice to an attempt that must end.
 func watch(d *runner.Decision, job *state.Job, now time.Time) {
-	cause := job.Attempt.Cause // a gang that has lost a member is of no use
-	if job.CancelledBy != "" {
+	attempt, notice := job.Attempt, job.Notice
+	var cause event.Cause
+	switch {
+	case job.CancelledBy != "":
 		cause = event.Cancelled
+	case attempt.Cause != "": // a gang that has lost a member is of no use
+		cause = attempt.Cause
+	case job.TimeLimit > 0 && !attempt.Started.IsZero() && d.Due(attempt.Started.Add(job.TimeLimit.Std()-job.Kept), now):
+		cause = event.TimeLimit
+	case attempt.Displacement != nil:
+		cause, notice.Grace = event.Displaced, policy.DisplacedGrace(job)
+	default:
+		return
 	}
-	if cause == "" && job.TimeLimit > 0 && !job.Attempt.Started.IsZero() {
-		if limit := job.Attempt.Started.Add(job.TimeLimit.Std()); now.Before(limit) {
-			d.WakeBy(limit)
-		} else {
-			cause = event.TimeLimit
-		}
-	}
-	if cause != "" {
-		d.Add(&event.AttemptStopping{AttemptID: job.AttemptID(), Cause: cause, Notice: job.Notice})
-	}
+	d.Add(&event.AttemptStopping{AttemptID: job.AttemptID(), Cause: cause, Notice: notice})
 }

@@ -1,5 +1,5 @@
-// Package solver decides which job gets which GPUs, and when. Policy states the problem and the planner solves it;
-// this package commits the plan's present as allocations, and publishes its future as an outlook.
+// Package solver decides which job gets which GPUs, what is reserved, and who is displaced. The rules are package
+// policy's; this service applies them after every change, logs why jobs wait, and publishes the outlook.
 package solver
 
 import (
@@ -7,61 +7,80 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // A job's reason for waiting is logged once it has waited a moment, and then no more often than reasonInterval.
 const (
 	reasonDelay    = time.Second
-	reasonInterval = time.Minute
+	reasonInterval = 10 * time.Minute
 )
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
-	return runner.Run(ctx, env, event.Solver, core{}, publishOutlook)
+	c := &core{}
+	return runner.Run(ctx, env, event.Solver, c, c.publishOutlook, c.consultHiGHS)
 }
 
 // NewCore is the service without its I/O.
-func NewCore() runner.Core { return core{} }
+func NewCore() runner.Core { return &core{} }
 
-type core struct{}
+type core struct {
+	scheduler policy.Scheduler
+	rest      *rest
+	gap       *api.Gap // for the outlook
+}
 
-func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {
-	allocations := newAllocations(s)
-	if len(s.Waiting) == 0 {
-		allocations.write(&d, now)
-		return d
-	}
-	verdict := policy.Decide(s, now)
-	for i, job := range verdict.Jobs {
-		if placement := verdict.Plan.Jobs[i]; placement.Placed() {
-			allocations.start(job, placement.Parts, verdict.Nodes)
+// rest is a round that changed nothing. It stands until the state's revision or the time says otherwise.
+type rest struct {
+	revision uint64
+	until    time.Time
+	unlogged []reason
+}
+
+type reason struct {
+	job  api.JobID
+	kind api.WaitReason
+}
+
+func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
+	if r := c.rest; r == nil || r.revision != s.Revision || !r.until.IsZero() && !now.Before(r.until) {
+		outcome := c.scheduler.Next(s, now, eventlog.MaxBatch)
+		if c.rest = nil; len(outcome.Events) > 0 {
+			return runner.Decision{Events: outcome.Events}
 		}
+		c.rest = newRest(s, outcome)
 	}
-	allocations.write(&d, now)
-	logReasons(&d, s, verdict, now)
+	d.WakeBy(c.rest.until)
+	c.rest.logReasons(&d, s, now)
 	return d
 }
 
-func logReasons(d *runner.Decision, s *state.State, verdict *policy.Verdict, now time.Time) {
-	for _, job := range s.Waiting {
-		if job.RetryAt.After(now) {
-			d.WakeBy(job.RetryAt)
+func newRest(s *state.State, outcome policy.Outcome) *rest {
+	r := &rest{revision: s.Revision, until: outcome.Wake}
+	if outcome.Round != nil {
+		for job, kind := range outcome.Round.Reasons() {
+			if kind != job.WaitReason {
+				r.unlogged = append(r.unlogged, reason{job.ID, kind})
+			}
 		}
-		reason := verdict.Reason(job)
-		if reason == "" || reason == job.WaitReason || d.Full() {
-			continue
-		}
+	}
+	return r
+}
+
+func (r *rest) logReasons(d *runner.Decision, s *state.State, now time.Time) {
+	for _, reason := range r.unlogged {
+		job := s.Waiting.Find(reason.job)
 		due := job.Submitted.Add(reasonDelay)
 		if job.WaitReason != "" {
 			due = job.WaitReasonAt.Add(reasonInterval)
 		}
-		if due.After(now) {
-			d.WakeBy(due)
-		} else {
-			d.Add(&event.JobWaiting{Job: job.ID, Reason: reason})
+		if job.WaitReason != reason.kind && !d.Full() && d.Due(due, now) {
+			d.Add(&event.JobWaiting{Job: job.ID, Reason: reason.kind})
 		}
 	}
 }

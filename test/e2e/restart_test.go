@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -75,4 +76,31 @@ func TestJobIsRetriedWhenItsSupervisorIsKilled(t *testing.T) {
 
 	assert.Equal(t, 2, asJSON[api.Job](s, "wait", id).Attempt)
 	assert.False(t, alive(t, child))
+}
+
+func TestJobsOfNodesThatARestartDropsRunElsewhere(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	cluster := s.up("--simulate-gpus", "2x1")
+	id := s.submit(`[ $ALLOT_ATTEMPT = 1 ] || exit 0; echo $$ > pid$ALLOT_NODE_RANK; `+s.until("never"), "--gpus", "2")
+	pids := []string{s.awaitFile("pid0"), s.awaitFile("pid1")}
+	cluster.end(syscall.SIGKILL)
+
+	s.up("--simulate-gpus", "1x2")
+	assert.Equal(t, []string{"n0"}, asJSON[api.Job](s, "wait", id).Nodes)
+	assert.False(t, alive(t, pids[0]) || alive(t, pids[1]))
+}
+
+func TestOlderLogIsRefusedBesideNewerRecords(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.up().end(syscall.SIGINT)
+	require.NoError(t, os.CopyFS(s.path("backup"), os.DirFS(s.path("data/nats"))))
+	cluster := s.up()
+	s.allot("wait", s.submit("true"))
+	cluster.end(syscall.SIGINT)
+
+	require.NoError(t, os.RemoveAll(s.path("data/nats")))
+	require.NoError(t, os.Rename(s.path("backup"), s.path("data/nats")))
+	assert.Contains(t, s.try("up", "--nats-port", "0", "--http-port", "0").stderr, "knows of jobs that the log does not")
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-var controlPlane = []string{"admission", "solver", "preemption", "gateway"}
+var controlPlane = []string{"admission", "forecaster", "solver", "preemption", "reclamation", "gateway"}
 
 // outsideNATS is a server with the configuration that is shipped for one.
 type outsideNATS struct {
@@ -111,16 +111,32 @@ func TestTwoCopiesOfEveryServiceDoNothingTwice(t *testing.T) {
 	stranger.checkNoGPUHeldTwice()
 }
 
-func TestSecondAgentWithANameFencesTheFirst(t *testing.T) {
+func TestSecondAgentForANodeIsRefused(t *testing.T) {
+	t.Parallel()
+	_, services, _ := startOutsideNATS(t)
+	services.serveAgent("n0")
+	second := []string{"serve", "agent", "--node", "n0", "--simulate-gpus", "4"}
+	assert.Contains(t, services.try(second...).stderr, "another agent is using")
+	assert.Contains(t, services.try(append(second, "--data", "elsewhere")...).stderr, "another agent is running under that name")
+}
+
+func TestLostNodesJobRunsElsewhereAndIsKilledOnItsReturn(t *testing.T) {
 	t.Parallel()
 	_, services, admin := startOutsideNATS(t)
 	services.serveControlPlane()
-	first := services.serveAgent("n0")
-	assert.Contains(t, services.try("serve", "agent", "--node", "n0", "--simulate-gpus", "4").stderr, "another agent is using")
+	admin.write("cluster.yaml", "scheduling: {node_timeout: 1s}")
+	admin.allot("config", "apply", "cluster.yaml")
+	agent := services.serveAgent("n0")
+	id := admin.submit(`[ $ALLOT_ATTEMPT = 1 ] || exit 0; echo $$ > pid; ` + admin.until("never"))
+	first := admin.awaitFile("pid")
 
-	services.serveAgent("n0", "--data", "elsewhere")
-	admin.allot("wait", admin.submit("echo >> runs"))
-	assert.Equal(t, 1, first.wait())
-	assert.Contains(t, first.text(), "another agent has registered")
-	assert.Equal(t, "\n", admin.read("runs"))
+	agent.end(syscall.SIGKILL)
+	services.serveAgent("n1")
+	assert.Equal(t, []string{"n1"}, asJSON[api.Job](admin, "wait", id).Nodes)
+	assert.Regexp(t, `n0 +lost .* 1/4`, admin.allot("nodes"))
+	assert.True(t, alive(t, first))
+
+	services.serveAgent("n0")
+	eventually(t, "the old attempt is gone", func() bool { return strings.Count(admin.allot("nodes"), "0/4") == 2 })
+	assert.False(t, alive(t, first))
 }

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/internal/datadir"
@@ -31,13 +33,16 @@ func Remote(command *cobra.Command, run func(context.Context, Call) error) *cobr
 	return command
 }
 
-func connect() (*client.Client, error) {
-	if url := os.Getenv("ALLOT_URL"); url != "" {
-		return client.Connect(url)
+func connect() (_ *client.Client, err error) {
+	url := os.Getenv("ALLOT_URL")
+	if url == "" {
+		if url, err = datadir.Default().ReadURL(); err != nil {
+			return nil, err
+		}
 	}
-	url, err := datadir.Default().ReadURL()
-	if err != nil {
-		return nil, err
-	}
-	return client.Connect(url)
+	return client.Connect(url, nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "Lost the connection to the cluster; waiting for it to come back.")
+		}
+	}))
 }

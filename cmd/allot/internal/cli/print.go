@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
 )
 
@@ -42,12 +41,4 @@ func Printable(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// Time writes an instant in the local zone, and the zero time as nothing.
-func Time(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Local().Format("2006-01-02 15:04:05 MST")
 }

@@ -32,7 +32,15 @@ func nodes() *cobra.Command {
 		for _, node := range list {
 			rows = append(rows, nodeRow(node))
 		}
-		return cli.PrintTable(os.Stdout, rows)
+		err = cli.PrintTable(os.Stdout, rows)
+		for _, node := range list {
+			for _, gpu := range node.GPUs {
+				if gpu.Cordoned != "" {
+					fmt.Printf("%s of %s is cordoned: %s.\n", gpu.UUID, node.Name, gpu.Cordoned)
+				}
+			}
+		}
+		return err
 	})
 }
 

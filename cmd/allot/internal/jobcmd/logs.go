@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -23,13 +24,13 @@ Where the source changes, a heading on standard error says so. With --json each 
 	}
 	follow := command.Flags().BoolP("follow", "f", false, "go on until the job has finished")
 	return onJob(command, func(ctx context.Context, call cli.Call, id api.JobID) error {
-		read, printer := call.Logs, outputPrinter{ends: map[source]int64{}}
+		read, printer := call.Logs, outputPrinter{ends: map[source]int64{}, partial: map[source][]byte{}}
 		if *follow {
 			read = call.FollowLogs
 		}
-		for piece, err := range read(ctx, id) {
+		for piece, err := range read(ctx, api.LogsRequest{Job: id}) {
 			if err == nil && call.JSON {
-				err = cli.PrintJSON(os.Stdout, textPiece{source{piece.Attempt, piece.Node}, piece.Offset, string(piece.Data)})
+				err = printer.printJSON(piece)
 			} else if err == nil {
 				err = printer.print(piece)
 			}
@@ -53,8 +54,22 @@ type textPiece struct {
 }
 
 type outputPrinter struct {
-	last source
-	ends map[source]int64
+	last    source
+	ends    map[source]int64
+	partial map[source][]byte // a character that the end of a piece cut in two
+}
+
+func (p *outputPrinter) printJSON(piece api.Output) error {
+	from := source{piece.Attempt, piece.Node}
+	offset, data := piece.Offset-int64(len(p.partial[from])), append(p.partial[from], piece.Data...)
+	whole := len(data)
+	for i := max(0, len(data)-utf8.UTFMax); i < len(data); i++ {
+		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
+			whole = i
+		}
+	}
+	p.partial[from] = data[whole:]
+	return cli.PrintJSON(os.Stdout, textPiece{from, offset, string(data[:whole])})
 }
 
 func (p *outputPrinter) print(piece api.Output) error {

@@ -41,6 +41,9 @@ func jobs() *cobra.Command {
 			if where == "" {
 				where = briefList(job.Nodes)
 			}
+			if job.Borrowing {
+				where += " (borrowed)"
+			}
 			rows = append(rows, []string{fmt.Sprint(job.ID), fmt.Sprintf("%.40s", job.Name), job.Team, fmt.Sprint(job.GPUs), string(job.State), elapsed(job), where})
 		}
 		return cli.PrintTable(os.Stdout, rows)
@@ -97,6 +100,22 @@ func describe(job api.Job) [][]string {
 		{"Kind", fmt.Sprintf("%s, tier %d, priority %d", job.Kind, job.Tier, job.Priority)},
 		{"Time limit", (*cli.Duration)(&job.TimeLimit).String()},
 		{"Submitted", cli.Time(job.Submitted)},
+		{"Earliest start", cli.Time(job.EarliestStart)},
+		{"Deadline", cli.Time(job.Deadline)},
+		{"Checkpointed", cli.Time(job.Checkpointed)},
+		{"Work lost", (*cli.Duration)(new(api.Duration(job.WorkLost.Std().Round(time.Second)))).String()},
+	}
+	if job.Borrowing {
+		rows = append(rows, []string{"Borrowing", "yes: an owner may take its GPUs back"})
+	}
+	if job.Preemptions > 0 {
+		rows = append(rows, []string{"Preemptions", strconv.Itoa(job.Preemptions)})
+	}
+	if job.Progress > 0 {
+		rows = append(rows, []string{"Progress", fmt.Sprintf("%.1f%%", 100*job.Progress)})
+	}
+	if guess := job.Runtime; guess.Median > 0 && !job.State.Finished() {
+		rows = append(rows, []string{"Runtime", fmt.Sprintf("guessed at %s, likely %s to %s", guess.Median, guess.Low, guess.High)})
 	}
 	if job.Attempt > 0 {
 		rows = append(rows, []string{"Attempt", fmt.Sprintf("%d, on %s", job.Attempt, briefList(job.Nodes))})
@@ -116,37 +135,4 @@ func shellWords(words []string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
-}
-
-func why() *cobra.Command {
-	return onJob(&cobra.Command{
-		Use:   "why ID",
-		Short: "Say why a job waits, or ended as it did",
-		Example: `  allot why 7
-  allot why 7 --json | jq -r .reason`,
-	}, func(ctx context.Context, call cli.Call, id api.JobID) error {
-		explanation, err := call.Why(ctx, id)
-		if err != nil {
-			return err
-		}
-		if call.JSON {
-			return cli.PrintJSON(os.Stdout, explanation)
-		}
-		fmt.Printf("%s: %s.\n", inState(id, explanation.State), cli.Printable(explanation.Summary))
-		for _, fact := range explanation.Evidence {
-			fmt.Println("  -", cli.Printable(fact))
-		}
-		return nil
-	})
-}
-
-func inState(id api.JobID, state api.JobState) string {
-	verb := "is "
-	switch state {
-	case api.Succeeded, api.Failed:
-		verb = ""
-	case api.Cancelled:
-		verb = "was "
-	}
-	return fmt.Sprintf("Job %d %s%s", id, verb, state)
 }

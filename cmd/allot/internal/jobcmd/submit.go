@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -25,16 +26,27 @@ The command runs without a shell, in the current directory unless --dir names an
 With -f the job comes from a YAML or JSON file, and flags override its fields.`,
 		Example: `  allot submit -- nvidia-smi
   allot submit --gpus 4 --team nlp --name bert --time-limit 6h --checkpoint -- python train.py
-  allot submit -f job.yaml
+  allot submit -f job.yaml --dry-run
   allot wait $(allot submit -- sh -c 'echo $CUDA_VISIBLE_DEVICES')`,
 	}
 	flags := newJobFlags(command.Flags())
+	dryRun := command.Flags().Bool("dry-run", false, "check the job and estimate its start, without submitting it")
 	var spec api.JobSpec
 	command.PreRunE = func(_ *cobra.Command, args []string) (err error) {
 		spec, err = flags.job(args)
 		return err
 	}
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
+		if *dryRun {
+			why, err := call.Preview(ctx, spec)
+			if err != nil {
+				return err
+			}
+			if why.Reason == "" {
+				why.Summary = "it would start at once"
+			}
+			return printExplanation(call, "If submitted now", why)
+		}
 		outcome, err := call.Submit(ctx, spec)
 		if err != nil {
 			return err
@@ -45,6 +57,7 @@ With -f the job comes from a YAML or JSON file, and flags override its fields.`,
 		if outcome.Duplicate {
 			fmt.Fprintf(os.Stderr, "Job %d already has this key; nothing new was submitted.\n", outcome.Job)
 		}
+		warn(outcome.Warnings)
 		fmt.Println(outcome.Job)
 		return nil
 	})
@@ -67,13 +80,22 @@ func newJobFlags(set *pflag.FlagSet) *jobFlags {
 		set.Var((*cli.Duration)(value), name, usage)
 		return value
 	}
+	instant := func(name string, _ time.Time, usage string) *time.Time {
+		value := new(time.Time)
+		set.Var((*cli.Instant)(value), name, usage)
+		return value
+	}
 	bind(f, set.Float64, "gpus", "number of GPUs (default 1)", func(j *api.JobSpec, v float64) { j.GPUs = &v })
+	bind(f, set.StringSlice, "gpu-models", "GPU models that it can use (default any)", func(j *api.JobSpec, v []string) { j.GPUModels = v })
 	bind(f, set.String, "team", "team that the job counts against", func(j *api.JobSpec, v string) { j.Team = v })
 	bind(f, set.String, "name", "name to show in lists", func(j *api.JobSpec, v string) { j.Name = v })
 	bind(f, set.String, "kind", "training, batch-inference, quantization or interactive", func(j *api.JobSpec, v string) { j.Kind = api.Kind(v) })
 	bind(f, set.Int, "tier", "1 production, 2 critical, 3 standard (default) or 4 opportunistic", func(j *api.JobSpec, v int) { j.Tier = new(api.Tier(v)) })
 	bind(f, set.Int, "priority", "order among the team's jobs, 1 to 10 (default 5)", func(j *api.JobSpec, v int) { j.Priority = &v })
 	bind(f, duration, "time-limit", "stop the job after this long, like 90m or 2d", func(j *api.JobSpec, v api.Duration) { j.TimeLimit = v })
+	bind(f, instant, "earliest-start", "hold it until then, like 22:00, 2026-01-05T22:00 or +6h", func(j *api.JobSpec, v time.Time) { j.EarliestStart = v })
+	bind(f, instant, "deadline", "reserve GPUs so that it ends by then; needs a time limit", func(j *api.JobSpec, v time.Time) { j.Deadline = v })
+	bind(f, set.Bool, "preemptible", "with =false it runs only inside the guarantee, and is never displaced", func(j *api.JobSpec, v bool) { j.Preemptible = &v })
 	bind(f, set.Bool, "checkpoint", "the job saves its work when told to stop, and resumes", func(j *api.JobSpec, v bool) { j.Checkpoint = v })
 	bind(f, set.String, "signal", "signal that tells the job to stop (default SIGTERM)", func(j *api.JobSpec, v string) { j.Signal = v })
 	bind(f, duration, "grace", "time between that signal and the kill", func(j *api.JobSpec, v api.Duration) { j.Grace = &v })

@@ -1,6 +1,7 @@
 package servecmd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,9 +36,10 @@ type localCluster struct {
 	demo               bool
 	logger             *slog.Logger
 
-	nodes  []node.Setup
-	server *natsd.Server
-	admin  *client.Client
+	settings *datadir.Settings
+	nodes    []node.Setup
+	server   *natsd.Server
+	admin    *client.Client
 }
 
 func (c *localCluster) run(ctx context.Context) error {
@@ -58,12 +60,12 @@ func (c *localCluster) run(ctx context.Context) error {
 		return err
 	}
 	defer c.server.Stop()
-	env, err := connect(ctx, c.server.URL(natsd.ServicesUser), c.logger, nats.InProcessServer(c.server))
+	env, err := connect(ctx, c.server.URL(c.settings.Account(natsd.ServicesUser, false)), c.logger, nats.InProcessServer(c.server))
 	if err != nil {
 		return err
 	}
 	defer env.Log.Conn().Close()
-	if c.admin, err = client.Connect(c.server.URL(cluster.Admin)); err != nil {
+	if c.admin, err = client.Connect(c.server.URL(c.settings.Account(cluster.Admin, true))); err != nil {
 		return err
 	}
 	defer c.admin.Close()
@@ -87,32 +89,25 @@ func (c *localCluster) run(ctx context.Context) error {
 	return nil
 }
 
-// prepare settles the nodes and passwords, and starts NATS.
-func (c *localCluster) prepare() error {
-	settings, err := c.dir.Settings()
-	if err != nil {
+// prepare settles the nodes, and starts NATS for the services and the administrator.
+func (c *localCluster) prepare() (err error) {
+	if c.settings, err = c.dir.Settings(); err != nil {
 		return err
 	}
-	if len(c.simulated) > 0 {
-		settings.Simulated = c.simulated
+	if len(c.simulated) == 0 {
+		c.simulated = c.settings.Simulated
 	}
 	var origin string
-	if c.nodes, origin, err = localNodes(c.dir, settings.Simulated); err != nil {
+	if c.nodes, origin, err = localNodes(c.dir, c.simulated); err != nil {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, origin)
-	passwords := map[string]string{}
-	for _, user := range []string{cluster.Admin, natsd.ServicesUser} {
-		passwords[user] = settings.Password(user)
-	}
-	port, err := c.natsPort.available()
+	port, err := c.natsPort.available(c.settings.Port)
 	if err != nil {
 		return err
 	}
-	if err := c.dir.Save(settings); err != nil {
-		return err
-	}
-	c.server, err = natsd.Start(c.dir.Path("nats"), port, passwords, c.logger)
+	accounts := []natsd.Account{c.settings.Account(natsd.ServicesUser, false), c.settings.Account(cluster.Admin, true)}
+	c.server, err = natsd.Start(c.dir.Path("nats"), port, accounts, c.logger)
 	return err
 }
 
@@ -121,8 +116,12 @@ func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hur
 	if err := c.configure(ctx); err != nil {
 		return err
 	}
-	starting, cancel := context.WithCancel(ctx)
+	if err := c.retireNodes(ctx, env, hurry); err != nil {
+		return err
+	}
 	agents, ctx := errgroup.WithContext(ctx)
+	serving, cancel := context.WithCancel(ctx)
+	defer cancel()
 	for _, setup := range c.nodes {
 		setup.Leave, setup.Hurry = leave, hurry
 		agents.Go(func() error {
@@ -131,12 +130,11 @@ func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hur
 		})
 	}
 	agents.Go(func() error {
-		if err := c.announce(starting); starting.Err() == nil {
+		if err := c.serveUsers(serving, env); serving.Err() == nil {
 			return err
 		}
 		return nil
 	})
-	defer cancel()
 	return agents.Wait()
 }
 
@@ -146,7 +144,7 @@ func (c *localCluster) configure(ctx context.Context) error {
 	}
 	body, err := json.Marshal(c.config)
 	if err == nil {
-		_, err = c.admin.Request(ctx, api.ConfigSubject(cluster.Admin), body)
+		err = c.admin.Configure(ctx, body)
 	}
 	if err != nil {
 		return fmt.Errorf("applying the configuration: %w", err)
@@ -154,24 +152,43 @@ func (c *localCluster) configure(ctx context.Context) error {
 	return nil
 }
 
-// announce waits until every node takes work, and then lets users in.
-func (c *localCluster) announce(ctx context.Context) error {
+// retireNodes requeues the jobs of nodes that an earlier start ran and this one does not, and remembers this one's.
+func (c *localCluster) retireNodes(ctx context.Context, env runner.Env, hurry <-chan struct{}) error {
+	var names []string
+	for _, setup := range c.nodes {
+		names = append(names, setup.Name)
+	}
+	leave := make(chan struct{})
+	close(leave)
+	var retiring errgroup.Group
+	for _, name := range c.settings.Nodes {
+		if !slices.Contains(names, name) {
+			retiring.Go(func() error {
+				return agent.Run(ctx, env, node.Setup{Name: name, Dir: c.dir.Path("nodes", name), Leave: leave, Hurry: hurry})
+			})
+		}
+	}
+	if err := cmp.Or(retiring.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	c.settings.Simulated, c.settings.Nodes, c.settings.Port = c.simulated, names, c.server.Port()
+	return c.dir.Save(c.settings)
+}
+
+// serveUsers waits until every node takes work, and then lets users in.
+func (c *localCluster) serveUsers(ctx context.Context, env runner.Env) error {
 	var backoff eventlog.Backoff
 	for !c.ready(ctx) {
 		if err := backoff.Wait(ctx); err != nil {
 			return err
 		}
 	}
-	for _, user := range []string{natsd.ServicesUser, cluster.Admin} {
-		if err := c.dir.WriteURL(user, c.server.URL(user)); err != nil {
-			return err
+	return c.keepUsers(ctx, env, func() error {
+		if c.printWelcome(); c.demo {
+			return submitDemo(ctx, c.admin, c.config)
 		}
-	}
-	c.printWelcome()
-	if c.demo {
-		return submitDemo(ctx, c.admin, c.config)
-	}
-	return nil
+		return nil
+	})
 }
 
 func (c *localCluster) ready(ctx context.Context) bool {

@@ -88,8 +88,13 @@ func (p port) listen() (*net.TCPListener, error) {
 	return listener, nil
 }
 
-// available is the number to give a server that opens its own listener.
-func (p port) available() (int, error) {
+// available is the number to give a server that opens its own listener. Left a choice, it prefers the last one used.
+func (p port) available(last int) (int, error) {
+	if last != 0 && (!p.chosen || p.number == 0) {
+		if number, err := (port{number: last, chosen: true}).available(0); err == nil {
+			return number, nil
+		}
+	}
 	listener, err := p.listen()
 	if err != nil {
 		return 0, err

@@ -14,7 +14,7 @@ import (
 // printWelcome keeps the password off the screen: the lines read it from the env file.
 func (c *localCluster) printWelcome() {
 	flag, field := "", ""
-	if c.config != nil && len(c.config.Teams) > 1 {
+	if len(c.config.Teams) > 1 {
 		team := c.config.Teams[0].Name
 		flag, field = " --team "+team, fmt.Sprintf(`"team": %q, `, team)
 	}
@@ -62,9 +62,7 @@ func submitDemo(ctx context.Context, admin *client.Client, config *cluster.Confi
 			Name: "demo-" + job.name, Kind: job.kind, GPUs: new(float64(min(job.gpus, capacity))),
 			TimeLimit: api.Duration(5 * time.Minute), Command: []string{"sh", "-c", script, fmt.Sprint(job.seconds)},
 		}
-		if config != nil {
-			spec.Team = config.AllTeams()[i%len(config.AllTeams())].Name
-		}
+		spec.Team = config.AllTeams()[i%len(config.AllTeams())].Name
 		if _, err := admin.Submit(ctx, spec); err != nil {
 			fmt.Fprintf(os.Stderr, "\nThe demo job %s was not admitted: %v\n", spec.Name, err)
 			return nil

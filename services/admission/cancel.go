@@ -1,10 +1,8 @@
 package admission
 
 import (
-	"errors"
 	"fmt"
 
-	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
@@ -31,32 +29,4 @@ func cancel(s *state.State, answer event.Answer, body []byte) event.Event {
 		return refuse(answer, api.CodeForbidden, fmt.Errorf("job %d is %s's; only they or an administrator may cancel it", job.ID, job.User))
 	}
 	return &event.JobCancelling{Answer: answer, Job: job.ID}
-}
-
-func configure(s *state.State, answer event.Answer, body []byte) event.Event {
-	switch {
-	case !s.Config.IsAdmin(answer.User):
-		return refuse(answer, api.CodeForbidden, errors.New("only an administrator may change the configuration"))
-	case len(body) > cluster.MaxConfigBytes:
-		return refuse(answer, api.CodeInvalid, fmt.Errorf("the configuration is larger than the limit of %d KiB", cluster.MaxConfigBytes>>10))
-	}
-	config, err := document.ParseJSON[cluster.Config](body)
-	if err == nil {
-		err = checkNoneOrphaned(s, &config)
-	}
-	if err != nil {
-		return refuse(answer, api.CodeInvalid, err)
-	}
-	return &event.Configured{Answer: answer, Config: config}
-}
-
-func checkNoneOrphaned(s *state.State, config *cluster.Config) error {
-	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
-		for _, job := range jobs {
-			if config.Team(job.Team) == nil {
-				return document.Invalid("teams", "team %q still has job %d; keep the team until its jobs have ended, or cancel them", job.Team, job.ID)
-			}
-		}
-	}
-	return nil
 }

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Duration is a flag that takes days too.
+type Duration api.Duration
+
+// Set implements [pflag.Value].
+func (d *Duration) Set(text string) error { return (*api.Duration)(d).UnmarshalText([]byte(text)) }
+
+// Type implements [pflag.Value].
+func (*Duration) Type() string { return "duration" }
+
+func (d *Duration) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return api.Duration(*d).String()
+}
+
+// Instant is a flag that takes a date and time, the next such time of day, or a duration from now.
+// Without a zone it is local time.
+type Instant time.Time
+
+// Set implements [pflag.Value].
+func (i *Instant) Set(text string) error {
+	now := time.Now()
+	if d, err := api.ParseDuration(strings.TrimPrefix(text, "+")); err == nil {
+		*i = Instant(now.Add(d.Std()))
+		return nil
+	}
+	if clock, err := time.Parse("15:04", text); err == nil {
+		t := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), 0, 0, time.Local)
+		if t.Before(now) {
+			t = t.AddDate(0, 0, 1)
+		}
+		*i = Instant(t)
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), time.Local); err == nil {
+			*i = Instant(t)
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a time; write it like 22:00, 2026-01-05T22:00 or +6h", text)
+}
+
+// Type implements [pflag.Value].
+func (*Instant) Type() string { return "time" }
+
+func (i *Instant) String() string { return Time(time.Time(*i)) }
+
+// Time writes an instant in the local zone, and the zero time as nothing.
+func Time(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format("2006-01-02 15:04:05 MST")
+}

@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Commit is the round as at most limit events. What does not fit is decided again in the next round.
+func (r *Round) Commit(limit int) []event.Event {
+	// A pin comes before the displacements that it is for, so cutting these short never displaces in vain.
+	events := r.events[:min(len(r.events), limit/2)]
+	drafts := drafts{}
+	for _, c := range r.starts {
+		if len(events)+len(drafts)+len(c.placement.Parts) <= limit {
+			drafts.start(c.Job, c.placement.Parts, r.nodes)
+		}
+	}
+	return append(drafts.allocations(r.state, r.now, limit-len(events)), events...)
+}
+
+// Refresh tells the nodes whose holds have changed, when there is nothing else to decide.
+func Refresh(s *state.State, now time.Time, limit int) []event.Event {
+	return drafts{}.allocations(s, now, limit)
+}
+
+// drafts gathers what one decision adds to each node, and names the devices.
+type drafts map[*state.Node]*draft
+
+type draft struct {
+	free  []string
+	added []api.Assignment
+}
+
+// start gives a job all of its parts or, should a node not have the GPUs after all, none.
+func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node) {
+	for _, part := range parts {
+		node := nodes[part.Node]
+		if ds[node] == nil {
+			ds[node] = &draft{free: node.Free()}
+		}
+		if len(ds[node].free) < part.GPUs {
+			return
+		}
+	}
+	for rank, part := range parts {
+		d := ds[nodes[part.Node]]
+		assignment := api.Assignment{
+			Job: job.ID, Attempt: job.Attempts + 1, Name: job.Name, Team: job.Team,
+			GPUs: d.free[:part.GPUs:part.GPUs], Admitted: job.Admitted,
+		}
+		if len(parts) > 1 {
+			assignment.Gang = api.Gang{Rank: rank, Size: len(parts), Leader: nodes[parts[0].Node].Address}
+		}
+		d.free, d.added = d.free[part.GPUs:], append(d.added, assignment)
+	}
+}
+
+// allocations tells every node whose holds have changed. Those with new work always fit; the rest can wait a round.
+func (ds drafts) allocations(s *state.State, now time.Time, limit int) (events []event.Event) {
+	room := limit - len(ds)
+	for _, node := range s.Nodes {
+		var added []api.Assignment
+		if len(ds) > 0 && ds[node] != nil {
+			added = ds[node].added
+		}
+		if len(added) == 0 {
+			if room <= 0 || !node.Outdated() {
+				continue
+			}
+			room--
+		}
+		all := append(append(make([]api.Assignment, 0, len(node.Holds)+len(added)), node.Holds...), added...)
+		events = append(events, &event.Allocation{Step: Step(now), Node: node.Name, Assignments: all})
+	}
+	return events
+}

@@ -1,0 +1,100 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// estimateWork bounds an estimate: its rounds, times the jobs in each.
+const estimateWork = 1_000_000
+
+// EstimateStart plays the scheduler forward until a job starts, with every runtime as guessed, no arrivals, and
+// displaced jobs stopping at once. It uses up the state, so give it a clone. It returns zero if the job would not start,
+// or only after more decisions than are worth working out.
+func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
+	f := future{state: s, now: now}
+	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
+		for _, job := range jobs { // fix each guess, so that the job ends by it
+			job.Runtime.Median = api.Duration(job.Worked(now) + Remaining(job, now))
+			job.Runtime.High = max(job.Runtime.High, job.Runtime.Median)
+		}
+	}
+	var scheduler Scheduler
+	for work := 0; work < estimateWork; work += 100 + len(s.Running) + len(s.Waiting) {
+		next := f.endAttempts()
+		if s.Waiting.Find(id) == nil {
+			return time.Time{}
+		}
+		if s.Waiting.Find(id).Reservation != nil || scheduler.bookedStep != 0 {
+			scheduler.bookedStep, scheduler.bookedJobs = Step(f.now), s.LastJob // searching again would cost too much
+		}
+		outcome := scheduler.Next(s, f.now, len(s.Nodes)+2*len(s.Running)+2*len(s.Waiting))
+		f.apply(outcome.Events...)
+		if s.Running.Find(id) != nil {
+			return f.now
+		}
+		if len(outcome.Events) > 0 {
+			continue
+		}
+		if next.IsZero() || !outcome.Wake.IsZero() && outcome.Wake.Before(next) {
+			next = outcome.Wake
+		}
+		if f.now = next; next.IsZero() {
+			break
+		}
+	}
+	return time.Time{}
+}
+
+// future stands in for the agents and for preemption.
+type future struct {
+	state *state.State
+	now   time.Time
+}
+
+func (f *future) apply(events ...event.Event) {
+	for _, e := range events {
+		e.Head().Time = f.now
+		f.state.Apply(e)
+	}
+}
+
+// endAttempts ends those that are due, and returns when the next is.
+func (f *future) endAttempts() (next time.Time) {
+	var events []event.Event
+	for _, job := range f.state.Running {
+		attempt, id := job.Attempt, job.AttemptID()
+		if attempt.Started.IsZero() {
+			attempt.Started = f.now
+		}
+		end := attempt.Started.Add(job.Runtime.Median.Std() - job.Kept)
+		if end.After(f.now) && !attempt.Ending() && job.CancelledBy == "" {
+			if next.IsZero() || end.Before(next) {
+				next = end
+			}
+			continue
+		}
+		for _, member := range attempt.Members {
+			events = append(events, &event.AttemptExited{OnNode: event.OnNode{Node: member.Node}, AttemptID: id})
+		}
+		if attempt.Displacement == nil {
+			events = append(events, &event.JobFinished{AttemptID: id})
+			continue
+		}
+		requeued := &event.JobRequeued{AttemptID: id, Cause: event.Displaced}
+		if job.Checkpoint {
+			requeued.Kept = api.Duration(attempt.Ran(f.now))
+		}
+		events = append(events, requeued)
+	}
+	for _, job := range f.state.Waiting {
+		if expiry := Expiry(job); !expiry.IsZero() && !expiry.After(f.now) {
+			events = append(events, &event.JobFinished{AttemptID: job.AttemptID()})
+		}
+	}
+	f.apply(events...)
+	return next
+}

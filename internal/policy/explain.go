@@ -1,0 +1,291 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// named bounds the other jobs that a piece of evidence lists.
+const named = 3
+
+// Summaries puts each waiting job's reason into words.
+func (r *Round) Summaries() map[api.JobID]string {
+	summaries := make(map[api.JobID]string, len(r.queue))
+	for _, c := range r.queue {
+		summaries[c.ID] = r.summary(c)
+	}
+	return summaries
+}
+
+func (r *Round) summary(c *candidate) string {
+	switch c.reason {
+	case api.WaitEarliestStart:
+		return "its earliest start is " + r.when(c.EarliestStart)
+	case api.WaitPaused:
+		return strings.TrimSuffix("scheduling is paused: "+r.state.Pause.Note, ": ")
+	case api.WaitBackoff:
+		return "its last attempt hit a fault; it is retried " + r.when(c.RetryAt)
+	case api.WaitNoNode:
+		return fmt.Sprintf("no present nodes can hold %s; it waits for nodes to join", gpusOf(c.Job))
+	case api.WaitLimit:
+		return "it would exceed " + c.limit.String()
+	case api.WaitGuarantee:
+		return fmt.Sprintf("it is not preemptible, and team %s's guarantee has no room for it", c.Team)
+	case api.WaitReclaiming:
+		return "GPUs are being reclaimed for it"
+	case api.WaitReserved:
+		return "it has a reservation " + r.when(c.Reservation.Start)
+	case api.WaitReservation:
+		return "the free GPUs are reserved for another job"
+	case api.WaitFragmentation:
+		return fmt.Sprintf("fragmentation: %d GPUs are free, but not together as it needs its %d", r.freeFor(c.Job), c.GPUs)
+	case api.WaitCapacity:
+		return fmt.Sprintf("it needs %s, with %d free", gpusOf(c.Job), r.freeFor(c.Job))
+	}
+	return "about to start"
+}
+
+// Explain gives a waiting job's binding reason, the evidence for it, and what would change it.
+func (r *Round) Explain(id api.JobID) api.Explanation {
+	place := slices.IndexFunc(r.queue, func(c *candidate) bool { return c.ID == id })
+	c := r.queue[place]
+	why := &explanation{Explanation: api.Explanation{Job: id, State: api.Pending, Reason: c.reason, Summary: r.summary(c)}}
+	switch c.reason {
+	case api.WaitNoNode:
+		r.explainNodes(why, c)
+	case api.WaitLimit:
+		r.explainLimit(why, c)
+	case api.WaitGuarantee:
+		why.fact("team %s is guaranteed %d GPUs until the job would end, and unpreemptible jobs hold %d", c.Team,
+			r.teams.lasting(r.state, c.team, r.now, r.now.Add(promised(c.Job, r.now))), c.team.firm)
+		why.advise("make it preemptible, so that it can borrow")
+	case api.WaitReclaiming:
+		r.explainReclaiming(why, c)
+	case api.WaitReservation:
+		r.explainReservations(why, c)
+	case api.WaitCapacity, api.WaitFragmentation, api.WaitReserved:
+		r.explainGuarantee(why, c)
+		r.explainObstacles(why, c)
+		r.explainQueue(why, c, r.queue[:place])
+	}
+	if c.Reservation != nil && c.Reservation.Purpose != event.Pinned {
+		why.fact("it has GPUs reserved on %d node(s), starting with %s, %s", len(c.Reservation.Parts), c.Reservation.Parts[0].Node, r.when(c.Reservation.Start))
+	}
+	if accuracy := r.state.Accuracy; c.Runtime.Median > 0 && accuracy.Jobs > 0 {
+		why.fact("its runtime is guessed at %s (%s to %s); %d%% of %d earlier guesses were within a factor of two",
+			rough(c.Runtime.Median.Std()), rough(c.Runtime.Low.Std()), rough(c.Runtime.High.Std()), 100*accuracy.WithinTwo/accuracy.Jobs, accuracy.Jobs)
+	}
+	return why.Explanation
+}
+
+type explanation struct{ api.Explanation }
+
+func (e *explanation) fact(format string, args ...any) {
+	e.Evidence = append(e.Evidence, fmt.Sprintf(format, args...))
+}
+
+func (e *explanation) advise(format string, args ...any) {
+	e.Advice = append(e.Advice, fmt.Sprintf(format, args...))
+}
+
+func (r *Round) explainNodes(why *explanation, c *candidate) {
+	type island struct{ model, fabric string }
+	gpus, most := map[island]int{}, 0
+	var islands []island
+	for _, node := range r.problem.Nodes {
+		at := island{node.Model, node.Fabric}
+		if gpus[at] == 0 {
+			islands = append(islands, at)
+		}
+		if gpus[at] += node.GPUs; suits(c.Job, node.Model) {
+			most = max(most, gpus[at])
+		}
+	}
+	for _, at := range islands {
+		why.fact("%s", strings.TrimSuffix(fmt.Sprintf("there are %d %s GPUs in fabric %s", gpus[at], at.model, at.fabric), " in fabric "))
+	}
+	switch {
+	case len(islands) == 0:
+		why.advise(`start an agent, with "allot serve agent"`)
+	case most == 0:
+		why.advise("ask for one of those GPU models")
+	default:
+		why.advise("ask for at most %d GPUs", most)
+	}
+}
+
+func (r *Round) explainLimit(why *explanation, c *candidate) {
+	held, l := 0, c.limit
+	var jobs []string
+	for i := range r.state.Running {
+		h := &r.holders[i]
+		counts := slices.ContainsFunc(r.problem.Holds[i].Groups, func(g int) bool { return &r.limits.all[g] == l })
+		if counts && h.gpus > 0 && (l.model == "" || l.model == h.model) {
+			held, jobs = held+h.gpus, append(jobs, fmt.Sprint(h.ID))
+		}
+	}
+	why.fact("%d of those GPUs are held, by job(s) %s", held, some(jobs))
+	if room := l.gpus - held; room > 0 && room < c.GPUs {
+		why.advise("ask for at most %d GPUs", room)
+	}
+	why.advise("end one of those jobs, or ask an administrator for a higher limit")
+}
+
+func (r *Round) explainReclaiming(why *explanation, c *candidate) {
+	for _, job := range r.state.Running {
+		if d := job.Attempt.Displacement; d != nil && d.For == c.ID {
+			why.fact("job %d of team %s is stopping (%s), within its grace of %s", job.ID, job.Team, Rights[d.Right], DisplacedGrace(job))
+		}
+	}
+}
+
+// Rights says why a job was displaced.
+var Rights = map[event.Right]string{
+	event.Reclaim:     "an owner took back the GPUs that it had borrowed",
+	event.Outrank:     "more urgent work needed its GPUs",
+	event.Shorter:     "a much shorter job went first",
+	event.HasReserved: "its GPUs were reserved for another job",
+	event.Defragment:  "it moves, so that a larger job fits",
+}
+
+func (r *Round) explainReservations(why *explanation, c *candidate) {
+	var first time.Time
+	for _, other := range r.queue {
+		if held := other.Reservation; held != nil && other != c && len(why.Evidence) < named {
+			why.fact("job %d of team %s has %d GPUs reserved %s", other.ID, other.Team, other.GPUs, r.when(held.Start))
+			if held.Purpose != event.Pinned && (first.IsZero() || held.Start.Before(first)) {
+				first = held.Start
+			}
+		}
+	}
+	if gap := first.Sub(r.now) - c.Grace.Std(); !first.IsZero() && gap > time.Minute {
+		why.advise("set a time limit of at most %s, so that it ends before the reservation", api.Duration(gap.Truncate(time.Minute)))
+	}
+	if !first.IsZero() && !c.Checkpoint {
+		why.advise("make it checkpoint, so that it can use the GPUs until then")
+	}
+}
+
+func (r *Round) explainGuarantee(why *explanation, c *candidate) {
+	t := c.team
+	room := t.guaranteed.total() - t.covered.total()
+	switch {
+	case c.Tier == api.Opportunistic:
+		why.fact("a job of tier 4 takes only GPUs that nobody else wants")
+		why.advise("submit it at tier 3")
+	case c.owner:
+		why.fact("it fits team %s's guarantee of %d GPUs, but too few are borrowed in one place to take back", t.Name, t.guaranteed.total())
+	case len(r.teams.all) > 1:
+		why.fact("it would be borrowing: team %s has %d of its guarantee of %d GPUs left", t.Name, max(0, room), t.guaranteed.total())
+		if room > 0 {
+			why.advise("ask for at most %d GPUs, which the guarantee covers", room)
+		}
+	}
+	if t.guaranteed.total() < t.promised.total() && len(r.state.Config.Teams) > 0 {
+		why.fact("the cluster is short of GPUs, so that guarantee is down from %d", t.promised.total())
+	}
+	most := 0
+	for free := range r.freeOn(c.Job) {
+		most = max(most, free)
+	}
+	if most > 0 && most < c.GPUs {
+		why.advise("ask for at most %d GPUs, which is the most that one node has free", most)
+	}
+}
+
+// explainObstacles names the running jobs that it may not displace, by what protects them.
+func (r *Round) explainObstacles(why *explanation, c *candidate) {
+	claim := c.claim()
+	claim.guarantor, claim.models = r.guarantorOf(c)
+	victims := r.victimsOf(claim)
+	protections := []string{"not preemptible", "inside another team's guarantee", "started by a reservation", "unable to checkpoint", "within the minimum runtime", "not of a lower tier, nor much longer"}
+	jobs := make([][]string, len(protections))
+	for i := range r.state.Running {
+		h := &r.holders[i]
+		if h.gpus == 0 || slices.Contains(victims, i) {
+			continue
+		}
+		p := slices.Index([]bool{
+			!h.Preemptible, h.guarantor != nil && h.team != c.team, h.Attempt.Reserved, !h.Checkpoint,
+			h.Attempt.Ran(r.now) < r.minRuntime(h.Job), true,
+		}, true)
+		jobs[p] = append(jobs[p], fmt.Sprintf("%d (%.30s)", h.ID, h.Name))
+	}
+	for p, protected := range jobs {
+		if len(protected) > 0 {
+			why.fact("it cannot displace job(s) %s: %s", some(protected), protections[p])
+		}
+	}
+}
+
+func (r *Round) explainQueue(why *explanation, c *candidate, before []*candidate) {
+	ahead := slices.DeleteFunc(slices.Clone(before), func(other *candidate) bool { return other.held() || c.owner && !other.owner })
+	for i, other := range ahead {
+		if i == named {
+			why.fact("%d more jobs are ahead of it", len(ahead)-named)
+			break
+		}
+		why.fact("job %d of team %s is ahead: %s", other.ID, other.Team, r.advantage(other, c))
+	}
+	if c.Priority < maxPriority && slices.ContainsFunc(ahead, func(other *candidate) bool { return other.team == c.team }) {
+		why.advise("raise its priority, to go before others of its team")
+	}
+	if len(ahead) > 0 && c.TimeLimit == 0 {
+		why.advise("give it a time limit, if it is shorter than %s: short jobs go first", rough(c.remaining))
+	}
+}
+
+// advantage is the main thing that puts one job before another.
+func (r *Round) advantage(a, b *candidate) string {
+	switch {
+	case a.Tier != b.Tier:
+		return fmt.Sprintf("it is of tier %d", a.Tier)
+	case a.Kind == api.Interactive && b.Kind != api.Interactive:
+		return "it is interactive"
+	case a.team == b.team && a.Priority > b.Priority:
+		return fmt.Sprintf("it has priority %d", a.Priority)
+	case a.gpuHours() < b.gpuHours()/2:
+		return fmt.Sprintf("it is expected to need %.3g GPU-hours, against %.3g", a.gpuHours(), b.gpuHours())
+	case a.team.load < b.team.load:
+		return fmt.Sprintf("its team has used %.0f%% of its fair share, against %.0f%%", 100*a.team.load, 100*b.team.load)
+	case a.team == b.team && a.team.userLoad(a.User, r.now) < b.team.userLoad(b.User, r.now):
+		return "its user has had less of the team's GPUs"
+	case waited(a.Job, r.now) >= waited(b.Job, r.now):
+		return "it has waited longer"
+	}
+	return "less of its team's work is queued before it"
+}
+
+func (r *Round) when(t time.Time) string {
+	if !t.After(r.now) {
+		return "from now"
+	}
+	return "in " + rough(t.Sub(r.now)).String()
+}
+
+// rough keeps a duration to about two units.
+func rough(d time.Duration) api.Duration {
+	for _, unit := range []time.Duration{time.Hour, time.Minute} {
+		if d >= 24*unit {
+			return api.Duration(d.Round(unit))
+		}
+	}
+	return api.Duration(max(d.Round(time.Second), time.Second))
+}
+
+func gpusOf(job *state.Job) string {
+	return strings.Join(strings.Fields(fmt.Sprintf("%d %s GPU(s)", job.GPUs, strings.Join(job.GPUModels, " or "))), " ")
+}
+
+func some(names []string) string {
+	if len(names) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,202 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// timeline is when each step of a problem begins.
+type timeline []time.Time
+
+// evenSteps follows the clock's timesteps, so that plans made at different times line up.
+func evenSteps(now time.Time, steps int) timeline {
+	line := make(timeline, steps)
+	for i := range line {
+		line[i] = now.Truncate(StepLength).Add(time.Duration(i) * StepLength)
+	}
+	return line
+}
+
+// before counts the steps that begin before t, which is the End of work that lasts until t.
+func (line timeline) before(t time.Time) int {
+	i, _ := slices.BinarySearchFunc(line, t, time.Time.Compare)
+	return max(1, i)
+}
+
+// at is the step that holds t.
+func (line timeline) at(t time.Time) int { return line.before(t.Add(1)) - 1 }
+
+// grid is the nodes and all that is fixed on them, in the planner's terms.
+type grid struct {
+	*Standing
+	line    timeline
+	problem planner.Problem
+	limits  *limits
+
+	nodes []*state.Node
+	index []int // of each of the state's nodes among those, or -1
+	// free and stopping count each node's GPUs that nothing holds, and that soon nothing will.
+	free, stopping []int
+
+	// The problem's first holds run parallel to the state's running jobs. These come after.
+	reservations map[api.JobID]int
+	leaving      []int // stopping GPUs that are not pinned to anyone
+
+	bookable []int // the GPUs of each team that timed jobs may be promised
+}
+
+// newGrid lays out the running jobs, each for as long as until says.
+func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid {
+	s := st.state
+	g := &grid{Standing: st, line: line, limits: newLimits(s, st.teams), reservations: map[api.JobID]int{}, index: make([]int, len(s.Nodes))}
+	g.problem = planner.Problem{Steps: len(line), Holds: make([]planner.Hold, len(s.Running), len(s.Running)+16)}
+	parts := make([]planner.Part, len(s.Running)) // most jobs have just one
+	for i := range s.Running {
+		h := &st.holders[i]
+		g.problem.Holds[i] = planner.Hold{Parts: parts[i : i : i+1], End: 1, Groups: g.limits.of(h.Job, h.team)}
+		if len(line) > 1 {
+			g.problem.Holds[i].End = line.before(until(h))
+		}
+	}
+	for i, node := range s.Nodes {
+		if g.index[i] = -1; node.Present() && len(node.Devices) > 0 {
+			g.index[i] = len(g.nodes)
+			g.addNode(node)
+		}
+	}
+	return g
+}
+
+func (g *grid) addNode(node *state.Node) {
+	usable, stopping := node.Usable(), 0
+	if node.State != api.NodeReady {
+		usable = 0
+	}
+	free := usable
+	for _, held := range node.Holds {
+		gpus := len(held.GPUs)
+		if len(node.Cordons) > 0 && node.Cordoned(held.GPUs[0]) != "" {
+			continue
+		}
+		free -= gpus
+		i, live := g.state.Running.Search(held.Job)
+		live = live && g.holders[i].Attempts == held.Attempt
+		if live && held.Stop == nil && !g.holders[i].Attempt.Ending() {
+			g.problem.Holds[i].Parts = append(g.problem.Holds[i].Parts, part(len(g.nodes), gpus))
+			continue
+		}
+		if stopping += gpus; live {
+			g.limits.noteStopping(g.problem.Holds[i].Groups, gpus, node.Model())
+		}
+	}
+	g.nodes, g.free, g.stopping = append(g.nodes, node), append(g.free, free), append(g.stopping, stopping)
+	g.problem.Nodes = append(g.problem.Nodes, planner.Node{
+		Resources: planner.Resources{GPUs: len(node.Devices)}, Withheld: len(node.Devices) - usable,
+		Model: node.Model(), Fabric: node.Fabric,
+	})
+}
+
+func part(node, gpus int) planner.Part {
+	return planner.Part{Node: node, Resources: planner.Resources{GPUs: gpus}}
+}
+
+// locate finds a reservation's parts, or nothing if one of its nodes can no longer supply them.
+func (g *grid) locate(r event.Reservation) []planner.Part {
+	parts := make([]planner.Part, len(r.Parts))
+	for i, p := range r.Parts {
+		n, known := g.state.Nodes.Search(p.Node)
+		if !known || g.index[n] < 0 {
+			return nil
+		}
+		if node := g.problem.Nodes[g.index[n]]; node.GPUs-node.Withheld < p.GPUs {
+			return nil
+		}
+		parts[i] = part(g.index[n], p.GPUs)
+	}
+	return parts
+}
+
+func (g *grid) name(parts []planner.Part) []event.Part {
+	named := make([]event.Part, len(parts))
+	for i, p := range parts {
+		named[i] = event.Part{Node: g.nodes[p.Node].Name, GPUs: p.GPUs}
+	}
+	return named
+}
+
+// addReservations holds what is promised to the jobs that keep accepts, and returns those whose promise is broken.
+func (g *grid) addReservations(keep func(*state.Job) bool) (broken []*state.Job) {
+	pinned := make([]int, len(g.nodes))
+	for _, jobs := range []state.Jobs{g.state.Running, g.state.Waiting} {
+		for _, job := range jobs {
+			if job.Reservation != nil && keep(job) && !g.addReservation(job, pinned) {
+				broken = append(broken, job)
+			}
+		}
+	}
+	for n, gpus := range g.stopping {
+		if gpus -= pinned[n]; gpus > 0 {
+			g.leaving = append(g.leaving, len(g.problem.Holds))
+			g.problem.Holds = append(g.problem.Holds, planner.Hold{Parts: []planner.Part{part(n, gpus)}, End: 1})
+		}
+	}
+	return broken
+}
+
+func (g *grid) addReservation(job *state.Job, pinned []int) bool {
+	r := job.Reservation
+	hold := planner.Hold{Parts: g.locate(r.Reservation), Groups: g.limits.of(job, g.teamOf(job))}
+	start := latest(r.Start, g.now)
+	if r.Purpose != event.Pinned {
+		// Until its job can really start, the GPUs are open to work that will give way.
+		hold.Start = max(1, g.line.at(start))
+	} else if !g.pin(hold.Parts, pinned) {
+		return false
+	}
+	if hold.Parts == nil {
+		return false
+	}
+	hold.End = max(hold.Start+1, g.line.before(start.Add(expected(job, g.now))))
+	g.reservations[job.ID] = len(g.problem.Holds)
+	g.problem.Holds = append(g.problem.Holds, hold)
+	return true
+}
+
+// pin fails if the GPUs will not come free after all, as when a victim will not die.
+func (g *grid) pin(parts []planner.Part, pinned []int) bool {
+	if slices.ContainsFunc(parts, func(p planner.Part) bool { return pinned[p.Node]+p.GPUs > g.free[p.Node]+g.stopping[p.Node] }) {
+		return false
+	}
+	for _, p := range parts {
+		pinned[p.Node] += p.GPUs
+	}
+	return true
+}
+
+// task states a job that is to start now and run until a time.
+func (g *grid) task(job *state.Job, until time.Time) planner.Job {
+	return planner.Job{
+		Resources: planner.Resources{GPUs: job.GPUs}, Models: job.GPUModels,
+		Groups: g.limits.of(job, g.teamOf(job)), Steps: g.line.before(until),
+	}
+}
+
+// expected is how long others should plan on a job keeping its GPUs: its time limit, or else a cautious guess.
+func expected(job *state.Job, now time.Time) time.Duration {
+	if job.TimeLimit > 0 {
+		return promised(job, now)
+	}
+	return remainingAtWorst(job, now)
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

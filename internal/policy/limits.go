@@ -1,0 +1,106 @@
+package policy
+
+import (
+	"fmt"
+
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// limit is what one of a problem's groups stands for.
+type limit struct {
+	team        string
+	user        string
+	model       string
+	interactive bool
+	gpus        int
+	// stopping is the GPUs under it that are about to be given up.
+	stopping int
+}
+
+func (l *limit) String() string {
+	switch {
+	case l.interactive:
+		return fmt.Sprintf("%s's limit of %d GPUs for interactive jobs", l.user, l.gpus)
+	case l.user != "":
+		return fmt.Sprintf("%s's limit of %d GPUs in team %s", l.user, l.gpus, l.team)
+	case l.model != "":
+		return fmt.Sprintf("team %s's limit of %d %s GPUs", l.team, l.gpus, l.model)
+	}
+	return fmt.Sprintf("team %s's limit of %d GPUs", l.team, l.gpus)
+}
+
+// limits numbers the groups of a problem.
+type limits struct {
+	all       []limit
+	ofTeam    [][]int // by team, its parents' included
+	userLimit []int   // by team
+	index     map[limit]int
+	perUser   int // for interactive jobs
+}
+
+func newLimits(s *state.State, ts *teams) *limits {
+	ls := &limits{
+		ofTeam: make([][]int, len(ts.all)), userLimit: make([]int, len(ts.all)),
+		index: map[limit]int{}, perUser: s.Config.Settings().InteractiveGPUs,
+	}
+	for i, t := range ts.all {
+		var groups []int
+		if ls.userLimit[i] = t.UserLimit; t.parent != nil {
+			groups = ls.ofTeam[t.parent.index]
+			if t.UserLimit == 0 {
+				ls.userLimit[i] = ls.userLimit[t.parent.index]
+			}
+		}
+		if t.Limit != nil {
+			groups = ls.with(groups, limit{team: t.Name, gpus: *t.Limit})
+		}
+		for _, q := range t.Models {
+			if q.Limit != nil {
+				groups = ls.with(groups, limit{team: t.Name, model: q.Model, gpus: *q.Limit})
+			}
+		}
+		ls.ofTeam[i] = groups
+	}
+	return ls
+}
+
+// with returns a copy of groups that has one more.
+func (ls *limits) with(groups []int, l limit) []int {
+	i, known := ls.index[l]
+	if !known {
+		i, ls.index[l], ls.all = len(ls.all), len(ls.all), append(ls.all, l)
+	}
+	return append(groups[:len(groups):len(groups)], i)
+}
+
+// of lists the groups that a job counts toward.
+func (ls *limits) of(job *state.Job, t *team) []int {
+	groups := ls.ofTeam[t.index]
+	if gpus := ls.userLimit[t.index]; gpus > 0 {
+		groups = ls.with(groups, limit{team: t.Name, user: job.User, gpus: gpus})
+	}
+	if job.Kind == api.Interactive {
+		groups = ls.with(groups, limit{user: job.User, interactive: true, gpus: ls.perUser})
+	}
+	return groups
+}
+
+// noteStopping counts GPUs that are still held, but that no hold of the problem accounts for.
+func (ls *limits) noteStopping(groups []int, gpus int, model string) {
+	for _, g := range groups {
+		if l := &ls.all[g]; l.model == "" || l.model == model {
+			l.stopping += gpus
+		}
+	}
+}
+
+// groups must come after every call of [limits.of].
+func (ls *limits) groups() []planner.Group {
+	groups := make([]planner.Group, len(ls.all))
+	for i, l := range ls.all {
+		groups[i] = planner.Group{Limit: l.gpus - l.stopping, Model: l.model}
+	}
+	return groups
+}

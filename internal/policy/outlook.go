@@ -1,0 +1,86 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// outlookJobs bounds the head of the queue that is laid out ahead.
+const outlookJobs = 1000
+
+// Outlook is the next day if runtimes are as guessed and nothing arrives or is displaced.
+// It holds no part of the state, so it can be solved at leisure.
+type Outlook struct {
+	now     time.Time
+	line    timeline
+	problem planner.Problem
+	nodes   []string
+	holders []api.PlannedJob // parallel to the holds
+	jobs    []api.JobID
+}
+
+// NewOutlook lays out what runs, then the reservations, and then the queue in its order.
+func NewOutlook(s *state.State, now time.Time) *Outlook {
+	st := NewStanding(s, now)
+	g := st.newGrid(evenSteps(now, horizonSteps), func(h *holder) time.Time { return now.Add(Remaining(h.Job, now)) })
+	g.addReservations(func(job *state.Job) bool { return job.Reservation.Start.Before(g.line[len(g.line)-1]) })
+	o := &Outlook{now: now, line: g.line, holders: make([]api.PlannedJob, len(g.problem.Holds))}
+	for i, job := range s.Running {
+		o.holders[i] = api.PlannedJob{Job: job.ID, Running: true}
+	}
+	for id, hold := range g.reservations {
+		o.holders[hold] = api.PlannedJob{Job: id, Reserved: true}
+	}
+	for _, c := range st.queue(s.Waiting) {
+		if _, reserved := g.reservations[c.ID]; reserved || s.Pause.Paused || len(o.jobs) == outlookJobs || c.EarliestStart.After(g.line[len(g.line)-1]) {
+			continue
+		}
+		task := g.task(c.Job, now.Add(Remaining(c.Job, now)))
+		task.Earliest, task.Latest = g.line.at(c.EarliestStart), len(g.line)-1
+		g.problem.Jobs, o.jobs = append(g.problem.Jobs, task), append(o.jobs, c.ID)
+	}
+	for _, node := range g.nodes {
+		o.nodes = append(o.nodes, node.Name)
+	}
+	g.problem.Groups = g.limits.groups()
+	o.problem = g.problem
+	return o
+}
+
+// Plan solves the outlook.
+func (o *Outlook) Plan() api.Plan {
+	plan := api.Plan{Time: o.now, StepLength: api.Duration(StepLength), Jobs: []api.PlannedJob{}}
+	for _, node := range o.problem.Nodes {
+		plan.GPUs += node.GPUs - node.Withheld
+	}
+	for _, at := range o.line {
+		plan.Steps = append(plan.Steps, api.PlanStep{Step: Step(at), Time: at})
+	}
+	for i, hold := range o.problem.Holds {
+		o.draw(&plan, o.holders[i], hold.Start, hold.End-hold.Start, hold.Parts)
+	}
+	for i, at := range planner.Solve(&o.problem, planner.Options{}).Jobs {
+		o.draw(&plan, api.PlannedJob{Job: o.jobs[i]}, at.Start, o.problem.Jobs[i].Steps, at.Parts)
+	}
+	return plan
+}
+
+func (o *Outlook) draw(plan *api.Plan, job api.PlannedJob, start, steps int, parts []planner.Part) {
+	job.StartStep, job.Steps = plan.Steps[start].Step, min(steps, len(plan.Steps)-start)
+	for _, part := range parts {
+		job.GPUs += float64(part.GPUs)
+		job.Nodes = append(job.Nodes, o.nodes[part.Node])
+	}
+	for i := range job.Steps {
+		plan.Steps[start+i].GPUs += job.GPUs
+	}
+	if job.Job == 0 || len(parts) == 0 {
+		return
+	}
+	if plan.Jobs = append(plan.Jobs, job); !job.Running {
+		plan.Steps[start].Starts = append(plan.Steps[start].Starts, job.Job)
+	}
+}

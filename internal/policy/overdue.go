@@ -1,0 +1,99 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// A job is overdue once it has waited some multiple of its own length, within these bounds.
+var (
+	patienceFactor = tuneF("PATIENCE", 2)
+	leastPatience  = tuneD("PATMIN", time.Hour)
+	mostPatience   = tuneD("PATMAX", 4*24*time.Hour)
+	// maxOverdue bounds these reservations, of which a team has one at a time, since each keeps GPUs from others.
+	maxOverdue = int(tuneF("MAXOVERDUE", 4))
+)
+
+const (
+	// A reservation that its job could not take up in this long rested on a wrong guess, and is planned again.
+	staleAfter   = time.Hour
+	horizonSteps = int(24 * time.Hour / StepLength)
+)
+
+func (r *Round) patience(c *candidate) time.Duration {
+	return min(max(time.Duration(patienceFactor*float64(c.remaining)), leastPatience), mostPatience)
+}
+
+// reserveOverdue promises GPUs to the job that has waited longest for its length, if one has waited too long.
+// Short and small jobs go first otherwise, so this is what keeps the others from starving.
+func (r *Round) reserveOverdue() []event.Event {
+	var overdue []*candidate
+	var served []*team
+	for _, c := range r.queue {
+		switch reservation := c.Reservation; {
+		case reservation == nil:
+			if r.starving(c) {
+				overdue = append(overdue, c)
+			}
+		case reservation.Purpose != event.Overdue:
+		case r.now.Sub(reservation.Start) >= staleAfter && !c.held():
+			return r.reserve(c)
+		default:
+			served = append(served, c.team)
+		}
+	}
+	lateness := func(c *candidate) float64 { return float64(waited(c.Job, r.now)) / float64(r.patience(c)) }
+	slices.SortStableFunc(overdue, func(a, b *candidate) int { return cmp.Compare(lateness(b), lateness(a)) })
+	for _, c := range overdue {
+		if len(served) >= maxOverdue {
+			break
+		}
+		if !slices.Contains(served, c.team) {
+			if events := r.reserve(c); events != nil {
+				return events
+			}
+			served = append(served, c.team)
+		}
+	}
+	return nil
+}
+
+// held is a job that is kept waiting by something other than a lack of GPUs.
+func (c *candidate) held() bool {
+	return !slices.Contains([]api.WaitReason{api.WaitCapacity, api.WaitFragmentation, api.WaitReservation, api.WaitReserved, api.WaitLimit}, c.reason)
+}
+
+func (r *Round) starving(c *candidate) bool {
+	beyondLimit := c.limit != nil && c.GPUs > c.limit.gpus
+	return c.Tier != api.Opportunistic && c.Deadline.IsZero() && waited(c.Job, r.now) >= r.patience(c) && !c.held() && !beyondLimit
+}
+
+// reserve finds the earliest time at which the work in a job's way will have ended or can be displaced.
+func (r *Round) reserve(c *candidate) []event.Event {
+	line := evenSteps(r.now, horizonSteps)
+	g := r.newGrid(line, func(h *holder) time.Time {
+		left := expected(h.Job, r.now)
+		if givesWay(h, h.team == c.team, c.Tier) {
+			left = min(left, r.minRuntime(h.Job)-h.Attempt.Ran(r.now))
+		}
+		return r.now.Add(min(left, line[len(line)-1].Sub(r.now))) // so that there is always a place, at the horizon
+	})
+	g.addReservations(func(job *state.Job) bool { return job != c.Job })
+	task := g.task(c.Job, r.now.Add(expected(c.Job, r.now)))
+	task.Earliest, task.Latest = 1, len(line)-1
+	g.problem.Groups = g.limits.groups()
+
+	reserved := &event.JobReserved{Job: c.ID, Reservation: event.Reservation{Purpose: event.Overdue, Start: r.now}}
+	if at := planner.NewPass(&g.problem).Place(&task); at.Placed() {
+		reserved.Start, reserved.Parts = line[at.Start], g.name(at.Parts)
+	} else if c.Reservation == nil {
+		return nil
+	}
+	return []event.Event{reserved}
+}

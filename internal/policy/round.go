@@ -1,0 +1,321 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// maxFruitless bounds a round's searches for victims that find none, among jobs that are not owed any.
+const maxFruitless = 32
+
+// Round is one decision about the present.
+type Round struct {
+	*grid
+	pass  *planner.Pass
+	queue []*candidate
+
+	victims     []victim
+	victimLists map[claim][]int
+	fruitless   int
+
+	starts []*candidate
+	events []event.Event // other than allocations
+}
+
+// Decide works out which jobs start now, and who must make way for them.
+func Decide(s *state.State, now time.Time) *Round {
+	r := NewStanding(s, now).newRound()
+	if s.Pause.Paused {
+		return r
+	}
+	r.honourReservations()
+	r.serveOwners()
+	r.serveBorrowers()
+	if r.Quiet() {
+		r.defragment()
+	}
+	return r
+}
+
+// Quiet reports whether the round changes nothing.
+func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
+
+func (st *Standing) newRound() *Round {
+	r := &Round{victimLists: map[claim][]int{}, queue: st.queue(st.state.Waiting)}
+	r.grid = st.newGrid(st.presentLine(), func(h *holder) time.Time { return st.now.Add(expected(h.Job, st.now)) })
+	for _, job := range r.addReservations(func(*state.Job) bool { return true }) {
+		r.events = append(r.events, &event.JobReserved{Job: job.ID, Reservation: event.Reservation{Purpose: job.Reservation.Purpose, Start: st.now}})
+	}
+	for _, c := range r.queue {
+		r.limits.of(c.Job, c.team)
+		c.reason = st.heldBack(c.Job)
+		c.tried = c.reason != "" || c.CancelledBy != ""
+	}
+	r.problem.Groups = r.limits.groups()
+	r.pass = planner.NewPass(&r.problem)
+	return r
+}
+
+// presentLine has a step for now and one for each time that a reservation begins. Only then can GPUs run short,
+// so a job that fits at each fits throughout, to the second.
+func (st *Standing) presentLine() timeline {
+	line := timeline{st.now}
+	for _, job := range st.state.Waiting {
+		if r := job.Reservation; r != nil && r.Purpose != event.Pinned {
+			line = append(line, latest(r.Start, st.now.Add(1)))
+		}
+	}
+	slices.SortFunc(line, time.Time.Compare)
+	return slices.CompactFunc(line, time.Time.Equal)
+}
+
+// heldBack is the reason for which a job may not start however many GPUs are free.
+func (st *Standing) heldBack(job *state.Job) api.WaitReason {
+	switch {
+	case job.EarliestStart.After(st.now):
+		return api.WaitEarliestStart
+	case st.state.Pause.Paused:
+		return api.WaitPaused
+	case job.RetryAt.After(st.now):
+		return api.WaitBackoff
+	}
+	return ""
+}
+
+// honourReservations starts the jobs whose promised GPUs are due and free.
+func (r *Round) honourReservations() {
+	for _, c := range r.queue {
+		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && c.Reservation.Purpose == event.Pinned {
+			r.startPinned(c, hold)
+		}
+	}
+	for _, c := range r.queue {
+		if _, reserved := r.reservations[c.ID]; reserved && !c.tried && !c.Reservation.Start.After(r.now) {
+			r.try(c)
+		}
+	}
+}
+
+func (r *Round) startPinned(c *candidate, hold int) {
+	c.tried, c.reason = true, api.WaitReclaiming
+	parts := r.problem.Holds[hold].Parts
+	if slices.ContainsFunc(parts, func(p planner.Part) bool { return r.free[p.Node] < p.GPUs }) {
+		return
+	}
+	task := r.task(c.Job, r.now)
+	r.pass.Lift(hold)
+	if r.pass.PlaceOn(&task, parts) {
+		r.start(c, planner.Placement{Parts: parts})
+		return
+	}
+	r.pass.Restore(hold)
+	if !slices.ContainsFunc(task.Groups, func(g int) bool { return r.limits.all[g].stopping > 0 }) {
+		// A limit was lowered meanwhile, so waiting will not help.
+		r.events = append(r.events, &event.JobReserved{Job: c.ID, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.now}})
+	}
+}
+
+// serveOwners takes the jobs that wholly fit a guarantee, by tier and then the least assured team first.
+func (r *Round) serveOwners() {
+	assurance := make([]float64, len(r.teams.all))
+	for i, t := range r.teams.all {
+		assurance[i] = t.account.Assurance(r.now)
+	}
+	owners := slices.DeleteFunc(slices.Clone(r.queue), func(c *candidate) bool { return c.tried || !r.owed(c) })
+	slices.SortStableFunc(owners, func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(a.Tier, b.Tier), cmp.Compare(assurance[a.team.index], assurance[b.team.index]))
+	})
+	for _, c := range owners {
+		if r.owed(c) { // those before it may have filled the guarantee
+			r.try(c)
+		}
+	}
+}
+
+func (r *Round) serveBorrowers() {
+	for _, c := range r.queue {
+		if !c.tried {
+			r.try(c)
+		}
+	}
+}
+
+func (r *Round) owed(c *candidate) bool {
+	guarantor, _ := r.guarantorOf(c)
+	return guarantor != nil
+}
+
+// guarantorOf finds the nearest guarantee with room for all of a job, and the set of models that it has room in.
+func (r *Round) guarantorOf(c *candidate) (guarantor *team, models uint64) {
+	for t := c.team; t != nil && c.Tier != api.Opportunistic; t = t.parent {
+		for m, model := range r.teams.models {
+			if (m == anyModel || suits(c.Job, model)) && c.GPUs <= t.room(m) {
+				models |= 1 << m
+			}
+		}
+		if models != 0 {
+			return t, models
+		}
+	}
+	return nil, 0
+}
+
+// try starts a job on free GPUs, or else clears some for it, or else notes what is in its way.
+func (r *Round) try(c *candidate) {
+	claim := c.claim()
+	claim.guarantor, claim.models = r.guarantorOf(c)
+	c.tried, c.owner = true, claim.guarantor != nil
+	task := r.task(c.Job, r.now.Add(r.mayStay(c.Job)))
+	if !c.Preemptible {
+		if task.Models = r.firmModels(c); task.Models == nil {
+			c.reason = api.WaitGuarantee
+			return
+		}
+	}
+	hold, reserved := r.reservations[c.ID]
+	if reserved {
+		r.pass.Lift(hold)
+		if !c.Reservation.Start.After(r.now) {
+			claim.reserved = c.Job
+		}
+	}
+	defer r.setAsideBorrowersReservations(c)()
+
+	at := r.placeAsReserved(c, claim, task)
+	if !at.Placed() {
+		at = r.placeDisplacing(claim, task)
+	}
+	switch {
+	case !at.Placed():
+		if r.block(c, at); reserved {
+			r.pass.Restore(hold)
+		}
+		return
+	case len(at.Displaces) > 0:
+		r.displace(c, at, func(v *victim) event.Right { return r.right(claim, v) })
+	default:
+		r.start(c, at)
+	}
+	delete(r.reservations, c.ID)
+	r.cover(c, claim, at)
+}
+
+// mayStay is for how long a job's GPUs must not be promised to another. One that gives way needs only the present.
+func (r *Round) mayStay(job *state.Job) time.Duration {
+	switch {
+	case restartable(job), job.Tier == api.Opportunistic:
+		return 0
+	case job.Preemptible && job.Tier != api.Production && job.Kind != api.Interactive && job.Deadline.IsZero():
+		return min(promised(job, r.now), remainingAtWorst(job, r.now)+job.Grace.Std())
+	}
+	return promised(job, r.now)
+}
+
+// firmModels lists the models on which an unpreemptible job would stay inside its team's guarantee to its end.
+func (r *Round) firmModels(c *candidate) (models []string) {
+	t := c.team
+	if t.firm+c.GPUs > r.teams.lasting(r.state, t, r.now, r.now.Add(promised(c.Job, r.now))) {
+		return nil
+	}
+	for _, node := range r.problem.Nodes {
+		room := t.guaranteed[anyModel]
+		if m := r.teams.modelIndex(node.Model); m != anyModel {
+			room += t.guaranteed[m]
+		}
+		if suits(c.Job, node.Model) && t.firm+c.GPUs <= room && !slices.Contains(models, node.Model) {
+			models = append(models, node.Model)
+		}
+	}
+	return models
+}
+
+// setAsideBorrowersReservations lets an owner use GPUs that were promised to another team's job only because it had
+// waited long. It returns its own undo.
+func (r *Round) setAsideBorrowersReservations(c *candidate) (undo func()) {
+	var lifted []int
+	for id, hold := range r.reservations {
+		if !c.owner || len(r.line) == 1 {
+			break
+		}
+		if job := r.state.Job(id); job.Reservation.Purpose == event.Overdue && job.Team != c.Team {
+			r.pass.Lift(hold)
+			lifted = append(lifted, hold)
+		}
+	}
+	return func() {
+		for _, hold := range lifted {
+			r.pass.Restore(hold)
+		}
+	}
+}
+
+// placeAsReserved tries the very GPUs that a due reservation names. They were planned to suit the other reservations.
+func (r *Round) placeAsReserved(c *candidate, claim claim, task planner.Job) planner.Placement {
+	if claim.reserved == nil {
+		return planner.Placement{}
+	}
+	parts, stay := r.locate(c.Reservation.Reservation), task.Steps
+	for _, task.Steps = range []int{stay, 1} {
+		if r.pass.PlaceOn(&task, parts) {
+			return planner.Placement{Parts: parts}
+		}
+	}
+	return planner.Placement{}
+}
+
+func (r *Round) placeDisplacing(claim claim, task planner.Job) planner.Placement {
+	at := r.pass.Place(&task)
+	owed := claim.guarantor != nil || claim.reserved != nil || claim.interactive
+	switch {
+	case at.Placed(), at.Obstacle == planner.NoNode, !owed && r.fruitless >= maxFruitless:
+		return at
+	case at.Obstacle == planner.OverLimit && r.limits.all[at.Group].stopping > 0:
+		return at // room is on its way
+	}
+	if task.Victims = r.victimsOf(claim); len(task.Victims) > 0 {
+		if at = r.pass.Place(&task); !at.Placed() && !owed {
+			r.fruitless++
+		}
+	}
+	return at
+}
+
+func (r *Round) start(c *candidate, at planner.Placement) {
+	c.placement, c.reason, r.starts = at, "", append(r.starts, c)
+	for _, p := range at.Parts {
+		r.free[p.Node] -= p.GPUs
+	}
+}
+
+// displace gives notice to a job's victims, and pins their GPUs to it so that nobody else takes them.
+func (r *Round) displace(c *candidate, at planner.Placement, right func(*victim) event.Right) {
+	c.placement, c.reason = at, api.WaitReclaiming
+	r.events = append(r.events, r.pinEvent(c.ID, at.Parts))
+	for _, hold := range at.Displaces {
+		if i, running := slices.BinarySearchFunc(r.victims, hold, func(v victim, hold int) int { return v.hold - hold }); running {
+			v := &r.victims[i]
+			r.events = append(r.events, &event.AttemptDisplaced{AttemptID: v.AttemptID(), Displacement: event.Displacement{For: c.ID, Right: right(v)}})
+		}
+	}
+}
+
+func (r *Round) pinEvent(job api.JobID, parts []planner.Part) event.Event {
+	return &event.JobReserved{Job: job, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.now, Parts: r.name(parts)}}
+}
+
+// cover charges a placed job to its guarantee, for the sake of those that come after it in the round.
+func (r *Round) cover(c *candidate, claim claim, at planner.Placement) {
+	if !c.Preemptible {
+		c.team.firm += c.GPUs
+	}
+	m := r.teams.modelIndex(r.problem.Nodes[at.Parts[0].Node].Model)
+	if t := claim.guarantor; t != nil && c.GPUs <= t.room(m) {
+		t.cover(c.GPUs, m)
+	}
+}

@@ -1,0 +1,155 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Standing is the cluster at one instant: what each team is owed, and which work is borrowing.
+type Standing struct {
+	state *state.State
+	now   time.Time
+	teams *teams
+	// holders run parallel to the state's running jobs, followed by the waiting jobs that have GPUs pinned.
+	holders []holder
+}
+
+// holder is a job that has GPUs, or is about to.
+type holder struct {
+	*state.Job
+	team  *team
+	gpus  int
+	model string
+	since time.Time
+	// guarantor is the team, its own or a parent, whose guarantee covers it. It is nil for a borrower.
+	guarantor *team
+}
+
+// NewStanding derives who is borrowing. Nobody declares that, and it changes as jobs come and go.
+func NewStanding(s *state.State, now time.Time) *Standing {
+	st := &Standing{state: s, now: now, teams: newTeams(s, now), holders: make([]holder, len(s.Running))}
+	for i, job := range s.Running {
+		h := holder{Job: job, team: st.teamOf(job), since: job.Attempt.Allocated}
+		for _, member := range job.Attempt.Members {
+			if member.Exit == nil && !job.Attempt.Ending() {
+				h.gpus += member.GPUs
+			}
+		}
+		st.holders[i] = st.onModelOf(h, job.Attempt.Members[0].Node)
+	}
+	for _, job := range s.Waiting {
+		if r := job.Reservation; r != nil && r.Purpose == event.Pinned {
+			st.holders = append(st.holders, st.onModelOf(holder{Job: job, team: st.teamOf(job), gpus: job.GPUs, since: now}, r.Parts[0].Node))
+		}
+	}
+	st.fillGuarantees()
+	return st
+}
+
+func (st *Standing) onModelOf(h holder, node string) holder {
+	if len(st.teams.models) > 1 {
+		h.model = st.state.Nodes.Find(node).Model()
+	}
+	return h
+}
+
+// teamOf is never nil, since admission keeps a team for as long as it has jobs.
+func (st *Standing) teamOf(job *state.Job) *team {
+	return cmp.Or(st.teams.byName[job.Team], st.teams.all[0])
+}
+
+// fillGuarantees covers unpreemptible work, and then work by tier and start order. A job that does not wholly fit
+// its team's guarantee gets a chance at what its parents' have left, once all their children have had theirs.
+func (st *Standing) fillGuarantees() {
+	claims := make([][]*holder, len(st.teams.all))
+	for i := range st.holders {
+		if h := &st.holders[i]; h.gpus > 0 && h.Tier != api.Opportunistic {
+			claims[h.team.index] = append(claims[h.team.index], h)
+		}
+	}
+	for _, t := range slices.Backward(st.teams.all) {
+		slices.SortFunc(claims[t.index], func(a, b *holder) int {
+			if c := cmp.Compare(a.claimRank(), b.claimRank()); c != 0 {
+				return c
+			}
+			return cmp.Or(a.since.Compare(b.since), cmp.Compare(a.ID, b.ID))
+		})
+		for _, h := range claims[t.index] {
+			switch m := st.teams.modelIndex(h.model); {
+			case !h.Preemptible:
+				t.firm += h.gpus
+				fallthrough
+			case h.gpus <= t.room(m):
+				h.guarantor = t
+				t.cover(h.gpus, m)
+			case t.parent != nil:
+				claims[t.parent.index] = append(claims[t.parent.index], h)
+			}
+		}
+	}
+}
+
+func (h *holder) claimRank() api.Tier {
+	if !h.Preemptible {
+		return 0
+	}
+	return h.Tier
+}
+
+// borrowing is also true of a job that only a parent's guarantee covers, since a sibling may take that back.
+func (h *holder) borrowing() bool { return h.gpus > 0 && h.guarantor != h.team }
+
+// Borrowing reports whether a running job is outside its own team's guarantee.
+func (st *Standing) Borrowing(id api.JobID) bool {
+	i, running := st.state.Running.Search(id)
+	return running && st.holders[i].borrowing()
+}
+
+// Teams reports how the cluster is shared.
+func (st *Standing) Teams() api.Teams {
+	s := st.state
+	report := api.Teams{GPUs: float64(s.GPUs), Pause: s.Pause, Teams: make([]api.Team, len(st.teams.all)), Grants: []api.Granted{}}
+	for _, h := range st.holders[:len(s.Running)] {
+		for t := h.team; h.gpus > 0 && t != nil && t != h.guarantor; t = t.parent {
+			report.Teams[t.index].Borrowed += float64(h.gpus)
+		}
+	}
+	allHours := 0.0
+	for _, t := range st.teams.roots {
+		allHours += t.gpuHours
+	}
+	for _, t := range slices.Backward(st.teams.all) {
+		row := &report.Teams[t.index]
+		row.Name, row.Parent, row.Held = t.Name, t.Parent, float64(t.held)
+		row.Guaranteed, row.Promised = float64(t.guaranteed.total()), float64(t.promised.total())
+		if len(s.Config.Teams) == 0 {
+			row.Promised = row.Guaranteed // the default team is promised whatever there is
+		}
+		row.Share, row.GPUHours, row.Usage = t.share, t.gpuHours, t.gpuHours/cmp.Or(allHours, 1)
+		row.Assurance = t.account.Assurance(st.now)
+		for _, child := range t.children {
+			row.Waiting += report.Teams[child.index].Waiting
+			row.Assurance = min(row.Assurance, report.Teams[child.index].Assurance)
+		}
+		if t.account != nil {
+			row.Waiting += float64(t.account.Waiting)
+		}
+		if t.Limit != nil {
+			row.Limit = new(float64(*t.Limit))
+		}
+		if t.parent == nil {
+			report.Promised += row.Promised
+		}
+	}
+	for _, grant := range s.Grants {
+		if grant.Until.After(st.now) {
+			report.Grants = append(report.Grants, grant)
+		}
+	}
+	return report
+}

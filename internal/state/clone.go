@@ -1,0 +1,41 @@
+package state
+
+import (
+	"maps"
+	"slices"
+)
+
+// Clone is a copy to which events can be applied without touching the original.
+func (s *State) Clone() *State {
+	c := *s
+	c.Writers, c.Grants = maps.Clone(s.Writers), slices.Clone(s.Grants)
+	c.Waiting, c.Running = s.Waiting.clone(), s.Running.clone()
+	c.Nodes = make(Nodes, len(s.Nodes))
+	for i, node := range s.Nodes {
+		c.Nodes[i] = new(*node)
+		c.Nodes[i].Holds, c.Nodes[i].Cordons = slices.Clone(node.Holds), slices.Clone(node.Cordons)
+	}
+	c.Teams = maps.Clone(s.Teams)
+	for name, team := range s.Teams {
+		copied := new(*team)
+		copied.Hours, copied.Users = slices.Clone(team.Hours), maps.Clone(team.Users)
+		for user, usage := range team.Users {
+			copied.Users[user] = new(*usage)
+			copied.Users[user].Hours = slices.Clone(usage.Hours)
+		}
+		c.Teams[name] = copied
+	}
+	return &c
+}
+
+func (jobs Jobs) clone() Jobs {
+	copies := make(Jobs, len(jobs))
+	for i, job := range jobs {
+		copies[i] = new(*job)
+		if job.Attempt != nil {
+			copies[i].Attempt = new(*job.Attempt)
+			copies[i].Attempt.Members = slices.Clone(job.Attempt.Members)
+		}
+	}
+	return copies
+}

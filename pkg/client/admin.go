@@ -1,0 +1,39 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// The methods in this file need an administrator.
+
+// Config is the cluster file in force, as JSON.
+func (c *Client) Config(ctx context.Context) (json.RawMessage, error) {
+	return query[json.RawMessage](ctx, c, api.QueryConfig, struct{}{})
+}
+
+// Configure replaces the cluster file, given as JSON. It takes effect at once.
+func (c *Client) Configure(ctx context.Context, config json.RawMessage) error {
+	_, err := request(ctx, c, api.ConfigSubject(c.user), config)
+	return err
+}
+
+// Grant adds to a team's guarantee for a time.
+func (c *Client) Grant(ctx context.Context, grant api.Grant) (api.GrantID, error) {
+	outcome, err := request(ctx, c, api.GrantSubject(c.user), grant)
+	return outcome.Grant, err
+}
+
+// Revoke ends a grant early.
+func (c *Client) Revoke(ctx context.Context, id api.GrantID) error {
+	_, err := request(ctx, c, api.RevokeSubject(c.user), api.Revoke{Grant: id})
+	return err
+}
+
+// Pause stops or resumes scheduling. Running jobs go on, and new ones are still admitted.
+func (c *Client) Pause(ctx context.Context, pause api.Pause) error {
+	_, err := request(ctx, c, api.PauseSubject(c.user), pause)
+	return err
+}

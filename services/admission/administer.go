@@ -1,0 +1,116 @@
+package admission
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+const maxGrants = 200
+
+// administer answers the requests that only administrators may make.
+func administer(s *state.State, answer event.Answer, request eventlog.Request, now time.Time) event.Event {
+	var accepted event.Event
+	var err error
+	switch request.Verb {
+	case eventlog.Configure:
+		accepted, err = configure(s, answer, request.Body)
+	case eventlog.Grant:
+		accepted, err = grant(s, answer, request.Body, now)
+	case eventlog.Revoke:
+		accepted, err = revoke(s, answer, request.Body, now)
+	case eventlog.Pause:
+		accepted, err = pause(answer, request.Body)
+	default:
+		return refuse(answer, api.CodeInvalid, errors.New(document.Unknown("request", string(request.Verb), eventlog.Verbs)))
+	}
+	switch {
+	case !s.Config.IsAdmin(answer.User):
+		return refuse(answer, api.CodeForbidden, errors.New("only an administrator may do this"))
+	case err != nil:
+		return refuse(answer, api.CodeInvalid, err)
+	}
+	return accepted
+}
+
+func configure(s *state.State, answer event.Answer, body []byte) (event.Event, error) {
+	if len(body) > cluster.MaxConfigBytes {
+		return nil, fmt.Errorf("the configuration is larger than the limit of %d KiB", cluster.MaxConfigBytes>>10)
+	}
+	config, err := document.ParseJSON[cluster.Config](body)
+	if err != nil {
+		return nil, err
+	}
+	for _, job := range slices.Concat(s.Running, s.Waiting) {
+		if config.Team(job.Team) == nil {
+			return nil, document.Invalid("teams", "team %q still has job %d; keep the team until its jobs have ended, or cancel them", job.Team, job.ID)
+		}
+	}
+	return &event.Configured{Answer: answer, Config: config}, nil
+}
+
+func grant(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
+	g, err := document.ParseJSON[api.Grant](body)
+	if g.From.Before(now) {
+		g.From = now
+	}
+	g.From, g.Until = g.From.UTC(), g.Until.UTC()
+	live := slices.DeleteFunc(slices.Clone(s.Grants), func(other api.Granted) bool { return !other.Until.After(now) })
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Config.Team(g.Team) == nil:
+		return nil, document.Invalid("team", "%s", document.Unknown("team", g.Team, s.Config.TeamNames()))
+	case g.GPUs < 1 || g.GPUs > cluster.MaxGPUs:
+		return nil, document.Invalid("gpus", "got %d; want 1 to %d", g.GPUs, cluster.MaxGPUs)
+	case !g.Until.After(g.From) || g.Until.Sub(now) > cluster.MaxDuration.Std():
+		return nil, document.Invalid("until", "want a time after its start, and within %s", cluster.MaxDuration)
+	case len(g.Note) > policy.MaxNameLength || len(g.Model) > policy.MaxNameLength:
+		return nil, document.Invalid("note", "it or the model is longer than %d bytes; shorten it", policy.MaxNameLength)
+	case len(live) >= maxGrants:
+		return nil, fmt.Errorf("there are already %d grants, which is the limit; revoke one", maxGrants)
+	case g.Reserved && reservedAtPeak(live, g) > s.GPUs:
+		return nil, document.Invalid("gpus", "that would reserve %d at once, and the cluster has %d", reservedAtPeak(live, g), s.GPUs)
+	}
+	return &event.Granted{Answer: answer, Granted: api.Granted{ID: s.LastGrant + 1, Grant: g}}, nil
+}
+
+// reservedAtPeak is the most GPUs that would be reserved at any time during a new reservation.
+func reservedAtPeak(others []api.Granted, g api.Grant) (peak int) {
+	all := append(slices.Clip(others), api.Granted{Grant: g})
+	for _, start := range all {
+		reserved := 0
+		for _, other := range all {
+			if other.Reserved && state.InForce(other.Grant, start.From) && state.InForce(g, start.From) {
+				reserved += other.GPUs
+			}
+		}
+		peak = max(peak, reserved)
+	}
+	return peak
+}
+
+func revoke(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
+	request, err := document.ParseJSON[api.Revoke](body)
+	if err == nil && !slices.ContainsFunc(s.Grants, func(g api.Granted) bool { return g.ID == request.Grant && g.Until.After(now) }) {
+		err = document.Invalid("grant", `%d is not in force or to come; "allot teams" lists those that are`, request.Grant)
+	}
+	return &event.Revoked{Answer: answer, Revoke: request}, err
+}
+
+func pause(answer event.Answer, body []byte) (event.Event, error) {
+	request, err := document.ParseJSON[api.Pause](body)
+	if err == nil && len(request.Note) > policy.MaxNameLength {
+		err = document.Invalid("note", "longer than %d bytes; shorten it", policy.MaxNameLength)
+	}
+	return &event.Paused{Answer: answer, Pause: request}, err
+}

@@ -1,0 +1,85 @@
+package agent
+
+import (
+	"context"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// A job reports on itself by writing these files in its attempt's folder.
+const (
+	progressFile   = "progress"
+	checkpointFile = "checkpoint"
+)
+
+// The files are read every second, and at most one change a minute goes into the log.
+const (
+	progressPoll     = time.Second
+	progressInterval = time.Minute
+)
+
+// progress passes on what a job writes about itself.
+type progress struct {
+	attempt      *attempt
+	permille     int
+	checkpointed time.Time
+}
+
+func (p *progress) follow(ctx context.Context, gone <-chan struct{}) {
+	for pause := progressPoll; ; {
+		select {
+		case <-time.After(pause):
+		case <-gone:
+			p.report(ctx) // a last checkpoint decides how much work is lost
+			return
+		case <-ctx.Done():
+			return
+		}
+		if pause = progressPoll; p.report(ctx) {
+			pause = progressInterval
+		}
+	}
+}
+
+// report says whether there was anything new.
+func (p *progress) report(ctx context.Context) bool {
+	t := p.attempt
+	fact := &event.AttemptProgressed{OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment)}
+	if permille := readPermille(filepath.Join(string(t.folder), progressFile)); permille > 0 && permille != p.permille {
+		fact.Permille, p.permille = permille, permille
+	}
+	if info, err := os.Stat(filepath.Join(string(t.folder), checkpointFile)); err == nil && info.ModTime().After(p.checkpointed) {
+		fact.CheckpointAge, p.checkpointed = new(api.Duration(max(0, time.Since(info.ModTime())))), info.ModTime()
+	}
+	return (fact.Permille > 0 || fact.CheckpointAge != nil) && t.agent.reporter.enqueue(fact).wait(ctx) == nil
+}
+
+// readPermille understands 0.42, 42% and 420/1000. Anything else, such as a half-written file, is zero.
+func readPermille(path string) int {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	_ = file.SetReadDeadline(time.Now().Add(progressPoll)) // in case the job made it a pipe
+	content, _ := io.ReadAll(io.LimitReader(file, 64))
+	part, whole, divided := strings.Cut(strings.Replace(string(content), "%", "/100", 1), "/")
+	if !divided {
+		whole = "1"
+	}
+	done, _ := strconv.ParseFloat(strings.TrimSpace(part), 64)
+	total, _ := strconv.ParseFloat(strings.TrimSpace(whole), 64)
+	if fraction := done / total; fraction > 0 && fraction <= 1 {
+		return int(math.Round(1000 * fraction))
+	}
+	return 0
+}

@@ -1,0 +1,81 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why api.Explanation, err error) {
+	var scratch *state.State
+	var history string
+	g.runner.View(func(s *state.State) {
+		past := g.history.find(request.Job)
+		if past == nil {
+			err = noSuchJob(request.Job)
+			return
+		}
+		if job := s.Waiting.Find(request.Job); job != nil && job.CancelledBy == "" {
+			scratch = s.Clone()
+		} else {
+			why = explainPast(newViewer(s).show(past))
+		}
+		history = past.LastRequeue
+	})
+	if scratch != nil {
+		why = explainWait(scratch, request.Job, time.Now().UTC())
+	}
+	if history != "" {
+		why.Evidence = append(why.Evidence, history)
+	}
+	return why, err
+}
+
+// preview explains a job as if it had just been admitted.
+func (g *gateway) preview(_ context.Context, user string, job policy.JobFile) (api.Explanation, error) {
+	var scratch *state.State
+	g.runner.View(func(s *state.State) { scratch = s.Clone() })
+	now := time.Now().UTC()
+	terms, err := policy.Admit(scratch, user, job.JobSpec, now)
+	if err != nil {
+		return api.Explanation{}, &api.Error{Code: api.CodeInvalid, Message: err.Error()}
+	}
+	warnings := policy.Warnings(scratch, terms, now)
+	admitted := &event.JobAdmitted{Header: event.Header{Time: now}, Answer: event.Answer{User: user}, Job: scratch.LastJob + 1, Terms: terms}
+	scratch.Apply(admitted)
+	why := explainWait(scratch, admitted.Job, now)
+	why.Job, why.Warnings = 0, warnings
+	return why, nil
+}
+
+// explainWait uses up its state. Working on a clone also keeps other questions from waiting for it.
+func explainWait(scratch *state.State, id api.JobID, now time.Time) api.Explanation {
+	why := policy.Decide(scratch, now).Explain(id)
+	why.EstimatedStart = policy.EstimateStart(scratch, id, now)
+	return why
+}
+
+// explainPast describes a job that no longer waits.
+func explainPast(job api.Job) api.Explanation {
+	why := api.Explanation{Job: job.ID, State: job.State, Summary: job.Reason}
+	switch job.State {
+	case api.Running:
+		why.Summary = "it has its GPUs, on " + strings.Join(job.Nodes, ", ")
+	case api.Succeeded:
+		why.Summary = "its command ended with status 0"
+	}
+	if job.Attempt > 0 {
+		waited := api.Duration(job.Started.Sub(job.Submitted).Round(time.Millisecond))
+		why.Evidence = []string{fmt.Sprintf("attempt %d started %s after the job was submitted", job.Attempt, waited)}
+	}
+	if job.Borrowing {
+		why.Warnings = []string{"it runs on borrowed GPUs, which their owner may take back"}
+	}
+	return why
+}

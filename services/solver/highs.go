@@ -1,0 +1,76 @@
+package solver
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/highs"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/planner/advisor"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// adviceLimit is how long HiGHS may work on one question.
+const adviceLimit = 10 * time.Second
+
+// consultHiGHS has a child process bound the timed jobs' plan whenever that changes, and passes on a better one if it
+// finds any. Scheduling never waits for it, and goes on if it crashes or is missing.
+func (c *core) consultHiGHS(ctx context.Context, r *runner.Runner) error {
+	var asked []*state.Reservation
+	for ctx.Err() == nil {
+		var booking *policy.Booking
+		r.View(func(s *state.State) {
+			if asked, c.gap = timedReservations(s), nil; len(asked) > 0 {
+				booking = policy.NewBooking(s, time.Now().UTC())
+			}
+		})
+		if booking != nil {
+			switch err := c.consult(ctx, r, booking); {
+			case errors.Is(err, highs.ErrMissing):
+				r.Logger.Info("planning with the search alone", "cause", err)
+				return nil
+			case err != nil && ctx.Err() == nil:
+				r.Logger.Warn("HiGHS gave no advice", "error", err)
+			}
+		}
+		pace(ctx, r, func(s *state.State) bool { return !slices.Equal(asked, timedReservations(s)) })
+	}
+	return ctx.Err()
+}
+
+func (c *core) consult(ctx context.Context, r *runner.Runner, booking *policy.Booking) error {
+	child, err := advisor.Self()
+	if err != nil {
+		return err
+	}
+	problem := &booking.Problem
+	advice, err := child.Advise(ctx, advisor.Question{Problem: problem, Plan: booking.Current, Limit: adviceLimit})
+	if err != nil {
+		return err
+	}
+	value := planner.Score(problem, booking.Current)
+	r.Observe(func(*state.State) {
+		c.gap = &api.Gap{Value: value, Bound: max(value, advice.Bound)}
+		if advice.Hint != nil && planner.Score(problem, *advice.Hint) > value {
+			c.scheduler.Advise(booking.Bookings(*advice.Hint))
+			c.rest = nil
+		}
+	})
+	return nil
+}
+
+// timedReservations can be compared by address, since the fold replaces a reservation and never changes one.
+func timedReservations(s *state.State) (reservations []*state.Reservation) {
+	for _, job := range s.Waiting {
+		if job.Reservation != nil && job.Reservation.Purpose == event.Timed {
+			reservations = append(reservations, job.Reservation)
+		}
+	}
+	return reservations
+}
