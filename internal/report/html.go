@@ -29,12 +29,14 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	}{r, r.charts()})
 }
 
+// charts fills two columns to about the same height.
 func (r *Report) charts() [2][]chart {
 	held, queued := r.timeCharts()
-	return [2][]chart{
-		{held, r.waitChart(), r.dotChart("Wait by size of job", r.sizeGroups())},
-		{queued, r.dotChart("Wait by team", r.teamGroups())},
+	waits, bySize, byTeam := r.waitChart(), r.dotChart("Wait by size of job", r.sizeGroups()), r.dotChart("Wait by team", r.teamGroups())
+	if byTeam.Bottom < waits.Bottom {
+		return [2][]chart{{held, waits}, {queued, byTeam, bySize}}
 	}
+	return [2][]chart{{held, waits, bySize}, {queued, byTeam}}
 }
 
 func (r *Report) timeCharts() (held, queued chart) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,7 +20,7 @@ var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u
 
 // decode gives UTF-8 with plain line ends.
 func decode(data []byte) string {
-	var unmarked encoding.Encoding = unicode.UTF8
+	unmarked := unicode.UTF8
 	switch {
 	case len(data) > 1 && data[0] == 0:
 		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
