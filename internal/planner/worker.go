@@ -5,7 +5,8 @@ import (
 	"math/rand/v2"
 )
 
-// How often a move does each thing. These and the other constants of the search were tuned on generated scenarios.
+// How often a move does each thing. The constants of the search were tuned on the scenarios in docs/planner.md and
+// on others generated like them.
 const (
 	forceChance   = 0.2 // force a job in, instead of clearing a window
 	waitingChance = 0.7 // force a waiting job, instead of any
