@@ -1,0 +1,125 @@
+// Package traffic reads a service's past demand from a table with the columns time and value.
+package traffic
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/table"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// MaxValue is the most demand that is believed, in any unit.
+const MaxValue = 1e15
+
+// gaps are the ways in which exporters say that they have no value.
+var gaps = []string{"", "nan", "null", "na", "n/a", "#n/a", "-"}
+
+// Sample is the demand from a time on, for [Series.Every].
+type Sample struct {
+	Time  time.Time
+	Value float64
+}
+
+// Series is a file's samples, oldest first. A gap has none.
+type Series struct {
+	Samples []Sample
+	// Every is the usual time between rows.
+	Every time.Duration
+}
+
+// Read reads a file. Its rows may be in any order, and one without a value is a gap.
+func Read(path string) (*Series, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse is [Read] for a file's content.
+func Parse(file string, data []byte) (*Series, error) {
+	t, err := table.Parse(file, data, "time")
+	if err != nil {
+		return nil, err
+	}
+	if err := t.Require("time", "value"); err != nil {
+		return nil, err
+	}
+	rows := byTime(t)
+	times := slices.SortedFunc(maps.Keys(rows), time.Time.Compare)
+	series := &Series{}
+	for _, at := range times {
+		if row := rows[at]; !slices.Contains(gaps, strings.ToLower(row.Text("value"))) {
+			series.Samples = append(series.Samples, Sample{Time: at, Value: value(row)})
+		}
+	}
+	if err := t.Err(); err != nil {
+		return nil, err
+	}
+	if len(series.Samples) < 2 {
+		return nil, &document.Error{File: file, Problem: "want at least two rows with a time and a value"}
+	}
+	series.Every = spacing(times)
+	return series, nil
+}
+
+// byTime lets a row be repeated, as where two exports overlap, but not contradicted.
+func byTime(t *table.Table) map[time.Time]table.Row {
+	rows := make(map[time.Time]table.Row, len(t.Rows))
+	for _, row := range t.Rows {
+		at := row.Time("time")
+		if at.Year() < 1970 || at.Year() > 2200 {
+			row.Reject("time", "%.40q is not between 1970 and 2200", row.Text("time"))
+		}
+		if other, repeated := rows[at]; repeated && other.Text("value") != row.Text("value") {
+			row.Reject("time", "line %d has another value for this time; keep one, or give local times their UTC offset", other.Line)
+		}
+		rows[at] = row
+	}
+	return rows
+}
+
+func value(row table.Row) float64 {
+	v := row.Number("value")
+	if v < 0 || v > MaxValue {
+		row.Reject("value", "got %.40s; want a number from 0 to %g, or an empty cell for a gap", row.Text("value"), MaxValue)
+	}
+	return v
+}
+
+// spacing is the median time between the first rows. It looks no further, so that adding rows changes no back-test.
+func spacing(times []time.Time) time.Duration {
+	const firstRows = 32
+	var between []time.Duration
+	for i := 1; i < min(len(times), firstRows); i++ {
+		between = append(between, times[i].Sub(times[i-1]))
+	}
+	slices.Sort(between)
+	return between[(len(between)-1)/2]
+}
+
+// Histories cuts the series into parts of at most so many values, oldest first. Samples go to the nearest multiple of
+// Every from their part's start, and where several meet, the highest counts.
+func (s *Series) Histories(service string, most int) (parts []api.DemandHistory) {
+	for _, sample := range s.Samples {
+		if len(parts) == 0 || s.place(parts[len(parts)-1], sample) >= most {
+			parts = append(parts, api.DemandHistory{Service: service, From: sample.Time, Every: api.Duration(s.Every)})
+		}
+		part := &parts[len(parts)-1]
+		i := s.place(*part, sample)
+		part.Values = append(part.Values, make([]*float64, i+1-len(part.Values))...)
+		if part.Values[i] == nil || *part.Values[i] < sample.Value {
+			part.Values[i] = &sample.Value
+		}
+	}
+	return parts
+}
+
+func (s *Series) place(part api.DemandHistory, sample Sample) int {
+	return int((sample.Time.Sub(part.From) + s.Every/2) / s.Every)
+}
