@@ -4,17 +4,24 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 LINT_VERSION := 2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-.PHONY: build run test lint schemas
+.PHONY: build run test bench highs lint schemas
 
 build:
 	go build -o bin/allot ./cmd/allot
 
 # A cluster with a small demo workload. Pass more flags as in: make run FLAGS="--simulate-gpus 4x8"
-run: build
+run: build highs
 	bin/allot up --demo $(FLAGS)
 
-test:
+test: highs
 	go test -race ./...
+
+# PLAN_BENCH is passed to the planner's benchmark; see docs/planner.md.
+bench: build highs
+	go run ./test/bench/plan $(PLAN_BENCH)
+
+highs:
+	@scripts/install-highs
 
 lint: $(LINT)
 	@test -z "$$(gofmt -l $$(git ls-files '*.go') | tee /dev/stderr)" || { echo "run gofmt -w on these files" >&2; exit 1; }

@@ -31,7 +31,7 @@ services:
   solver: {<<: *service, command: [serve, solver]}
   preemption: {<<: *service, command: [serve, preemption]}
   reclamation: {<<: *service, command: [serve, reclamation]}
-  gateway: {<<: *service, command: [serve, gateway]}
+  gateway: {<<: *service, command: [serve, gateway, "--http=:8484"], ports: ["127.0.0.1:8484:8484"]}
 
   n0:
     <<: *service

@@ -14,6 +14,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/jobcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/plancmd"
 	"github.com/allotproject/allot/cmd/allot/internal/servecmd"
+	"github.com/allotproject/allot/cmd/allot/internal/servicecmd"
 	"github.com/allotproject/allot/cmd/allot/internal/simcmd"
 )
 
@@ -62,10 +63,11 @@ Commands find the cluster through ALLOT_URL, or else in the folder that "allot u
 		}
 	}
 	add("Jobs:", jobcmd.Commands()...)
+	add("Inference:", servicecmd.New())
 	add("The cluster:", clustercmd.Commands()...)
 	add("Running allot:", servecmd.Commands()...)
 	add("Without a cluster:", plancmd.New(), simcmd.New())
-	root.AddCommand(&cobra.Command{
+	root.AddCommand(plancmd.NewAdvise(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cli.Args(),
 		Run: func(*cobra.Command, []string) { fmt.Println("allot version", root.Version) },
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/allotproject/allot/internal/document"
 )
@@ -50,6 +51,18 @@ func (n Node) Names() []string {
 		names[i] = n.Name + strconv.Itoa(i)
 	}
 	return names
+}
+
+// ParseShape reads NODESxGPUS as the nodes n0, n1 and so on.
+func ParseShape(text string) ([]Node, error) {
+	before, after, _ := strings.Cut(strings.ToLower(text), "x")
+	count, _ := strconv.Atoi(before)
+	gpus, _ := strconv.Atoi(after)
+	nodes := []Node{{Name: "n", Count: &count, GPUs: gpus}}
+	if CheckNodes(nodes) != nil {
+		return nil, fmt.Errorf("got %q; want NODESxGPUS, like 16x8, with up to %d GPUs a node and %d in all", text, MaxNodeGPUs, MaxGPUs)
+	}
+	return nodes, nil
 }
 
 // CheckNodes validates the "nodes" list of a document.

@@ -1,6 +1,10 @@
 package event
 
-import "github.com/allotproject/allot/pkg/api"
+import (
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+)
 
 // JobPredicted guesses a job's runtime, at submission and again whenever the job outlives the guess.
 type JobPredicted struct {
@@ -9,4 +13,15 @@ type JobPredicted struct {
 	Runtime api.Runtime `json:"runtime"`
 	// Accuracy is the forecaster's record so far.
 	Accuracy api.Accuracy `json:"accuracy"`
+}
+
+// DemandObserved sums up the samples of a service's demand in one step. A step without samples has none, and is a gap.
+type DemandObserved struct {
+	Header
+	Service string    `json:"service"`
+	From    time.Time `json:"from"`
+	Until   time.Time `json:"until"`
+	// Value is the mean of the samples.
+	Value   float64 `json:"value"`
+	Samples int     `json:"samples"`
 }

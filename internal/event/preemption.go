@@ -23,6 +23,7 @@ const (
 	Cancelled   Cause = "cancelled"
 	TimeLimit   Cause = "time_limit"
 	Displaced   Cause = "displaced"
+	Retired     Cause = "retired"     // it is a replica that is no longer wanted
 	Failure     Cause = "failure"     // the command failed on one of its nodes
 	Fault       Cause = "fault"       // allot or a node failed, not the command
 	Interrupted Cause = "interrupted" // a node shut down in good order

@@ -49,6 +49,7 @@ type Purpose string
 const (
 	Pinned  Purpose = "pinned"  // the GPUs are being cleared for it now
 	Timed   Purpose = "timed"   // it has a deadline or an earliest start
+	Placed  Purpose = "placed"  // it is a replica, whose place was planned with its service's curve
 	Overdue Purpose = "overdue" // it has waited long
 )
 

@@ -28,10 +28,17 @@ const (
 	Grant     Verb = "grant"
 	Revoke    Verb = "revoke"
 	Pause     Verb = "pause"
+
+	ApplyService  Verb = "service"
+	DeleteService Verb = "delete-service"
+	ImportDemand  Verb = "demand"
 )
 
 // Verbs lists them.
-var Verbs = []string{string(Submit), string(Cancel), string(Configure), string(Grant), string(Revoke), string(Pause)}
+var Verbs = []string{
+	string(Submit), string(Cancel), string(Configure), string(Grant), string(Revoke), string(Pause),
+	string(ApplyService), string(DeleteService), string(ImportDemand),
+}
 
 // ensureInbox numbers a new inbox from after the last answered request, or admission would skip its first messages.
 func (l *Log) ensureInbox(ctx context.Context) (jetstream.Stream, error) {

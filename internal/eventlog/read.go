@@ -11,6 +11,7 @@ import (
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // End is the sequence of the log's last event.
@@ -31,17 +32,18 @@ func (l *Log) Get(ctx context.Context, seq uint64) (event.Event, error) {
 	return decode(message.Subject, message.Data, seq, message.Time)
 }
 
-// Admission reads the job.admitted event at seq.
-func (l *Log) Admission(ctx context.Context, seq uint64) (*event.JobAdmitted, error) {
+// Admission reads the event that an assignment points to. A service's is given as if it admitted a job.
+func (l *Log) Admission(ctx context.Context, seq uint64) (*event.JobAdmitted, *api.ServiceSpec, error) {
 	e, err := l.Get(ctx, seq)
-	if err != nil {
-		return nil, err
+	switch e := e.(type) {
+	case nil:
+		return nil, nil, err
+	case *event.JobAdmitted:
+		return e, nil, nil
+	case *event.ServiceApplied:
+		return &event.JobAdmitted{Answer: e.Answer, Terms: e.Terms(), Command: e.Service.Command, Dir: e.Service.Dir}, &e.Service, nil
 	}
-	admitted, ok := e.(*event.JobAdmitted)
-	if !ok {
-		return nil, Permanent{fmt.Errorf("event %d admits no job", seq)}
-	}
-	return admitted, nil
+	return nil, nil, Permanent{fmt.Errorf("event %d admits no job", seq)}
 }
 
 // Follow hands every event after a sequence to fold, in order, until ctx ends or the log proves unreadable.

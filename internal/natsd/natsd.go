@@ -94,7 +94,7 @@ func permissions(user string, admin bool) *server.Permissions {
 		return nil
 	}
 	publish := []string{"allot.*." + user + ".*"}
-	subscribe := []string{api.InboxPrefix(user) + ".>"}
+	subscribe := []string{api.InboxPrefix(user) + ".>", api.EndpointsSubject("*")}
 	if admin {
 		publish = append(publish, "allot.demand.*",
 			"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.*")

@@ -40,7 +40,7 @@ func (c *catalog) addJobs(l *layout, placements []Placement) {
 	p := c.problem
 	for i := range p.Jobs {
 		j := &p.Jobs[i]
-		t := task{Job: j, fleet: l.fleetOf(j.Models), service: -1}
+		t := task{Job: j, fleet: l.fleetOf(j.Models, j.Nodes), service: -1}
 		t.first, t.last = j.Window(p.Steps)
 		t.pinned = len(placements[i].Displaces) > 0 || t.first > t.last || j.GPUs > t.fleet.largest
 		if !t.pinned {
@@ -86,7 +86,7 @@ func (c *catalog) addServices(l *layout, servings []Serving) {
 			c.served, c.birthLimits = append(c.served, now), append(c.birthLimits, max(0, now-before)+service.MaxSwaps)
 			before = now
 		}
-		slot := task{Job: &Job{Resources: Resources{GPUs: service.Width()}}, fleet: l.fleetOf(service.Models), service: s}
+		slot := task{Job: &Job{Resources: Resources{GPUs: service.Width()}}, fleet: l.fleetOf(service.Models, service.Nodes), service: s}
 		slots := len(servings[s].Replicas) + min(spareSlots, service.MaxSwaps*p.Steps)
 		c.tasks = append(c.tasks, slices.Repeat([]task{slot}, slots)...)
 		c.slots = append(c.slots, len(c.tasks))

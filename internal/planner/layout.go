@@ -11,7 +11,7 @@ type layout struct {
 	nodes   []Node
 	islands []island
 	anyGPU  *fleet
-	fleets  map[string]*fleet
+	fleets  map[fleetKey]*fleet
 }
 
 // island is the nodes of one model in one fabric: as far as a job can spread.
@@ -27,7 +27,7 @@ type sizeClass struct {
 	nodes bitSet
 }
 
-// fleet is the nodes that a list of models allows.
+// fleet is the nodes that a job may use.
 type fleet struct {
 	nodes   bitSet
 	islands []*island
@@ -36,11 +36,11 @@ type fleet struct {
 }
 
 func newLayout(nodes []Node) *layout {
-	l := &layout{nodes: nodes, fleets: map[string]*fleet{}}
+	l := &layout{nodes: nodes, fleets: map[fleetKey]*fleet{}}
 	for n, node := range nodes {
 		l.islandOf(node).add(n, node.GPUs, len(nodes))
 	}
-	l.anyGPU = l.newFleet(nil)
+	l.anyGPU = l.newFleet(nil, l.islands)
 	return l
 }
 
@@ -64,22 +64,43 @@ func (is *island) add(node, gpus, nodes int) {
 	is.gpus += gpus
 }
 
-// fleetOf returns the same fleet for the same models. It fills a cache, so workers must not call it.
-func (l *layout) fleetOf(models []string) *fleet {
-	if len(models) == 0 {
+// fleetKey tells lists of nodes apart by where they are stored.
+type fleetKey struct {
+	models string
+	first  *int
+	length int
+}
+
+// fleetOf returns the same fleet for the same models and slice of nodes. It fills a cache, so workers must not call it.
+func (l *layout) fleetOf(models []string, only []int) *fleet {
+	if len(models) == 0 && only == nil {
 		return l.anyGPU
 	}
-	key := strings.Join(models, "\x00")
+	key := fleetKey{models: strings.Join(models, "\x00"), length: -1}
+	if only != nil {
+		key.length = len(only)
+	}
+	if len(only) > 0 {
+		key.first = &only[0]
+	}
 	if l.fleets[key] == nil {
-		l.fleets[key] = l.newFleet(models)
+		islands := l.islands
+		if only != nil {
+			part := &layout{nodes: l.nodes}
+			for _, n := range only {
+				part.islandOf(l.nodes[n]).add(n, l.nodes[n].GPUs, len(l.nodes))
+			}
+			islands = part.islands
+		}
+		l.fleets[key] = l.newFleet(models, islands)
 	}
 	return l.fleets[key]
 }
 
-func (l *layout) newFleet(models []string) *fleet {
+func (l *layout) newFleet(models []string, islands []island) *fleet {
 	f := &fleet{nodes: newBitSet(len(l.nodes))}
-	for i := range l.islands {
-		is := &l.islands[i]
+	for i := range islands {
+		is := &islands[i]
 		if len(models) > 0 && !slices.Contains(models, is.model) {
 			continue
 		}
@@ -97,5 +118,5 @@ func (l *layout) countedBy(g Group) bitSet {
 	if g.Model == "" {
 		return l.anyGPU.nodes
 	}
-	return l.fleetOf([]string{g.Model}).nodes
+	return l.fleetOf([]string{g.Model}, nil).nodes
 }

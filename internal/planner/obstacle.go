@@ -25,7 +25,7 @@ func explain(p *Problem, b *board, placements []Placement) {
 }
 
 func (e *explainer) obstacle(j *Job, steps int) (Obstacle, int) {
-	f := e.fleetOf(j.Models)
+	f := e.fleetOf(j.Models, j.Nodes)
 	first, last := j.Window(steps)
 	switch {
 	case !e.fitsEmpty(j, f):

@@ -9,7 +9,8 @@ type Pass struct {
 	reasons explainer
 }
 
-// NewPass lays out a problem's nodes, holds and services. Its jobs are left to [Pass.Place].
+// NewPass lays out a problem's nodes, holds and services. Its jobs are left to [Pass.Place];
+// CPUs and memory are counted only if one of them needs any.
 func NewPass(p *Problem) *Pass {
 	b := newBoard(p)
 	serve(p, b)
@@ -31,7 +32,7 @@ func (p *Pass) Place(j *Job) Placement {
 }
 
 func (p *Pass) place(j *Job) (at Placement) {
-	f := p.board.fleetOf(j.Models)
+	f := p.board.fleetOf(j.Models, j.Nodes)
 	first, last := j.Window(p.steps)
 	if len(j.Victims) > 0 && first == 0 && last >= 0 {
 		if _, at.Parts = p.board.earliest(j, f, 0, 0, nil); !at.Placed() {
@@ -70,4 +71,7 @@ func (p *Pass) shift(index, sign int) {
 	hold := &p.holds[index]
 	p.board.shift(hold.Parts, hold.Groups, hold.Start, hold.End, sign)
 	p.victims.changed(hold.Parts)
+	for _, pool := range p.victims.pools {
+		clear(pool.failed) // those jobs failed on another grid
+	}
 }

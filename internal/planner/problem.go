@@ -50,6 +50,7 @@ type Service struct {
 	Demand   []int // replicas at each step
 	GPUs     int   // of one replica, all on one node
 	Models   []string
+	Nodes    []int
 	MaxSwaps int // replicas that may move between two steps
 	Priority int // when demand exceeds capacity, higher is served first
 }
@@ -69,6 +70,7 @@ type Group struct {
 type Job struct {
 	Resources
 	Models []string // GPU models that it can use; empty means any
+	Nodes  []int    // the only nodes that it may use; nil means all. Jobs should share one slice.
 	Groups []int
 
 	// Steps is its length. Whatever lies past the horizon is ignored.

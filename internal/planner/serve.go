@@ -27,7 +27,7 @@ func serve(p *Problem, b *board) []Serving {
 	unserved := slices.Clone(b.gpus)
 	for s := range servers {
 		service := &p.Services[s]
-		servers[s] = &server{Service: service, Serving: &servings[s], board: b, unserved: unserved, fleet: b.fleetOf(service.Models)}
+		servers[s] = &server{Service: service, Serving: &servings[s], board: b, unserved: unserved, fleet: b.fleetOf(service.Models, service.Nodes)}
 	}
 	slices.SortStableFunc(servers, func(a, b *server) int { return cmp.Compare(b.Priority, a.Priority) })
 	for t := range p.Steps {

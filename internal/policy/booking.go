@@ -14,14 +14,9 @@ import (
 const (
 	// Jobs are booked from this long before their earliest start.
 	bookingHorizon = 7 * 24 * time.Hour
-	// maxBooked bounds the jobs that are planned together, and maxEffort the search's moves.
-	maxBooked    = 500
-	effortPerJob = 500
-	maxEffort    = 50_000
+	// maxBooked bounds the jobs that are planned together.
+	maxBooked = 500
 )
-
-// Bookings say where and when timed jobs are to run.
-type Bookings map[api.JobID]event.Reservation
 
 // timed jobs have their GPUs planned ahead and promised. Runtimes are too uncertain to do that for all.
 func timed(job *state.Job, now time.Time) bool {
@@ -34,133 +29,141 @@ func timed(job *state.Job, now time.Time) bool {
 	return !job.Deadline.IsZero() || job.EarliestStart.After(now)
 }
 
-// Advise offers a plan for the next booking to start from. It is checked like any other.
-func (sc *Scheduler) Advise(bookings Bookings) { sc.advice = bookings }
-
-// bookingDue is true for a new timed job, and once a timestep while any is left out or late.
-func (sc *Scheduler) bookingDue(s *state.State, now time.Time) bool {
-	return !s.Pause.Paused && slices.ContainsFunc(s.Waiting, func(job *state.Job) bool {
-		if !timed(job, now) {
-			return false
-		}
-		unsettled := job.Reservation == nil || job.Reservation.Start.Before(now.Truncate(StepLength))
-		return sc.advice != nil || job.Reservation == nil && job.ID > sc.bookedJobs || unsettled && Step(now) != sc.bookedStep
-	})
-}
-
-// book searches from the last plan, and returns the reservations that change.
-func (sc *Scheduler) book(s *state.State, now time.Time) (events []event.Event) {
-	b := NewBooking(s, now)
-	options := planner.Options{Effort: min(effortPerJob*len(b.jobs), maxEffort), Seed: uint64(Step(now)), Hint: &b.Current}
-	if advised := b.plan(sc.advice); planner.Score(&b.Problem, advised) > planner.Score(&b.Problem, b.Current) {
-		options.Hint = &advised
-	}
-	bookings := b.Bookings(planner.Solve(&b.Problem, options))
-	for _, id := range b.jobs {
-		next, before := bookings[id], event.Reservation{}
-		if r := s.Waiting.Find(id).Reservation; r != nil {
-			before = r.Reservation
-		}
-		if !next.Start.Equal(before.Start) || !slices.Equal(next.Parts, before.Parts) {
-			next.Purpose = event.Timed
-			events = append(events, &event.JobReserved{Job: id, Reservation: next})
-		}
-	}
-	sc.bookedStep, sc.bookedJobs, sc.advice = Step(now), s.LastJob, nil
-	return events
-}
-
-// Booking is the problem of placing the timed jobs. It holds no part of the state, so it can be solved at leisure.
+// Booking is the problem of placing the timed jobs and the services' future replicas.
+// It holds no part of the state, so it can be solved at leisure.
 type Booking struct {
 	Problem planner.Problem
-	// Current is the plan that their reservations make.
+	// Current is the plan that the reservations in the log make.
 	Current planner.Plan
 
 	line     timeline
+	step     time.Duration
 	nodes    []string
 	jobs     []api.JobID
 	earliest []time.Time
+	services []string
+	until    [][]event.ReplicaUntil // by service
+}
+
+// Bookings are a plan in names and times, which outlast the problem's indexes.
+type Bookings struct {
+	jobs   map[api.JobID]event.Reservation
+	places map[string][]event.Place
 }
 
 // NewBooking keeps each team's timed jobs within its guarantee, so that a deadline is no way around fair share.
-// Borrowers are no obstacle to them.
+// Borrowers are no obstacle.
 func NewBooking(s *state.State, now time.Time) *Booking {
-	st := NewStanding(s, now)
 	jobs := slices.DeleteFunc(slices.Clone(s.Waiting), func(job *state.Job) bool { return !timed(job, now) })
 	slices.SortStableFunc(jobs, func(a, b *state.Job) int { return cmp.Compare(a.Tier, b.Tier) })
 	jobs = jobs[:min(len(jobs), maxBooked)]
-	steps := horizonSteps
-	for _, job := range jobs {
-		steps = max(steps, int(latest(job.EarliestStart, now).Sub(now)/StepLength)+horizonSteps/4)
-	}
-	g := st.newGrid(evenSteps(now, steps), func(h *holder) time.Time {
+
+	b, st := &Booking{}, NewStanding(s, now)
+	b.line, b.step = bookingLine(s, jobs, now)
+	g := st.newGrid(b.line, func(h *holder) time.Time {
 		if h.guarantor == nil {
 			return now
 		}
 		return now.Add(expected(h.Job, now))
 	})
-	g.addReservations(func(job *state.Job) bool { return job.Reservation.Purpose == event.Pinned })
+	g.addReservations(func(job *state.Job) bool { return job.Reservation.Purpose == event.Pinned || job.Replica != nil })
+	bookable := g.bookable(jobs)
 	for i := range s.Running {
-		if h := &st.holders[i]; h.guarantor != nil {
-			g.problem.Holds[i].Groups = g.withinGuarantee(g.problem.Holds[i].Groups, h.team, jobs)
+		if h := &st.holders[i]; h.guarantor != nil && h.Replica == nil {
+			g.problem.Holds[i].Groups = g.limits.with(g.problem.Holds[i].Groups, bookable[h.team.index])
 		}
 	}
-
-	b, current := &Booking{line: g.line}, Bookings{}
+	current := Bookings{jobs: map[api.JobID]event.Reservation{}, places: map[string][]event.Place{}}
 	for _, job := range jobs {
-		g.problem.Jobs = append(g.problem.Jobs, g.timedTask(job, jobs))
-		b.jobs, b.earliest = append(b.jobs, job.ID), append(b.earliest, job.EarliestStart)
+		task := g.timedTask(job, b.step)
+		task.Groups = g.limits.with(task.Groups, bookable[g.teamOf(job).index])
+		g.problem.Jobs, b.jobs, b.earliest = append(g.problem.Jobs, task), append(b.jobs, job.ID), append(b.earliest, job.EarliestStart)
 		if job.Reservation != nil {
-			current[job.ID] = job.Reservation.Reservation
+			current.jobs[job.ID] = job.Reservation.Reservation
 		}
 	}
-	for _, node := range g.nodes {
-		b.nodes = append(b.nodes, node.Name)
+	for _, v := range s.Services {
+		service, until := g.stateService(v, b.step)
+		g.problem.Services, b.services, b.until = append(g.problem.Services, service), append(b.services, v.Name), append(b.until, until)
+		current.places[v.Name] = v.Places
 	}
-	g.problem.Groups = g.limits.groups()
-	b.Problem = g.problem
+	b.Problem, b.nodes = g.finish(), g.nodeNames()
 	b.Current = b.plan(current)
 	return b
 }
 
-func (g *grid) timedTask(job *state.Job, all []*state.Job) planner.Job {
+// bookingLine takes the longest step on which everything begins and ends, if there is one: that is exact, and the
+// search is faster the fewer steps it has. Otherwise it rounds to timesteps.
+func bookingLine(s *state.State, jobs []*state.Job, now time.Time) (timeline, time.Duration) {
+	const maxSteps = int(bookingHorizon/StepLength) + horizonSteps
+	span, common, step := 24*time.Hour, time.Duration(0), StepLength
+	divides := func(d time.Duration) {
+		for d = max(0, d); d > 0; common, d = d, common%d {
+		}
+	}
+	for _, job := range jobs {
+		wait := latest(job.EarliestStart, now).Sub(now)
+		span = max(span, wait+6*time.Hour, min(latest(job.Deadline, now).Sub(now), bookingHorizon))
+		divides(wait)
+		divides(expected(job, now))
+	}
+	for _, job := range s.Running {
+		if job.Replica == nil {
+			divides(expected(job, now))
+		}
+	}
+	for _, v := range s.Services {
+		divides(v.Warming().Truncate(time.Millisecond))
+		divides(v.Drain.Std())
+		for t := range turns(v) {
+			divides(t.Sub(now))
+		}
+		if len(jobs) == 0 && v.Demand.Step.Std() < step {
+			step, span = v.Demand.Step.Std(), v.Demand.Step.Std()*time.Duration(horizonSteps)
+		}
+	}
+	if len(jobs) > 0 && common >= time.Minute && int(span/common) <= maxSteps {
+		return evenSteps(now, common, max(2, int((span+common-1)/common))), common
+	}
+	return evenSteps(now.Truncate(step), step, int(span/step)), step
+}
+
+func (g *grid) timedTask(job *state.Job, step time.Duration) planner.Job {
 	from, length := latest(job.EarliestStart, g.now), expected(job, g.now)
 	task := g.task(job, g.now)
-	task.Groups = g.withinGuarantee(task.Groups, g.teamOf(job), all)
 	task.Earliest, task.Latest = g.line.at(from), len(g.line)-1
 	// It may start part of the way through its first step.
-	task.Steps = int((from.Sub(g.line[task.Earliest]) + length + StepLength - 1) / StepLength)
+	task.Steps = int((from.Sub(g.line[task.Earliest]) + length + step - 1) / step)
 	if last := latestStart(job); !last.IsZero() {
-		task.Latest = g.line.at(last)
+		if task.Latest = g.line.at(last); last.Before(g.line[0]) && job.Reservation == nil {
+			task.Latest = -1
+		}
 	}
 	task.Class, task.Value = int(job.Tier), float64(job.Priority*job.GPUs)*length.Hours()
 	return task
 }
 
-// withinGuarantee adds a group whose limit is the most that the team is guaranteed when any of the jobs may start.
-func (g *grid) withinGuarantee(groups []int, t *team, jobs []*state.Job) []int {
-	if g.bookable == nil {
-		g.bookable = make([]int, len(g.teams.all))
-		times := []time.Time{g.now}
-		for _, grant := range g.state.Grants {
-			if slices.ContainsFunc(jobs, func(job *state.Job) bool {
-				return job.Team == grant.Team && state.InForce(grant.Grant, job.EarliestStart)
-			}) {
-				times = append(times, grant.From)
-			}
-		}
-		for _, at := range times {
-			for i, guarantee := range g.teams.guaranteesAt(g.state, at) {
-				g.bookable[i] = max(g.bookable[i], guarantee.effective.total())
-			}
+// bookable gives each team a limit: the most that it is guaranteed when any of the jobs may start.
+func (g *grid) bookable(jobs []*state.Job) []limit {
+	limits, times := make([]limit, len(g.teams.all)), []time.Time{g.now}
+	for _, grant := range g.state.Grants {
+		if slices.ContainsFunc(jobs, func(job *state.Job) bool {
+			return job.Team == grant.Team && state.InForce(grant.Grant, job.EarliestStart)
+		}) {
+			times = append(times, grant.From)
 		}
 	}
-	return g.limits.with(groups, limit{team: t.Name, gpus: g.bookable[t.index]})
+	for _, at := range times {
+		for i, guarantee := range g.teams.guaranteesAt(g.state, at) {
+			limits[i] = limit{team: g.teams.all[i].Name, bookable: true, gpus: max(limits[i].gpus, guarantee.effective.total())}
+		}
+	}
+	return limits
 }
 
 // Bookings reads a plan of the problem.
-func (b *Booking) Bookings(plan planner.Plan) Bookings {
-	bookings := Bookings{}
+func (b *Booking) Bookings(plan planner.Plan) *Bookings {
+	bookings := &Bookings{jobs: map[api.JobID]event.Reservation{}, places: map[string][]event.Place{}}
 	for i, at := range plan.Jobs {
 		if !at.Placed() {
 			continue
@@ -169,22 +172,62 @@ func (b *Booking) Bookings(plan planner.Plan) Bookings {
 		for _, p := range at.Parts {
 			r.Parts = append(r.Parts, event.Part{Node: b.nodes[p.Node], GPUs: p.GPUs})
 		}
-		bookings[b.jobs[i]] = r
+		bookings.jobs[b.jobs[i]] = r
+	}
+	for i, serving := range plan.Services {
+		places := []event.Place{}
+		for _, r := range serving.Replicas {
+			places = append(places, event.Place{Node: b.nodes[r.Node], From: b.line[r.Start], Until: b.line[r.End-1].Add(b.step)})
+		}
+		sortPlaces(places)
+		bookings.places[b.services[i]] = places
 	}
 	return bookings
 }
 
 // plan undoes [Booking.Bookings], leaving out what names a node that is gone.
 func (b *Booking) plan(bookings Bookings) planner.Plan {
-	plan := planner.Plan{Jobs: make([]planner.Placement, len(b.jobs))}
+	plan := planner.Plan{Jobs: make([]planner.Placement, len(b.jobs)), Services: make([]planner.Serving, len(b.services))}
 	for i, id := range b.jobs {
-		at := planner.Placement{Start: b.line.at(bookings[id].Start)}
-		for _, p := range bookings[id].Parts {
+		at := planner.Placement{Start: b.line.at(bookings.jobs[id].Start)}
+		for _, p := range bookings.jobs[id].Parts {
 			at.Parts = append(at.Parts, part(slices.Index(b.nodes, p.Node), p.GPUs))
 		}
 		if !slices.ContainsFunc(at.Parts, func(p planner.Part) bool { return p.Node < 0 }) {
 			plan.Jobs[i] = at
 		}
 	}
+	for i, name := range b.services {
+		for _, place := range bookings.places[name] {
+			replica := planner.Replica{Node: slices.Index(b.nodes, place.Node), Start: b.line.at(place.From), End: b.line.before(place.Until)}
+			if demand := b.Problem.Services[i].Demand; replica.End < len(demand) && demand[replica.End-1] <= demand[len(demand)-1] &&
+				!slices.ContainsFunc(demand[replica.End:], func(level int) bool { return level != demand[replica.End-1] }) {
+				replica.End = len(demand) // it ended only because the last horizon did
+			}
+			if replica.Node >= 0 && place.Until.After(b.line[0]) {
+				plan.Services[i].Replicas = append(plan.Services[i].Replicas, replica)
+			}
+		}
+	}
 	return plan
+}
+
+// changes are the events that make the log's reservations follow a plan.
+func (b *Booking) changes(s *state.State, next *Bookings) (events []event.Event) {
+	for i, name := range b.services {
+		if places := next.places[name]; len(b.until[i]) > 0 || !slices.EqualFunc(places, s.Services.Find(name).Places, event.Place.Equal) {
+			events = append(events, &event.ServiceReserved{Service: name, Places: places, Until: b.until[i]})
+		}
+	}
+	for _, id := range b.jobs {
+		after, before := next.jobs[id], event.Reservation{}
+		if r := s.Waiting.Find(id).Reservation; r != nil {
+			before = r.Reservation
+		}
+		if !after.Start.Equal(before.Start) || !slices.Equal(after.Parts, before.Parts) {
+			after.Purpose = event.Timed
+			events = append(events, &event.JobReserved{Job: id, Reservation: after})
+		}
+	}
+	return events
 }

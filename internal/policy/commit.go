@@ -52,6 +52,9 @@ func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node
 			Job: job.ID, Attempt: job.Attempts + 1, Name: job.Name, Team: job.Team,
 			GPUs: d.free[:part.GPUs:part.GPUs], Admitted: job.Admitted,
 		}
+		if job.Replica != nil {
+			assignment.Service = job.Replica.Service
+		}
 		if len(parts) > 1 {
 			assignment.Gang = api.Gang{Rank: rank, Size: len(parts), Leader: nodes[parts[0].Node].Address}
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // A move must save this many times the GPU time that it wastes, since the saving is a guess.
-var moveMargin = tuneF("MOVE", 10)
+const moveMargin = 10
 
 // defragment moves small jobs together for the first job that only fragmentation keeps waiting.
 // Nobody loses GPUs by it: each job that moves has others pinned to it before it is told to stop.
@@ -19,7 +19,7 @@ func (r *Round) defragment() {
 	const maxTries = 2
 	var tried []int // sizes
 	for _, c := range r.queue {
-		if c.reason == api.WaitFragmentation && c.Tier != api.Opportunistic && c.Preemptible && !slices.Contains(tried, c.GPUs) {
+		if c.reason == api.WaitFragmentation && c.Tier != api.Opportunistic && (c.owner || !c.insistsFrom().After(r.now)) && !slices.Contains(tried, c.GPUs) {
 			if tried = append(tried, c.GPUs); r.makeWay(c) || len(tried) == maxTries {
 				return
 			}

@@ -22,14 +22,11 @@ func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
 			job.Runtime.High = max(job.Runtime.High, job.Runtime.Median)
 		}
 	}
-	var scheduler Scheduler
+	scheduler := Scheduler{hasty: true}
 	for work := 0; work < estimateWork; work += 100 + len(s.Running) + len(s.Waiting) {
 		next := f.endAttempts()
 		if s.Waiting.Find(id) == nil {
 			return time.Time{}
-		}
-		if s.Waiting.Find(id).Reservation != nil || scheduler.bookedStep != 0 {
-			scheduler.bookedStep, scheduler.bookedJobs = Step(f.now), s.LastJob // searching again would cost too much
 		}
 		outcome := scheduler.Next(s, f.now, len(s.Nodes)+2*len(s.Running)+2*len(s.Waiting))
 		f.apply(outcome.Events...)
@@ -39,10 +36,7 @@ func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
 		if len(outcome.Events) > 0 {
 			continue
 		}
-		if next.IsZero() || !outcome.Wake.IsZero() && outcome.Wake.Before(next) {
-			next = outcome.Wake
-		}
-		if f.now = next; next.IsZero() {
+		if f.now = sooner(next, outcome.Wake, f.now); f.now.IsZero() {
 			break
 		}
 	}
@@ -71,16 +65,18 @@ func (f *future) endAttempts() (next time.Time) {
 			attempt.Started = f.now
 		}
 		end := attempt.Started.Add(job.Runtime.Median.Std() - job.Kept)
-		if end.After(f.now) && !attempt.Ending() && job.CancelledBy == "" {
-			if next.IsZero() || end.Before(next) {
-				next = end
+		if !attempt.Ending() && job.CancelledBy == "" && (job.Replica != nil || end.After(f.now)) {
+			if job.Replica == nil {
+				next = sooner(next, end, f.now)
+			} else if !job.Replica.Ready {
+				events = append(events, &event.ReplicaProbed{AttemptID: id, Ready: true})
 			}
 			continue
 		}
 		for _, member := range attempt.Members {
 			events = append(events, &event.AttemptExited{OnNode: event.OnNode{Node: member.Node}, AttemptID: id})
 		}
-		if attempt.Displacement == nil {
+		if attempt.Displacement == nil || job.Replica != nil {
 			events = append(events, &event.JobFinished{AttemptID: id})
 			continue
 		}
@@ -91,7 +87,7 @@ func (f *future) endAttempts() (next time.Time) {
 		events = append(events, requeued)
 	}
 	for _, job := range f.state.Waiting {
-		if expiry := Expiry(job); !expiry.IsZero() && !expiry.After(f.now) {
+		if expiry := Expiry(job); !expiry.IsZero() && !expiry.After(f.now) || job.Replica != nil && job.Replica.Retired != "" {
 			events = append(events, &event.JobFinished{AttemptID: job.AttemptID()})
 		}
 	}

@@ -42,7 +42,7 @@ func (r *Round) summary(c *candidate) string {
 	case api.WaitReserved:
 		return "it has a reservation " + r.when(c.Reservation.Start)
 	case api.WaitReservation:
-		return "the free GPUs are reserved for another job"
+		return "the free GPUs are reserved for other work"
 	case api.WaitFragmentation:
 		return fmt.Sprintf("fragmentation: %d GPUs are free, but not together as it needs its %d", r.freeFor(c.Job), c.GPUs)
 	case api.WaitCapacity:
@@ -62,8 +62,9 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 	case api.WaitLimit:
 		r.explainLimit(why, c)
 	case api.WaitGuarantee:
-		why.fact("team %s is guaranteed %d GPUs until the job would end, and unpreemptible jobs hold %d", c.Team,
-			r.teams.lasting(r.state, c.team, r.now, r.now.Add(promised(c.Job, r.now))), c.team.firm)
+		end := r.now.Add(promised(c.Job, r.now))
+		why.fact("team %s is guaranteed %d GPUs until the job would end, unpreemptible jobs hold %d, and its services will need %d", c.Team,
+			r.teams.lasting(r.state, c.team, r.now, end), c.team.firm, r.servicesPeak(c.team, end))
 		why.advise("make it preemptible, so that it can borrow")
 	case api.WaitReclaiming:
 		r.explainReclaiming(why, c)
@@ -164,6 +165,12 @@ func (r *Round) explainReservations(why *explanation, c *candidate) {
 			}
 		}
 	}
+	for _, v := range r.state.Services {
+		if len(v.Places) > 0 {
+			why.fact("service %s has GPUs reserved for %d more replica(s), the first %s", v.Name, len(v.Places), r.when(v.Places[0].From))
+			first = sooner(first, v.Places[0].From, r.now)
+		}
+	}
 	if gap := first.Sub(r.now) - c.Grace.Std(); !first.IsZero() && gap > time.Minute {
 		why.advise("set a time limit of at most %s, so that it ends before the reservation", api.Duration(gap.Truncate(time.Minute)))
 	}
@@ -179,7 +186,7 @@ func (r *Round) explainGuarantee(why *explanation, c *candidate) {
 	case c.Tier == api.Opportunistic:
 		why.fact("a job of tier 4 takes only GPUs that nobody else wants")
 		why.advise("submit it at tier 3")
-	case c.owner:
+	case c.owner && len(r.teams.all) > 1:
 		why.fact("it fits team %s's guarantee of %d GPUs, but too few are borrowed in one place to take back", t.Name, t.guaranteed.total())
 	case len(r.teams.all) > 1:
 		why.fact("it would be borrowing: team %s has %d of its guarantee of %d GPUs left", t.Name, max(0, room), t.guaranteed.total())
@@ -194,14 +201,14 @@ func (r *Round) explainGuarantee(why *explanation, c *candidate) {
 	for free := range r.freeOn(c.Job) {
 		most = max(most, free)
 	}
-	if most > 0 && most < c.GPUs {
+	if most > 0 && most < c.GPUs && most != room {
 		why.advise("ask for at most %d GPUs, which is the most that one node has free", most)
 	}
 }
 
 // explainObstacles names the running jobs that it may not displace, by what protects them.
 func (r *Round) explainObstacles(why *explanation, c *candidate) {
-	claim := c.claim()
+	claim := c.claim(r.now)
 	claim.guarantor, claim.models = r.guarantorOf(c)
 	victims := r.victimsOf(claim)
 	protections := []string{"not preemptible", "inside another team's guarantee", "started by a reservation", "unable to checkpoint", "within the minimum runtime", "not of a lower tier, nor much longer"}

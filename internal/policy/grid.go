@@ -13,13 +13,17 @@ import (
 // timeline is when each step of a problem begins.
 type timeline []time.Time
 
-// evenSteps follows the clock's timesteps, so that plans made at different times line up.
-func evenSteps(now time.Time, steps int) timeline {
+func evenSteps(from time.Time, step time.Duration, steps int) timeline {
 	line := make(timeline, steps)
 	for i := range line {
-		line[i] = now.Truncate(StepLength).Add(time.Duration(i) * StepLength)
+		line[i] = from.Add(time.Duration(i) * step)
 	}
 	return line
+}
+
+// nextDay follows the clock's timesteps, so that plans made at different times line up.
+func nextDay(now time.Time) timeline {
+	return evenSteps(now.Truncate(StepLength), StepLength, horizonSteps)
 }
 
 // before counts the steps that begin before t, which is the End of work that lasts until t.
@@ -47,13 +51,15 @@ type grid struct {
 	reservations map[api.JobID]int
 	leaving      []int // stopping GPUs that are not pinned to anyone
 
-	bookable []int // the GPUs of each team that timed jobs may be promised
+	dedicated map[*state.Service][]int // nodes; under nil, those that are open to all
+	placedOn  map[api.JobID]string     // the replicas that this round has placed
 }
 
 // newGrid lays out the running jobs, each for as long as until says.
 func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid {
 	s := st.state
 	g := &grid{Standing: st, line: line, limits: newLimits(s, st.teams), reservations: map[api.JobID]int{}, index: make([]int, len(s.Nodes))}
+	g.dedicated, g.placedOn = map[*state.Service][]int{}, map[api.JobID]string{}
 	g.problem = planner.Problem{Steps: len(line), Holds: make([]planner.Hold, len(s.Running), len(s.Running)+16)}
 	parts := make([]planner.Part, len(s.Running)) // most jobs have just one
 	for i := range s.Running {
@@ -99,6 +105,20 @@ func (g *grid) addNode(node *state.Node) {
 		Resources: planner.Resources{GPUs: len(node.Devices)}, Withheld: len(node.Devices) - usable,
 		Model: node.Model(), Fabric: node.Fabric,
 	})
+}
+
+// finish returns the problem, once all its jobs are stated.
+func (g *grid) finish() planner.Problem {
+	g.problem.Groups = g.limits.groups()
+	return g.problem
+}
+
+func (g *grid) nodeNames() []string {
+	names := make([]string, len(g.nodes))
+	for i, node := range g.nodes {
+		names[i] = node.Name
+	}
+	return names
 }
 
 func part(node, gpus int) planner.Part {
@@ -181,7 +201,7 @@ func (g *grid) pin(parts []planner.Part, pinned []int) bool {
 // task states a job that is to start now and run until a time.
 func (g *grid) task(job *state.Job, until time.Time) planner.Job {
 	return planner.Job{
-		Resources: planner.Resources{GPUs: job.GPUs}, Models: job.GPUModels,
+		Resources: planner.Resources{GPUs: job.GPUs}, Models: job.GPUModels, Nodes: g.nodesFor(job),
 		Groups: g.limits.of(job, g.teamOf(job)), Steps: g.line.before(until),
 	}
 }

@@ -14,6 +14,7 @@ type limit struct {
 	user        string
 	model       string
 	interactive bool
+	bookable    bool // it is the guarantee, as it bounds timed jobs
 	gpus        int
 	// stopping is the GPUs under it that are about to be given up.
 	stopping int

@@ -25,8 +25,9 @@ type Outlook struct {
 // NewOutlook lays out what runs, then the reservations, and then the queue in its order.
 func NewOutlook(s *state.State, now time.Time) *Outlook {
 	st := NewStanding(s, now)
-	g := st.newGrid(evenSteps(now, horizonSteps), func(h *holder) time.Time { return now.Add(Remaining(h.Job, now)) })
+	g := st.newGrid(nextDay(now), func(h *holder) time.Time { return now.Add(Remaining(h.Job, now)) })
 	g.addReservations(func(job *state.Job) bool { return job.Reservation.Start.Before(g.line[len(g.line)-1]) })
+	g.addPlaces()
 	o := &Outlook{now: now, line: g.line, holders: make([]api.PlannedJob, len(g.problem.Holds))}
 	for i, job := range s.Running {
 		o.holders[i] = api.PlannedJob{Job: job.ID, Running: true}
@@ -42,11 +43,7 @@ func NewOutlook(s *state.State, now time.Time) *Outlook {
 		task.Earliest, task.Latest = g.line.at(c.EarliestStart), len(g.line)-1
 		g.problem.Jobs, o.jobs = append(g.problem.Jobs, task), append(o.jobs, c.ID)
 	}
-	for _, node := range g.nodes {
-		o.nodes = append(o.nodes, node.Name)
-	}
-	g.problem.Groups = g.limits.groups()
-	o.problem = g.problem
+	o.problem, o.nodes = g.finish(), g.nodeNames()
 	return o
 }
 

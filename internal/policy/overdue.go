@@ -12,22 +12,22 @@ import (
 )
 
 // A job is overdue once it has waited some multiple of its own length, within these bounds.
-var (
-	patienceFactor = tuneF("PATIENCE", 2)
-	leastPatience  = tuneD("PATMIN", time.Hour)
-	mostPatience   = tuneD("PATMAX", 4*24*time.Hour)
-	// maxOverdue bounds these reservations, of which a team has one at a time, since each keeps GPUs from others.
-	maxOverdue = int(tuneF("MAXOVERDUE", 4))
+const (
+	patienceFactor = 6
+	leastPatience  = time.Hour
+	mostPatience   = 4 * 24 * time.Hour
 )
 
 const (
+	// maxOverdue bounds these reservations, of which a team has one at a time, since each keeps GPUs from others.
+	maxOverdue = 4
 	// A reservation that its job could not take up in this long rested on a wrong guess, and is planned again.
 	staleAfter   = time.Hour
 	horizonSteps = int(24 * time.Hour / StepLength)
 )
 
 func (r *Round) patience(c *candidate) time.Duration {
-	return min(max(time.Duration(patienceFactor*float64(c.remaining)), leastPatience), mostPatience)
+	return min(max(patienceFactor*c.remaining, leastPatience), mostPatience)
 }
 
 // reserveOverdue promises GPUs to the job that has waited longest for its length, if one has waited too long.
@@ -71,12 +71,12 @@ func (c *candidate) held() bool {
 
 func (r *Round) starving(c *candidate) bool {
 	beyondLimit := c.limit != nil && c.GPUs > c.limit.gpus
-	return c.Tier != api.Opportunistic && c.Deadline.IsZero() && waited(c.Job, r.now) >= r.patience(c) && !c.held() && !beyondLimit
+	return c.Tier != api.Opportunistic && c.Replica == nil && c.Deadline.IsZero() && waited(c.Job, r.now) >= r.patience(c) && !c.held() && !beyondLimit
 }
 
 // reserve finds the earliest time at which the work in a job's way will have ended or can be displaced.
 func (r *Round) reserve(c *candidate) []event.Event {
-	line := evenSteps(r.now, horizonSteps)
+	line := nextDay(r.now)
 	g := r.newGrid(line, func(h *holder) time.Time {
 		left := expected(h.Job, r.now)
 		if givesWay(h, h.team == c.team, c.Tier) {
@@ -85,12 +85,12 @@ func (r *Round) reserve(c *candidate) []event.Event {
 		return r.now.Add(min(left, line[len(line)-1].Sub(r.now))) // so that there is always a place, at the horizon
 	})
 	g.addReservations(func(job *state.Job) bool { return job != c.Job })
+	g.addPlaces()
 	task := g.task(c.Job, r.now.Add(expected(c.Job, r.now)))
 	task.Earliest, task.Latest = 1, len(line)-1
-	g.problem.Groups = g.limits.groups()
 
 	reserved := &event.JobReserved{Job: c.ID, Reservation: event.Reservation{Purpose: event.Overdue, Start: r.now}}
-	if at := planner.NewPass(&g.problem).Place(&task); at.Placed() {
+	if at := planner.NewPass(new(g.finish())).Place(&task); at.Placed() {
 		reserved.Start, reserved.Parts = line[at.Start], g.name(at.Parts)
 	} else if c.Reservation == nil {
 		return nil

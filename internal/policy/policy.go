@@ -35,6 +35,9 @@ func remainingAtWorst(job *state.Job, now time.Time) time.Duration {
 }
 
 func remainingOf(runtime time.Duration, job *state.Job, now time.Time) time.Duration {
+	if job.Replica != nil {
+		return min(max(plannedEnd(job).Sub(now), time.Second), 2*bookingHorizon)
+	}
 	if runtime == 0 {
 		runtime = unknownRuntime
 	}

@@ -11,12 +11,8 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-var (
-	// A job's claim grows by its own weight with each agingPeriod that it waits.
-	agingPeriod = tuneD("AGING", 12*time.Hour)
-	// loadWeight is how much a team's or user's load counts against its jobs.
-	loadWeight = tuneF("LOAD", 1)
-)
+// A job's claim grows by its own weight with each agingPeriod that it waits.
+const agingPeriod = 12 * time.Hour
 
 // candidate is a waiting job in a round.
 type candidate struct {
@@ -56,7 +52,7 @@ func (st *Standing) queue(jobs []*state.Job) []*candidate {
 	for _, c := range queue {
 		user := users[member{c.team, c.User}]
 		if user == nil {
-			user = &tally{cost: 1 + loadWeight*c.team.userLoad(c.User, st.now)}
+			user = &tally{cost: 1 + c.team.userLoad(c.User, st.now)}
 			users[member{c.team, c.User}] = user
 		}
 		user.served += c.gpuHours()
@@ -68,7 +64,7 @@ func (st *Standing) queue(jobs []*state.Job) []*candidate {
 	for _, c := range queue {
 		t := c.team.index
 		served[t] += c.gpuHours()
-		c.turn = served[t] * (1 + loadWeight*c.team.load) / st.urgency(c)
+		c.turn = served[t] * (1 + c.team.load) / st.urgency(c)
 		if before := latest[t]; before != nil && before.class() == c.class() {
 			c.turn = max(c.turn, math.Nextafter(before.turn, math.Inf(1))) // the team's own order stands
 		}

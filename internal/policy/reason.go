@@ -15,13 +15,13 @@ func (r *Round) block(c *candidate, at planner.Placement) {
 	switch {
 	case at.Obstacle == planner.NoNode:
 		c.reason = api.WaitNoNode
-	case reserved:
+	case reserved && c.Replica == nil:
 		c.reason = api.WaitReserved
 	case at.Obstacle == planner.OverLimit:
 		c.reason, c.limit = api.WaitLimit, &r.limits.all[at.Group]
 	case r.freeFor(c.Job) < c.GPUs:
 		c.reason = api.WaitCapacity
-	case len(r.reservations) > 0 && r.fitsFree(c.Job):
+	case (len(r.reservations) > 0 || len(r.line) > 1) && r.fitsFree(c.Job):
 		c.reason = api.WaitReservation
 	default:
 		c.reason = api.WaitFragmentation
@@ -31,8 +31,9 @@ func (r *Round) block(c *candidate, at planner.Placement) {
 // freeOn yields the number of free GPUs on each node that a job could use, with the node's size.
 func (r *Round) freeOn(job *state.Job) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
+		only := r.nodesFor(job)
 		for n, node := range r.problem.Nodes {
-			if suits(job, node.Model) && !yield(max(0, r.free[n]), node.GPUs) {
+			if suits(job, node.Model) && (only == nil || slices.Contains(only, n)) && !yield(max(0, r.free[n]), node.GPUs) {
 				return
 			}
 		}

@@ -55,9 +55,12 @@ func (st *Standing) newRound() *Round {
 	for _, c := range r.queue {
 		r.limits.of(c.Job, c.team)
 		c.reason = st.heldBack(c.Job)
-		c.tried = c.reason != "" || c.CancelledBy != ""
+		c.tried = c.reason != "" || c.CancelledBy != "" || c.Replica != nil && c.Replica.Retired != ""
 	}
-	r.problem.Groups = r.limits.groups()
+	if len(r.line) > 1 {
+		r.addPlaces()
+	}
+	r.problem = r.finish()
 	r.pass = planner.NewPass(&r.problem)
 	return r
 }
@@ -69,6 +72,13 @@ func (st *Standing) presentLine() timeline {
 	for _, job := range st.state.Waiting {
 		if r := job.Reservation; r != nil && r.Purpose != event.Pinned {
 			line = append(line, latest(r.Start, st.now.Add(1)))
+		}
+	}
+	if slices.ContainsFunc(st.state.Waiting, func(job *state.Job) bool { return st.mayStay(job) > 0 }) {
+		for _, v := range st.state.Services {
+			for _, place := range v.Places {
+				line = append(line, latest(place.From, st.now.Add(1)))
+			}
 		}
 	}
 	slices.SortFunc(line, time.Time.Compare)
@@ -168,7 +178,7 @@ func (r *Round) guarantorOf(c *candidate) (guarantor *team, models uint64) {
 
 // try starts a job on free GPUs, or else clears some for it, or else notes what is in its way.
 func (r *Round) try(c *candidate) {
-	claim := c.claim()
+	claim := c.claim(r.now)
 	claim.guarantor, claim.models = r.guarantorOf(c)
 	c.tried, c.owner = true, claim.guarantor != nil
 	task := r.task(c.Job, r.now.Add(r.mayStay(c.Job)))
@@ -203,24 +213,32 @@ func (r *Round) try(c *candidate) {
 		r.start(c, at)
 	}
 	delete(r.reservations, c.ID)
+	if c.Replica != nil {
+		r.placedOn[c.ID] = r.nodes[at.Parts[0].Node].Name
+	}
 	r.cover(c, claim, at)
 }
 
-// mayStay is for how long a job's GPUs must not be promised to another. One that gives way needs only the present.
-func (r *Round) mayStay(job *state.Job) time.Duration {
+// mayStay is for how long a job's GPUs must not be promised to another. One that gives way needs only the present,
+// and a replica comes before any promise.
+func (st *Standing) mayStay(job *state.Job) time.Duration {
 	switch {
-	case restartable(job), job.Tier == api.Opportunistic:
+	case restartable(job), job.Tier == api.Opportunistic, job.Replica != nil:
 		return 0
 	case job.Preemptible && job.Tier != api.Production && job.Kind != api.Interactive && job.Deadline.IsZero():
-		return min(promised(job, r.now), remainingAtWorst(job, r.now)+job.Grace.Std())
+		return min(promised(job, st.now), remainingAtWorst(job, st.now)+job.Grace.Std())
 	}
-	return promised(job, r.now)
+	return promised(job, st.now)
 }
 
 // firmModels lists the models on which an unpreemptible job would stay inside its team's guarantee to its end.
 func (r *Round) firmModels(c *candidate) (models []string) {
-	t := c.team
-	if t.firm+c.GPUs > r.teams.lasting(r.state, t, r.now, r.now.Add(promised(c.Job, r.now))) {
+	t, end := c.team, r.now.Add(promised(c.Job, r.now))
+	claimed := t.firm + c.GPUs
+	if c.Reservation == nil { // or else it was planned around the services
+		claimed += r.servicesPeak(t, end)
+	}
+	if claimed > r.teams.lasting(r.state, t, r.now, end) {
 		return nil
 	}
 	for _, node := range r.problem.Nodes {
@@ -260,13 +278,11 @@ func (r *Round) placeAsReserved(c *candidate, claim claim, task planner.Job) pla
 	if claim.reserved == nil {
 		return planner.Placement{}
 	}
-	parts, stay := r.locate(c.Reservation.Reservation), task.Steps
-	for _, task.Steps = range []int{stay, 1} {
-		if r.pass.PlaceOn(&task, parts) {
-			return planner.Placement{Parts: parts}
-		}
+	parts := r.locate(c.Reservation.Reservation)
+	if task.Steps = 1; !permits(&task, parts) || !r.pass.PlaceOn(&task, parts) {
+		return planner.Placement{}
 	}
-	return planner.Placement{}
+	return planner.Placement{Parts: parts}
 }
 
 func (r *Round) placeDisplacing(claim claim, task planner.Job) planner.Placement {

@@ -4,15 +4,25 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
+// The search's moves: so many for each timed job when something is new, and a tenth of that at other timesteps.
+const (
+	effortPerJob = 2000
+	maxEffort    = 200_000
+)
+
 // Scheduler makes the solver's decisions. It remembers only when it last planned ahead, which is safe to forget.
 type Scheduler struct {
-	bookedStep int64
-	bookedJobs api.JobID // all up to this one were considered
-	advice     Bookings
+	bookedStep  int64
+	bookedShape uint64
+	bookedJobs  api.JobID // all up to this one were considered
+	advice      *Bookings
+	// hasty leaves reservations as they are unless a job has none, and then does without the search.
+	hasty bool
 }
 
 // Outcome is a decision. Round is nil if it did not come to deciding on the present.
@@ -22,32 +32,79 @@ type Outcome struct {
 	Round  *Round
 }
 
-// Next makes a decision of at most limit events. It is to be called again once they are in the state.
+// Next makes a decision of at most limit events: the first of these steps that changes anything.
+// It is to be called again once the events are in the state.
 func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
-	if len(s.Waiting) == 0 {
-		return Outcome{Events: Refresh(s, now, limit)}
+	scaling := scale(s, now)
+	events := scaling.retired
+	if len(events) == 0 {
+		events = sc.book(s, now)
 	}
-	if sc.bookingDue(s, now) {
-		if events := sc.book(s, now); len(events) > 0 {
-			return Outcome{Events: events[:min(limit, len(events))]}
-		}
+	if len(events) == 0 {
+		events = scaling.added
+	}
+	if len(events) > 0 {
+		return Outcome{Events: events[:min(limit, len(events))]}
+	}
+	if len(s.Waiting) == 0 {
+		return Outcome{Events: Refresh(s, now, limit), Wake: scaling.wake}
 	}
 	round := Decide(s, now)
 	if round.Quiet() {
 		round.events = round.reserveOverdue()
 	}
-	return Outcome{Events: round.Commit(limit), Wake: round.wake(), Round: round}
+	return Outcome{Events: round.Commit(limit), Wake: sooner(round.wake(), scaling.wake, now), Round: round}
+}
+
+// Advise offers a plan for the next booking to start from. It is checked like any other.
+func (sc *Scheduler) Advise(bookings *Bookings) { sc.advice = bookings }
+
+// book plans ahead from the last plan: at once for a new timed job, curve or node, and once a timestep
+// while there are services, or a timed job is left out or late.
+func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
+	ahead, unsettled, fresh := len(s.Services) > 0, len(s.Services) > 0, false
+	for _, job := range s.Waiting {
+		if timed(job, now) {
+			ahead = true
+			unsettled = unsettled || job.Reservation == nil || job.Reservation.Start.Before(now.Truncate(StepLength))
+			fresh = fresh || job.Reservation == nil && job.ID > sc.bookedJobs
+		}
+	}
+	due := sc.advice != nil || s.Shape != sc.bookedShape || unsettled && Step(now) != sc.bookedStep
+	if !ahead || s.Pause.Paused || !fresh && (!due || sc.hasty) {
+		return nil
+	}
+	b := NewBooking(s, now)
+	options := planner.Options{Effort: min(effortPerJob*len(b.jobs), maxEffort), Seed: uint64(Step(now)), Hint: &b.Current}
+	if !fresh {
+		options.Effort /= 10
+	}
+	if sc.hasty {
+		options.Effort = 1
+	}
+	if sc.advice != nil {
+		if advised := b.plan(*sc.advice); planner.Score(&b.Problem, advised) > planner.Score(&b.Problem, b.Current) {
+			options.Hint = &advised
+		}
+	}
+	sc.bookedStep, sc.bookedShape, sc.bookedJobs, sc.advice = Step(now), s.Shape, s.LastJob, nil
+	return b.changes(s, b.Bookings(planner.Solve(&b.Problem, options)))
+}
+
+// sooner picks between two times at which to wake, passing over one that is not in the future.
+func sooner(wake, t, now time.Time) time.Time {
+	if t.After(now) && (wake.IsZero() || t.Before(wake)) {
+		return t
+	}
+	return wake
 }
 
 // wake is the next instant at which time alone can change the round, or zero if there is none.
 func (r *Round) wake() (wake time.Time) {
-	by := func(t time.Time) {
-		if t.After(r.now) && (wake.IsZero() || t.Before(wake)) {
-			wake = t
-		}
-	}
+	by := func(t time.Time) { wake = sooner(wake, t, r.now) }
 	for _, c := range r.queue {
 		by(c.RetryAt)
+		by(c.insistsFrom())
 		by(c.EarliestStart)
 		by(c.Queued.Add(r.patience(c) - c.Waited))
 		if c.Reservation != nil {

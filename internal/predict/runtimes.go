@@ -29,6 +29,7 @@ type Job struct {
 	User, Name string
 	Kind       api.Kind
 	GPUs       int
+	TimeLimit  time.Duration
 }
 
 // Runtimes learns how long jobs run. The zero value knows only what is usual for each kind of job.
@@ -121,6 +122,9 @@ func (r *Runtimes) Guess(job Job, worked time.Duration, others iter.Seq2[Job, ti
 	prior, known := priors[job.Kind]
 	if !known {
 		prior = priors[api.Training]
+	}
+	if job.TimeLimit > 0 { // people ask for about twice what they need
+		prior = new(logNormal(job.TimeLimit/2, 1))
 	}
 	usual := everyone.refine(prior, kindStrength)
 	h := r.Users[job.User].evidence(traitsOf(job), own).refine(&usual, classStrength)

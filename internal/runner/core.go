@@ -7,6 +7,7 @@ package runner
 
 import (
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -18,6 +19,8 @@ import (
 type Env struct {
 	Log    *eventlog.Log
 	Logger *slog.Logger
+	// HTTP takes the routes of a service that has any. Nothing may be listening on it.
+	HTTP *http.ServeMux
 }
 
 // Core is the part of a service that decides. It has no clock, network or unseeded randomness.

@@ -28,12 +28,17 @@ func catalogue() []entry {
 	entries := []entry{
 		{folder: "files", name: "job", goType: reflect.TypeFor[api.JobSpec](), input: true, subject: api.SubmitSubject(user)},
 		{folder: "files", name: "cluster", goType: reflect.TypeFor[cluster.Config](), input: true, subject: api.ConfigSubject(user)},
+		{folder: "files", name: "service", goType: reflect.TypeFor[api.ServiceSpec](), input: true, subject: api.ServiceApplySubject(user)},
 		{folder: "files", name: "scenario", goType: reflect.TypeFor[scenario.File](), input: true},
 		{folder: "files", name: "scenario-result", goType: reflect.TypeFor[scenario.Result]()},
 		{folder: "messages", name: "cancel", goType: reflect.TypeFor[api.Cancel](), input: true, subject: api.CancelSubject(user)},
 		{folder: "messages", name: "grant", goType: reflect.TypeFor[api.Grant](), input: true, subject: api.GrantSubject(user)},
 		{folder: "messages", name: "revoke", goType: reflect.TypeFor[api.Revoke](), input: true, subject: api.RevokeSubject(user)},
 		{folder: "messages", name: "pause", goType: reflect.TypeFor[api.Pause](), input: true, subject: api.PauseSubject(user)},
+		{folder: "messages", name: "delete-service", goType: reflect.TypeFor[api.ServiceName](), input: true, subject: api.ServiceDeleteSubject(user)},
+		{folder: "messages", name: "demand-history", goType: reflect.TypeFor[api.DemandHistory](), input: true, subject: api.ServiceImportSubject(user)},
+		{folder: "messages", name: "demand", goType: reflect.TypeFor[api.DemandSample](), input: true, subject: api.DemandSubject("{service}")},
+		{folder: "messages", name: "endpoints", goType: reflect.TypeFor[api.Endpoints](), subject: api.EndpointsSubject("{service}")},
 		{folder: "messages", name: "plan", goType: reflect.TypeFor[api.Plan](), subject: api.PlanSubject},
 	}
 	for _, kind := range event.Kinds {
@@ -53,6 +58,8 @@ func catalogue() []entry {
 		query[nothing, api.Teams](api.QueryTeams),
 		query[nothing, cluster.Config](api.QueryConfig),
 		query[api.JobSpec, api.Explanation](api.QueryPreview),
+		query[nothing, api.Services](api.QueryServices),
+		query[api.ServiceName, api.Service](api.QueryService),
 	} {
 		entries = append(entries, pair...)
 	}

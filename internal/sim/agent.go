@@ -73,7 +73,7 @@ func (c *Cluster) apply(a *agent) {
 	for _, assignment := range a.latest.Assignments {
 		id := event.Assigned(assignment)
 		p, known := a.processes[id]
-		switch program := c.programs[id.Job]; {
+		switch program := c.programOf(assignment); {
 		case known && p != nil && assignment.Stop != nil:
 			c.stop(p, *assignment.Stop)
 		case known:

@@ -34,6 +34,7 @@ type Cluster struct {
 	timersSet uint64
 	requests  uint64
 	answers   []event.Event
+	replicas  map[uint64]Program // by the sequence of the event that applied their service
 	agents    map[string]*agent
 	outdated  []*agent // those with an allocation that they have not applied
 	programs  map[api.JobID]*execution
@@ -49,7 +50,7 @@ type service struct {
 
 // New starts a cluster with the configuration's nodes and teams.
 func New(config cluster.Config, start time.Time) (*Cluster, error) {
-	c := &Cluster{now: start, agents: map[string]*agent{}, programs: map[api.JobID]*execution{}}
+	c := &Cluster{now: start, agents: map[string]*agent{}, replicas: map[uint64]Program{}, programs: map[api.JobID]*execution{}}
 	for _, s := range controlplane.Services {
 		if s.NewCore != nil {
 			core := s.NewCore()
@@ -73,6 +74,12 @@ func (c *Cluster) State() *state.State { return &c.state }
 
 // Core is a service's core, for telling it what it would observe.
 func (c *Cluster) Core(name event.Writer) runner.Core { return c.service(name).core }
+
+// Replace puts another core in a service's place, from now on.
+func (c *Cluster) Replace(name event.Writer, core runner.Core) {
+	folder, _ := core.(runner.Folder)
+	*c.service(name) = service{name: name, core: core, folder: folder}
+}
 
 func (c *Cluster) service(name event.Writer) *service {
 	for _, s := range c.services {

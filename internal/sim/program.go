@@ -23,6 +23,9 @@ type Program struct {
 	// ResumeDelay is how long each attempt but the first holds its GPUs before it makes progress.
 	ResumeDelay time.Duration
 
+	// WarmUp is how long a replica takes to become ready.
+	WarmUp time.Duration
+
 	// Unkillable outlives even a kill. Unlaunchable makes every attempt a fault of its node.
 	Unkillable, Unlaunchable bool
 }
@@ -71,6 +74,9 @@ func (c *Cluster) join(a *agent, assignment api.Assignment) *process {
 		p.run.GPUs = append(p.run.GPUs, fmt.Sprint(a.node, "/", a.index[uuid]))
 	}
 	c.report(a, &event.AttemptStarted{OnNode: a.on(), AttemptID: id})
+	if assignment.Service != "" {
+		c.warmUp(a, p)
+	}
 	if p.exit != nil {
 		c.reportExit(a, id, *p.exit)
 	} else if len(p.members) == max(1, assignment.Gang.Size) && !p.stopped {

@@ -118,6 +118,7 @@ func (s *State) progress(e *event.AttemptProgressed) {
 func (s *State) displace(e *event.AttemptDisplaced) {
 	if job := s.attempting(e.AttemptID); job != nil && !job.Attempt.Ending() {
 		job.Attempt.Displacement = &e.Displacement
+		s.withdraw(job)
 	}
 }
 

@@ -15,6 +15,10 @@ func (s *State) Clone() *State {
 		c.Nodes[i] = new(*node)
 		c.Nodes[i].Holds, c.Nodes[i].Cordons = slices.Clone(node.Holds), slices.Clone(node.Cordons)
 	}
+	c.Services = make(Services, len(s.Services))
+	for i, service := range s.Services {
+		c.Services[i] = new(*service)
+	}
 	c.Teams = maps.Clone(s.Teams)
 	for name, team := range s.Teams {
 		copied := new(*team)
@@ -32,6 +36,9 @@ func (jobs Jobs) clone() Jobs {
 	copies := make(Jobs, len(jobs))
 	for i, job := range jobs {
 		copies[i] = new(*job)
+		if job.Replica != nil {
+			copies[i].Replica = new(*job.Replica)
+		}
 		if job.Attempt != nil {
 			copies[i].Attempt = new(*job.Attempt)
 			copies[i].Attempt.Members = slices.Clone(job.Attempt.Members)

@@ -31,6 +31,8 @@ type Job struct {
 	Waited      time.Duration // before that
 	Reservation *Reservation
 
+	Replica *Replica // nil unless it is one
+
 	CancelledBy  string
 	WaitReason   api.WaitReason
 	WaitReasonAt time.Time
@@ -95,7 +97,7 @@ func (jobs *Jobs) remove(id api.JobID) {
 }
 
 func (s *State) admit(e *event.JobAdmitted) {
-	if e.Job <= s.LastJob {
+	if e.Job <= s.LastJob || e.Job >= api.FirstReplica {
 		return
 	}
 	s.LastJob = e.Job
@@ -154,10 +156,16 @@ func (s *State) requeue(e *event.JobRequeued) {
 
 // finish is final even if the solver slipped in an attempt that its writer had not seen. That attempt is then stopped.
 func (s *State) finish(e *event.JobFinished) {
-	if job := s.Running.Find(e.Job); job != nil {
+	job := s.Job(e.Job)
+	switch {
+	case job == nil:
+		return
+	case job.Attempt != nil:
 		s.endAttempt(job)
-	}
-	if job := s.Waiting.Find(e.Job); job != nil {
+	default:
 		s.dequeue(job)
+	}
+	if job.Replica != nil {
+		s.replicaFinished(job, e)
 	}
 }

@@ -19,6 +19,7 @@ type State struct {
 	Writers map[event.Writer]uint64 // each writer's last sequence, which fences its next append
 
 	LastRequest uint64
+	LastReplica api.JobID
 	LastJob     api.JobID
 	Config      cluster.Config
 	Pause       api.Pause
@@ -28,12 +29,15 @@ type State struct {
 
 	// Revision counts the events that can change which jobs should start, so the solver can pass over the rest.
 	Revision uint64
+	// Shape counts those among them that change capacity, curves or the rules.
+	Shape uint64
 
-	Waiting Jobs
-	Running Jobs // those with an attempt, from its allocation until it is concluded
-	Nodes   Nodes
-	GPUs    int              // usable, on present nodes
-	Teams   map[string]*Team // those that have had a job
+	Waiting  Jobs
+	Running  Jobs // those with an attempt, from its allocation until it is concluded
+	Services Services
+	Nodes    Nodes
+	GPUs     int              // usable, on present nodes
+	Teams    map[string]*Team // those that have had a job
 }
 
 // Job finds a job that has not finished.
@@ -60,7 +64,11 @@ func (s *State) Apply(e event.Event) {
 	}
 	s.Revision++
 	if s.reshape(e) {
+		s.Shape++
 		s.reassess()
+		return
+	}
+	if s.foldService(e) {
 		return
 	}
 	switch e := e.(type) {
@@ -69,6 +77,7 @@ func (s *State) Apply(e event.Event) {
 	case *event.JobCancelling:
 		if job := s.Job(e.Job); job != nil {
 			job.CancelledBy = e.User
+			s.withdraw(job)
 		}
 	case *event.JobReserved:
 		s.reserve(e)
@@ -87,7 +96,7 @@ func (s *State) Apply(e event.Event) {
 	}
 }
 
-// reshape folds the events that change capacity or the rules, and reports whether e was one.
+// reshape folds the events that change capacity, curves or the rules, and reports whether e was one.
 func (s *State) reshape(e event.Event) bool {
 	switch e := e.(type) {
 	case *event.Configured:
@@ -98,6 +107,17 @@ func (s *State) reshape(e event.Event) bool {
 		s.grant(e)
 	case *event.Revoked:
 		s.dropGrants(func(g api.Granted) bool { return g.ID == e.Grant })
+	case *event.ServiceApplied:
+		s.applyService(e)
+	case *event.ServiceDeleted:
+		if v := s.Services.Find(e.Name); v != nil {
+			v.Deleting = true
+			s.forgetIfDeleted(v)
+		}
+	case *event.ServiceForecast:
+		if v := s.Services.Find(e.Service); v != nil {
+			v.Curve, v.LastDemand, v.Alert = e.Curve, e.Demand, e.Alert
+		}
 	case *event.NodeRegistered:
 		s.register(e)
 	case *event.NodeLeft:

@@ -19,8 +19,10 @@ type Assignment struct {
 	Team    string `json:"team"`
 	// GPUs are UUIDs.
 	GPUs []string `json:"gpus"`
-	// Admitted is the log sequence of the job.admitted event, which has the command.
+	// Admitted is the log sequence of the job.admitted or service.applied event that has the command.
 	Admitted uint64 `json:"admitted"`
+	// Service is set when the job is one of its replicas.
+	Service string `json:"service,omitempty"`
 	// Gang is set when the attempt spans several nodes.
 	Gang Gang `json:"gang,omitzero"`
 	// Stop is set once the attempt is to end. It holds its GPUs until it has.

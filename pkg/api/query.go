@@ -5,15 +5,17 @@ type Query string
 
 // The queries, with the types of their request and result.
 const (
-	QueryOutcome Query = "outcome" // OutcomeRequest, Outcome
-	QueryJobs    Query = "jobs"    // JobsRequest, JobsPage
-	QueryJob     Query = "job"     // JobRequest, Job
-	QueryWhy     Query = "why"     // JobRequest, Explanation
-	QueryLogs    Query = "logs"    // LogsRequest, LogsPage
-	QueryNodes   Query = "nodes"   // NodesRequest, NodesPage
-	QueryTeams   Query = "teams"   // nothing, Teams
-	QueryConfig  Query = "config"  // nothing, the cluster file
-	QueryPreview Query = "preview" // JobSpec, Explanation
+	QueryOutcome  Query = "outcome"  // OutcomeRequest, Outcome
+	QueryJobs     Query = "jobs"     // JobsRequest, JobsPage
+	QueryJob      Query = "job"      // JobRequest, Job
+	QueryWhy      Query = "why"      // JobRequest, Explanation
+	QueryLogs     Query = "logs"     // LogsRequest, LogsPage
+	QueryNodes    Query = "nodes"    // NodesRequest, NodesPage
+	QueryTeams    Query = "teams"    // nothing, Teams
+	QueryConfig   Query = "config"   // nothing, the cluster file
+	QueryPreview  Query = "preview"  // JobSpec, Explanation
+	QueryServices Query = "services" // nothing, Services
+	QueryService  Query = "service"  // ServiceName, Service
 )
 
 // Reply is the gateway's answer: a result or an error.

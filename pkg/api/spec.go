@@ -57,6 +57,8 @@ const (
 	BatchInference Kind = "batch-inference"
 	Quantization   Kind = "quantization"
 	Interactive    Kind = "interactive"
+	// Inference is the kind of a service's replicas, which nobody submits.
+	Inference Kind = "inference"
 )
 
 // Tier ranks work by what it costs the business to delay it.

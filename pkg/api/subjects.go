@@ -25,6 +25,21 @@ func RevokeSubject(user string) string { return "allot.config." + user + ".revok
 // PauseSubject takes an administrator's [Pause].
 func PauseSubject(user string) string { return "allot.config." + user + ".pause" }
 
+// ServiceApplySubject takes a user's [ServiceSpec].
+func ServiceApplySubject(user string) string { return "allot.config." + user + ".service" }
+
+// ServiceDeleteSubject takes a user's [ServiceName].
+func ServiceDeleteSubject(user string) string { return "allot.config." + user + ".delete-service" }
+
+// ServiceImportSubject takes a user's [DemandHistory].
+func ServiceImportSubject(user string) string { return "allot.config." + user + ".demand" }
+
+// DemandSubject takes a service's [DemandSample].
+func DemandSubject(service string) string { return "allot.demand." + service }
+
+// EndpointsSubject carries a service's [Endpoints], at each change and every few seconds.
+func EndpointsSubject(service string) string { return "allot.endpoints." + service }
+
 // QuerySubject takes a user's request to the gateway.
 func QuerySubject(user string, query Query) string { return "allot.api." + user + "." + string(query) }
 

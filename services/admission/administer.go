@@ -55,6 +55,11 @@ func configure(s *state.State, answer event.Answer, body []byte) (event.Event, e
 			return nil, document.Invalid("teams", "team %q still has job %d; keep the team until its jobs have ended, or cancel them", job.Team, job.ID)
 		}
 	}
+	for _, v := range s.Services {
+		if config.Team(v.Team) == nil {
+			return nil, document.Invalid("teams", "team %q still has the service %s; delete that first", v.Team, v.Name)
+		}
+	}
 	return &event.Configured{Answer: answer, Config: config}, nil
 }
 

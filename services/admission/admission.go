@@ -68,6 +68,9 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			d.Add(jobs.submit(answer, request.Body))
 		case eventlog.Cancel:
 			d.Add(cancel(s, answer, request.Body))
+		case eventlog.ApplyService, eventlog.DeleteService, eventlog.ImportDemand:
+			d.Add(manageService(s, answer, request, now))
+			return d
 		default:
 			d.Add(administer(s, answer, request, now))
 			return d

@@ -21,7 +21,7 @@ func cancel(s *state.State, answer event.Answer, body []byte) event.Event {
 		return refuse(answer, api.CodeInvalid, err)
 	case request.Job < 1:
 		return refuse(answer, api.CodeInvalid, document.Invalid("job", `want the id of a job, as in {"job": 7}`))
-	case request.Job > s.LastJob:
+	case job == nil && request.Job > s.LastJob:
 		return refuse(answer, api.CodeNotFound, fmt.Errorf("there is no job %d", request.Job))
 	case job == nil:
 		return refuse(answer, api.CodeInvalid, fmt.Errorf("job %d has already finished", request.Job))

@@ -19,6 +19,7 @@ type attempt struct {
 	folder     supervisor.Folder
 	lost       bool // assigned before the node's folder existed
 	job        *event.JobAdmitted
+	service    *api.ServiceSpec // nil unless it is a replica
 
 	mu      sync.Mutex
 	notice  *api.Notice // the latest
@@ -66,7 +67,7 @@ func (t *attempt) run(ctx context.Context) {
 			a.fail(errReplaced)
 			return errReplaced
 		}
-		if t.job, err = a.Log.Admission(ctx, t.assignment.Admitted); err != nil {
+		if t.job, t.service, err = a.Log.Admission(ctx, t.assignment.Admitted); err != nil {
 			return err
 		}
 		if conn, err = t.folder.Adopt(); errors.Is(err, supervisor.ErrGone) {
@@ -126,7 +127,11 @@ func (t *attempt) follow(ctx context.Context, conn *supervisor.Conn, output *shi
 	helpers.Go(func() { output.follow(ctx, conn.Gone) })
 	helpers.Go(func() {
 		t.reportStart(ctx, conn)
-		(&progress{attempt: t}).follow(ctx, conn.Gone)
+		if t.service != nil {
+			t.probe(ctx, conn.Gone)
+		} else {
+			(&progress{attempt: t}).follow(ctx, conn.Gone)
+		}
 	})
 	for {
 		select {

@@ -24,6 +24,11 @@ func (t *attempt) start() (*supervisor.Conn, error) {
 		Env:     append(t.environment(), "ALLOT_CHECKPOINT_DIR="+checkpoints),
 		Notice:  t.job.Notice,
 	}
+	if t.service != nil {
+		if err := t.givePort(&launch); err != nil {
+			return nil, err
+		}
+	}
 	return t.folder.Start(launch, withoutCredentials(os.Environ()))
 }
 

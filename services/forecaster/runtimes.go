@@ -51,14 +51,14 @@ func (r *runtimes) fold(s *state.State, e event.Event) {
 			r.schedule(job.ID, time.Time{})
 		}
 	case *event.JobFinished:
-		if job := s.Job(e.Job); job != nil {
+		if job := s.Job(e.Job); job != nil && job.Replica == nil {
 			r.finished(job, e.Time)
 		}
 	}
 }
 
 func attempting(s *state.State, id event.AttemptID) *state.Job {
-	if job := s.Running.Find(id.Job); job != nil && job.AttemptID() == id {
+	if job := s.Running.Find(id.Job); job != nil && job.Replica == nil && job.AttemptID() == id {
 		return job
 	}
 	return nil
@@ -137,5 +137,5 @@ func (r *runtimes) score(guess api.Runtime, ran api.Duration) {
 }
 
 func describe(job *state.Job) predict.Job {
-	return predict.Job{User: job.User, Name: job.Name, Kind: job.Kind, GPUs: job.GPUs}
+	return predict.Job{User: job.User, Name: job.Name, Kind: job.Kind, GPUs: job.GPUs, TimeLimit: job.TimeLimit.Std()}
 }

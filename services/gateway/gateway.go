@@ -27,7 +27,7 @@ const (
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	g := &gateway{}
-	return runner.Run(ctx, env, "gateway", g, g.serve)
+	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery)
 }
 
 type gateway struct {
@@ -42,15 +42,17 @@ type handler func(ctx context.Context, user string, request []byte) []byte
 
 func (g *gateway) handlers() map[api.Query]handler {
 	return map[api.Query]handler{
-		api.QueryOutcome: handle(g, g.outcome),
-		api.QueryJobs:    handle(g, g.jobs),
-		api.QueryJob:     handle(g, g.job),
-		api.QueryWhy:     handle(g, g.why),
-		api.QueryLogs:    handle(g, g.logs),
-		api.QueryNodes:   handle(g, g.nodes),
-		api.QueryTeams:   handle(g, g.teams),
-		api.QueryConfig:  handle(g, g.config),
-		api.QueryPreview: handle(g, g.preview),
+		api.QueryOutcome:  handle(g, g.outcome),
+		api.QueryJobs:     handle(g, g.jobs),
+		api.QueryJob:      handle(g, g.job),
+		api.QueryWhy:      handle(g, g.why),
+		api.QueryLogs:     handle(g, g.logs),
+		api.QueryNodes:    handle(g, g.nodes),
+		api.QueryTeams:    handle(g, g.teams),
+		api.QueryConfig:   handle(g, g.config),
+		api.QueryServices: handle(g, g.services),
+		api.QueryService:  handle(g, g.service),
+		api.QueryPreview:  handle(g, g.preview),
 	}
 }
 

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
@@ -9,12 +10,17 @@ import (
 )
 
 // keptAnswers is how many of the latest requests can still be asked about.
-const keptAnswers = 100_000
+// Replicas come and go all day, so only the latest keptReplicas are remembered too.
+const (
+	keptAnswers  = 100_000
+	keptReplicas = 20_000
+)
 
 // history is what users ask about and the shared state forgets.
 type history struct {
-	Jobs    []record // job n is at n-1
-	Answers map[uint64]answer
+	Jobs     []record // job n is at n-1
+	Replicas map[api.JobID]*record
+	Answers  map[uint64]answer
 }
 
 // record is a job as of its last finished attempt.
@@ -41,12 +47,10 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 	switch e := e.(type) {
 	case *event.JobAdmitted:
 		if int(e.Job) == len(h.Jobs)+1 {
-			h.Jobs = append(h.Jobs, record{Admitted: e.Seq, Job: api.Job{
-				ID: e.Job, Name: e.Name, Team: e.Team, User: e.User, State: api.Pending, GPUs: float64(e.GPUs),
-				Kind: e.Kind, Tier: e.Tier, Priority: e.Priority, TimeLimit: e.TimeLimit, Submitted: e.Time,
-				EarliestStart: e.EarliestStart, Deadline: e.Deadline,
-			}})
+			h.Jobs = append(h.Jobs, *newRecord(e.Job, e.User, e.Terms, e.Seq, e.Time))
 		}
+	case *event.ReplicaAdded:
+		h.addReplica(s, e)
 	case *event.JobRequeued:
 		if past, job := h.find(e.Job), s.Running.Find(e.Job); past != nil && job != nil {
 			showAttempt(&past.Job, job)
@@ -60,7 +64,32 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 	}
 }
 
+func (h *history) addReplica(s *state.State, e *event.ReplicaAdded) {
+	v := s.Services.Find(e.Service)
+	if v == nil {
+		return
+	}
+	if h.Replicas == nil {
+		h.Replicas = map[api.JobID]*record{}
+	}
+	revision := v.Revision(e.Revision)
+	h.Replicas[e.Replica] = newRecord(e.Replica, v.User, revision.Terms, revision.Applied, e.Time)
+	if old := e.Replica - keptReplicas; s.Job(old) == nil {
+		delete(h.Replicas, old)
+	}
+}
+
+func newRecord(id api.JobID, user string, t event.Terms, admitted uint64, at time.Time) *record {
+	return &record{Admitted: admitted, Job: api.Job{
+		ID: id, Name: t.Name, Team: t.Team, User: user, State: api.Pending, GPUs: float64(t.GPUs), Kind: t.Kind, Tier: t.Tier,
+		Priority: t.Priority, TimeLimit: t.TimeLimit, Submitted: at, EarliestStart: t.EarliestStart, Deadline: t.Deadline,
+	}}
+}
+
 func (h *history) find(id api.JobID) *record {
+	if id >= api.FirstReplica {
+		return h.Replicas[id]
+	}
 	if id < 1 || int(id) > len(h.Jobs) {
 		return nil
 	}

@@ -75,6 +75,7 @@ func (v viewer) show(past *record) api.Job {
 }
 
 var stopReasons = map[event.Cause]string{
+	event.Retired:     "it is no longer wanted",
 	event.TimeLimit:   "it reached its time limit",
 	event.Failure:     "its command failed on one of its nodes",
 	event.Fault:       "one of its nodes had a fault",
@@ -107,7 +108,7 @@ func (g *gateway) find(user string, id api.JobID) (view api.Job, admitted uint64
 	g.runner.View(func(s *state.State) {
 		if past := g.history.find(id); past != nil {
 			view, err = newViewer(s).show(past), nil
-			if s.Config.Controls(user, past.User) {
+			if s.Config.Controls(user, past.User) || past.Kind == api.Inference && policy.MayServe(&s.Config, user, past.Team) {
 				admitted = past.Admitted
 			}
 		}
@@ -125,7 +126,7 @@ func (g *gateway) job(ctx context.Context, user string, request api.JobRequest) 
 	if seq == 0 {
 		return view, err
 	}
-	admitted, err := g.runner.Log.Admission(ctx, seq)
+	admitted, _, err := g.runner.Log.Admission(ctx, seq)
 	if err != nil {
 		return view, err
 	}

@@ -27,9 +27,11 @@ func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 		switch attempt := job.Attempt; {
 		case d.Full():
 			return d
+		case attempt.Over() && job.Replica != nil:
+			d.Add(concludeReplica(job))
 		case attempt.Over():
 			d.Add(conclude(job, now))
-		case attempt.Notice == nil:
+		case attempt.Notice == nil && (job.Replica == nil || drained(&d, s, job, now)):
 			watch(&d, job, now)
 		}
 	}
@@ -39,6 +41,8 @@ func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			return d
 		case job.CancelledBy != "":
 			d.Add(cancelled(job, nil))
+		case job.Replica != nil && job.Replica.Retired != "":
+			d.Add(concludeReplica(job))
 		case !job.Deadline.IsZero() && d.Due(policy.Expiry(job), now):
 			d.Add(failed(job, nil, "it could not start in time to meet its deadline"))
 		}

@@ -50,11 +50,12 @@ func (c *core) consult(ctx context.Context, r *runner.Runner, booking *policy.Bo
 		return err
 	}
 	problem := &booking.Problem
-	advice, err := child.Advise(ctx, advisor.Question{Problem: problem, Plan: booking.Current, Limit: adviceLimit})
+	current := planner.Solve(problem, planner.Options{Effort: 1, Hint: &booking.Current}) // checked against the problem
+	advice, err := child.Advise(ctx, advisor.Question{Problem: problem, Plan: current, Limit: adviceLimit})
 	if err != nil {
 		return err
 	}
-	value := planner.Score(problem, booking.Current)
+	value := planner.Score(problem, current)
 	r.Observe(func(*state.State) {
 		c.gap = &api.Gap{Value: value, Bound: max(value, advice.Bound)}
 		if advice.Hint != nil && planner.Score(problem, *advice.Hint) > value {

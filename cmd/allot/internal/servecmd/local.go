@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"slices"
@@ -36,10 +37,11 @@ type localCluster struct {
 	demo               bool
 	logger             *slog.Logger
 
-	settings *datadir.Settings
-	nodes    []node.Setup
-	server   *natsd.Server
-	admin    *client.Client
+	settings    *datadir.Settings
+	nodes       []node.Setup
+	server      *natsd.Server
+	httpAddress net.Addr
+	admin       *client.Client
 }
 
 func (c *localCluster) run(ctx context.Context) error {
@@ -56,6 +58,7 @@ func (c *localCluster) run(ctx context.Context) error {
 		return err
 	}
 	defer health.Close()
+	c.httpAddress = health.Addr()
 	if err := c.prepare(); err != nil {
 		return err
 	}
@@ -74,7 +77,7 @@ func (c *localCluster) run(ctx context.Context) error {
 	for _, s := range controlplane.Services {
 		group.Go(func() error { return s.Run(ctx, env) })
 	}
-	group.Go(func() error { return serveHealth(ctx, health, env) })
+	group.Go(func() error { return serveHTTP(ctx, health, env) })
 	group.Go(func() error {
 		err := c.runAgents(ctx, env, leave, hurry)
 		if err == nil {

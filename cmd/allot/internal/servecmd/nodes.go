@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -69,16 +68,4 @@ func localNodes(dir datadir.Dir, simulated []cluster.Node) ([]node.Setup, string
 		}
 	}
 	return setups, fmt.Sprintf("%s %d node(s) with %d GPUs in all. The GPUs are made up; jobs are real processes.", origin, len(setups), total), nil
-}
-
-// parseShape reads NODESxGPUS.
-func parseShape(text string) ([]cluster.Node, error) {
-	left, right, _ := strings.Cut(strings.ToLower(text), "x")
-	count, err1 := strconv.Atoi(left)
-	gpus, err2 := strconv.Atoi(right)
-	nodes := []cluster.Node{{Name: "n", Count: &count, GPUs: gpus}}
-	if errors.Join(err1, err2) != nil || cluster.CheckNodes(nodes) != nil {
-		return nil, fmt.Errorf("got %q; want NODESxGPUS, like 2x8, with at most %d GPUs on a node and %d in all", text, cluster.MaxNodeGPUs, cluster.MaxGPUs)
-	}
-	return nodes, nil
 }

@@ -35,7 +35,7 @@ Services may start in any order. Two copies of one are safe.`,
   allot serve solver
   allot serve agent --node n0 --simulate-gpus 8`,
 	})
-	health := command.PersistentFlags().String("http", "", "answer GET /healthz on this address, like 127.0.0.1:8485")
+	health := command.PersistentFlags().String("http", "", "answer HTTP on this address, like 127.0.0.1:8485")
 	for _, s := range controlplane.Services {
 		command.AddCommand(&cobra.Command{
 			Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name),
@@ -68,7 +68,7 @@ func runAlone(ctx context.Context, healthAddress string, run func(context.Contex
 		if err != nil {
 			return err
 		}
-		group.Go(func() error { return serveHealth(ctx, listener, env) })
+		group.Go(func() error { return serveHTTP(ctx, listener, env) })
 	}
 	group.Go(func() error { return run(ctx, env) })
 	return group.Wait()

@@ -48,7 +48,7 @@ func connect(ctx context.Context, url string, logger *slog.Logger, options ...na
 			if err != nil {
 				conn.Close()
 			}
-			return runner.Env{Log: log, Logger: logger}, err
+			return runner.Env{Log: log, Logger: logger, HTTP: http.NewServeMux()}, err
 		}
 		if _, unreachable := errors.AsType[*net.OpError](err); !unreachable && !errors.Is(err, nats.ErrNoServers) {
 			return runner.Env{}, err
@@ -62,17 +62,16 @@ func connect(ctx context.Context, url string, logger *slog.Logger, options ...na
 	}
 }
 
-// serveHealth answers GET /healthz with 200 while the process is connected to NATS, until ctx ends.
-func serveHealth(ctx context.Context, listener net.Listener, env runner.Env) error {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+// serveHTTP answers the services' routes, and GET /healthz with 200 while the process is connected to NATS.
+func serveHTTP(ctx context.Context, listener net.Listener, env runner.Env) error {
+	env.HTTP.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if !env.Log.Conn().IsConnected() {
 			http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = w.Write([]byte("ok\n"))
 	})
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: env.HTTP, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

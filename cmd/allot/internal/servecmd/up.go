@@ -56,7 +56,7 @@ Ctrl-C gives each job its signal and its grace; the next start resumes them. A s
 			local.config, local.simulated = &file, file.Nodes
 		}
 		if flags.Changed("simulate-gpus") {
-			if local.simulated, err = parseShape(*shape); err != nil {
+			if local.simulated, err = cluster.ParseShape(*shape); err != nil {
 				return cli.Usagef("--simulate-gpus: %w", err)
 			}
 		}

@@ -18,7 +18,7 @@ func (c *localCluster) printWelcome() {
 		team := c.config.Teams[0].Name
 		flag, field = " --team "+team, fmt.Sprintf(`"team": %q, `, team)
 	}
-	fmt.Fprintf(os.Stderr, `allot is ready on %[1]s, with its data in %[2]s.
+	fmt.Fprintf(os.Stderr, `allot is ready on %[1]s (NATS) and http://%[7]s, with its data in %[2]s.
 
 In another terminal, try:
 
@@ -33,7 +33,7 @@ Or with any NATS client:
   nats -s "$ALLOT_URL" pub allot.jobs.admin.submit '{%[6]s"gpus": 2, "command": ["sleep", "20"]}'
 
 Ctrl-C stops the cluster.
-`, c.server.Addr(), c.dir, c.dir.EnvFile(cluster.Admin), os.Args[0], flag, field)
+`, c.server.Addr(), c.dir, c.dir.EnvFile(cluster.Admin), os.Args[0], flag, field, c.httpAddress)
 }
 
 // submitDemo asks for more than two nodes hold, so that some jobs wait and there is something to ask why about.

@@ -1,9 +1,6 @@
 package simcmd
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
@@ -38,20 +35,11 @@ func (o *options) readCluster() (config cluster.Config, err error) {
 		}
 	}
 	if o.nodes != "" {
-		config.Nodes, err = parseNodes(o.nodes)
+		if config.Nodes, err = cluster.ParseShape(o.nodes); err != nil {
+			err = cli.Usagef("--nodes: %w", err)
+		}
 	} else if len(config.Nodes) == 0 {
 		err = &document.Error{File: o.cluster, Field: "nodes", Problem: "missing; list them, like [{name: n, count: 16, gpus: 8}], or add --nodes 16x8"}
 	}
 	return config, err
-}
-
-func parseNodes(shape string) ([]cluster.Node, error) {
-	before, after, _ := strings.Cut(strings.ToLower(shape), "x")
-	count, _ := strconv.Atoi(before)
-	gpus, _ := strconv.Atoi(after)
-	nodes := []cluster.Node{{Name: "n", Count: &count, GPUs: gpus}}
-	if cluster.CheckNodes(nodes) != nil {
-		return nil, cli.Usagef("--nodes is %q; want it like 16x8, with up to %d GPUs a node and %d in all", shape, cluster.MaxNodeGPUs, cluster.MaxGPUs)
-	}
-	return nodes, nil
 }

@@ -1,0 +1,130 @@
+// Package servicecmd is "allot service", which runs real-time inference services.
+package servicecmd
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/traffic"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// New returns the command.
+func New() *cobra.Command {
+	command := cli.Parent(&cobra.Command{Use: "service", Short: "Run inference services whose replicas follow their demand"})
+	command.AddCommand(apply(), list(), show(), floor(), importHistory(), remove())
+	return command
+}
+
+// confirm ends a command that has changed a service.
+func confirm(call cli.Call, name, done string) error {
+	if call.JSON {
+		return cli.PrintJSON(os.Stdout, api.ServiceName{Name: name})
+	}
+	fmt.Fprintf(os.Stderr, "%s. \"allot service show %s\" follows it.\n", done, name)
+	return nil
+}
+
+func apply() *cobra.Command {
+	return cli.Remote(&cobra.Command{
+		Use:   "apply FILE",
+		Short: "Create or change a service",
+		Long: `Create or change a service.
+
+A change to what its replicas run is rolled out one replica at a time, and stops if the new ones do not become ready.
+A relative dir is taken from the file's folder.`,
+		Example: "  allot service apply examples/service/service.yaml",
+		Args:    cli.Args("the service file"),
+	}, func(ctx context.Context, call cli.Call) error {
+		path := call.Args[0]
+		file, err := document.ReadFile[policy.ServiceFile](path)
+		if err == nil && file.Dir != "" && !filepath.IsAbs(file.Dir) {
+			file.Dir, err = filepath.Abs(filepath.Join(filepath.Dir(path), file.Dir))
+		}
+		if err == nil {
+			err = call.ApplyService(ctx, file.ServiceSpec)
+		}
+		if err != nil {
+			return err
+		}
+		return confirm(call, file.Name, "Applied")
+	})
+}
+
+func floor() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "floor NAME --replicas N --for DURATION",
+		Short: "Keep some replicas ready for a known event",
+		Long: `Keep at least some replicas ready for a time, whatever the forecast says.
+
+This adds to the service's floors. Applying its file again replaces them with the file's.`,
+		Example: "  allot service floor chat --replicas 12 --from 2026-03-02T17:00 --for 3h",
+		Args:    cli.Args("the service's name"),
+	}
+	pinned, length := api.Floor{From: time.Now()}, cli.Duration(0)
+	command.Flags().IntVar(&pinned.Replicas, "replicas", 0, "how many")
+	command.Flags().Var((*cli.Instant)(&pinned.From), "from", "when they must be ready, like 22:00, 2026-01-05T22:00 or +6h")
+	command.Flags().Lookup("from").DefValue = "now"
+	command.Flags().Var(&length, "for", "for how long")
+	cobra.CheckErr(command.MarkFlagRequired("replicas"))
+	cobra.CheckErr(command.MarkFlagRequired("for"))
+	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
+		service, err := call.Service(ctx, call.Args[0])
+		if err != nil {
+			return err
+		}
+		if service.Spec == nil {
+			return fmt.Errorf("service %s is team %s's, and you may not change it", service.Name, service.Team)
+		}
+		pinned.Until = pinned.From.Add(time.Duration(length))
+		service.Spec.Floors = append(slices.DeleteFunc(service.Spec.Floors, func(f api.Floor) bool { return f.Until.Before(time.Now()) }), pinned)
+		if err := call.ApplyService(ctx, *service.Spec); err != nil {
+			return err
+		}
+		return confirm(call, service.Name, "Pinned")
+	})
+}
+
+func importHistory() *cobra.Command {
+	const valuesPerMessage = 5000
+	return cli.Remote(&cobra.Command{
+		Use:     "import NAME FILE",
+		Short:   "Teach a service's forecast its past demand, from a CSV with the columns time and value",
+		Example: "  allot service import chat traffic.csv",
+		Args:    cli.Args("the service's name", "the traffic file"),
+	}, func(ctx context.Context, call cli.Call) error {
+		series, err := traffic.Read(call.Args[1])
+		if err != nil {
+			return err
+		}
+		for _, part := range series.Histories(call.Args[0], valuesPerMessage) {
+			if err := call.ImportDemand(ctx, part); err != nil {
+				return fmt.Errorf("importing from %s on: %w", cli.Time(part.From), err)
+			}
+		}
+		return confirm(call, call.Args[0], fmt.Sprintf("Imported %d samples", len(series.Samples)))
+	})
+}
+
+func remove() *cobra.Command {
+	return cli.Remote(&cobra.Command{
+		Use:     "delete NAME",
+		Short:   "Drain and stop a service's replicas, and forget it",
+		Example: "  allot service delete chat",
+		Args:    cli.Args("the service's name"),
+	}, func(ctx context.Context, call cli.Call) error {
+		if err := call.DeleteService(ctx, call.Args[0]); err != nil {
+			return err
+		}
+		return confirm(call, call.Args[0], "Draining")
+	})
+}

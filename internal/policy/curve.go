@@ -1,0 +1,89 @@
+package policy
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Wanted is how many replicas of a service should be ready at a time: its curve, within its bounds.
+func Wanted(v *state.Service, at time.Time) int {
+	if v.Deleting {
+		return 0
+	}
+	if v.Reserve == api.ReservePeak {
+		return v.Max
+	}
+	wanted := 0
+	for i, level := range v.Curve {
+		if i > 0 && level.From.After(at) {
+			break
+		}
+		wanted = level.Replicas
+	}
+	for _, floor := range v.Floors {
+		if !at.Before(floor.From) && at.Before(floor.Until) {
+			wanted = max(wanted, floor.Replicas)
+		}
+	}
+	return min(max(wanted, *v.Min), v.Max)
+}
+
+// Curve lists the changes in [Wanted] from now on.
+func Curve(v *state.Service, now time.Time) []api.Level {
+	curve := []api.Level{{From: now, Replicas: Wanted(v, now)}}
+	for _, t := range slices.SortedFunc(turns(v), time.Time.Compare) {
+		if wanted := Wanted(v, t); t.After(now) && wanted != curve[len(curve)-1].Replicas {
+			curve = append(curve, api.Level{From: t, Replicas: wanted})
+		}
+	}
+	return curve
+}
+
+// turns yields the times at which [Wanted] can change, in no order.
+func turns(v *state.Service) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		for _, level := range v.Curve {
+			if !yield(level.From) {
+				return
+			}
+		}
+		for _, floor := range v.Floors {
+			if !yield(floor.From) || !yield(floor.Until) {
+				return
+			}
+		}
+	}
+}
+
+// peak is the most that is wanted from one time through another, and when it first is.
+func peak(v *state.Service, from, through time.Time) (most int, at time.Time) {
+	most, at = Wanted(v, from), from
+	for t := range turns(v) {
+		if t.After(from) && !t.After(through) {
+			if wanted := Wanted(v, t); wanted > most || wanted == most && t.Before(at) {
+				most, at = wanted, t
+			}
+		}
+	}
+	return most, at
+}
+
+// occupancy is the replicas that hold GPUs in each step, warming and draining ones included.
+func occupancy(v *state.Service, line timeline, step time.Duration) []int {
+	held := make([]int, len(line))
+	curve := Curve(v, line[0].Add(-v.Drain.Std()))
+	for i, level := range curve {
+		from, end := level.From.Add(-v.Warming()), len(line)
+		if i+1 < len(curve) {
+			end = line.before(curve[i+1].From.Add(v.Drain.Std()))
+		}
+		for t := line.at(from); t < end && from.Before(line[t].Add(step)); t++ {
+			held[t] = max(held[t], level.Replicas)
+		}
+	}
+	return held
+}

@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/supervisor"
+)
+
+// A replica is checked often until it is ready, and is then unready only after several failures in a row.
+const (
+	warmingProbes = 100 * time.Millisecond
+	readyProbes   = time.Second
+	probeTimeout  = 5 * time.Second
+	probeFailures = 3
+	portFile      = "port"
+)
+
+// recentPorts were given out by this process and may not be listened on yet, so the system could offer them again.
+var recentPorts sync.Map
+
+func freePort() (string, error) {
+	for {
+		listener, err := net.Listen("tcp", ":0")
+		if err != nil {
+			return "", err
+		}
+		port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+		listener.Close()
+		if _, taken := recentPorts.LoadOrStore(port, true); !taken {
+			time.AfterFunc(time.Hour, func() { recentPorts.Delete(port) })
+			return port, nil
+		}
+	}
+}
+
+// givePort also records the port, for the agent that adopts the replica.
+func (t *attempt) givePort(launch *supervisor.Launch) error {
+	port, err := freePort()
+	if err != nil {
+		return err
+	}
+	launch.Env = append(launch.Env, "PORT="+port, "ALLOT_SERVICE="+t.service.Name)
+	for i, arg := range launch.Command {
+		launch.Command[i] = strings.ReplaceAll(arg, "{port}", port)
+	}
+	return os.WriteFile(filepath.Join(string(t.folder), portFile), []byte(port), 0o600)
+}
+
+// probe reports each change in a replica's readiness, and its first finding, since an earlier agent's may be stale.
+func (t *attempt) probe(ctx context.Context, gone <-chan struct{}) {
+	port, _ := os.ReadFile(filepath.Join(string(t.folder), portFile))
+	address := net.JoinHostPort(t.agent.Inventory.Address, string(port))
+	var reported *bool
+	for failures, pause := 0, time.Duration(0); ; {
+		select {
+		case <-time.After(pause):
+		case <-gone:
+			return
+		case <-ctx.Done():
+			return
+		}
+		ready := answers(ctx, address, t.service.Readiness)
+		if failures++; ready {
+			failures = 0
+		}
+		if (ready || failures >= probeFailures) && (reported == nil || *reported != ready) {
+			reported = &ready
+			t.agent.reporter.enqueue(&event.ReplicaProbed{
+				OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment), Ready: ready, Address: address,
+			})
+		}
+		if pause = warmingProbes; reported != nil && *reported {
+			pause = readyProbes
+		}
+	}
+}
+
+// prober goes straight to the replica: through no proxy, and after no redirect.
+var prober = &http.Client{
+	Timeout:       probeTimeout,
+	Transport:     &http.Transport{DisableKeepAlives: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+func answers(ctx context.Context, address, path string) bool {
+	if path == "" {
+		conn, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", address)
+		return err == nil && conn.Close() == nil
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+path, http.NoBody)
+	if err != nil {
+		return false
+	}
+	response, err := prober.Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode/100 == 2
+}

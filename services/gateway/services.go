@@ -1,0 +1,93 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+func (g *gateway) services(context.Context, string, struct{}) (api.Services, error) {
+	list := api.Services{Services: []api.Service{}}
+	g.runner.View(func(s *state.State) {
+		for _, v := range s.Services {
+			list.Services = append(list.Services, showService(s, v, time.Now()))
+		}
+	})
+	return list, nil
+}
+
+func (g *gateway) service(_ context.Context, user string, request api.ServiceName) (view api.Service, err error) {
+	g.runner.View(func(s *state.State) {
+		var v *state.Service
+		if v, err = policy.FindService(s, request.Name); err != nil {
+			return
+		}
+		now, jobs := time.Now().UTC(), newViewer(s)
+		view = showService(s, v, now)
+		view.Curve = policy.Curve(v, now)
+		if policy.MayServe(&s.Config, user, v.Team) {
+			view.Spec = new(v.ServiceSpec)
+		}
+		for _, job := range s.Replicas(v.Name) {
+			view.Replicas = append(view.Replicas, jobs.showReplica(job))
+		}
+	})
+	return view, err
+}
+
+func showService(s *state.State, v *state.Service, now time.Time) api.Service {
+	view := api.Service{
+		Name: v.Name, Team: v.Team, Revision: v.Latest.Number, Deleting: v.Deleting,
+		Demand: v.LastDemand, Wanted: policy.Wanted(v, now), WarmUp: api.Duration(v.Warming().Round(time.Millisecond)),
+	}
+	old := 0
+	for _, job := range s.Replicas(v.Name) {
+		if s.Serving(job) {
+			view.Ready++
+		}
+		if job.Attempt != nil {
+			view.GPUs += float64(job.GPUs)
+		}
+		if job.Replica.Revision != v.Latest.Number {
+			old++
+		}
+	}
+	switch {
+	case v.Halted():
+		view.Rollout = fmt.Sprintf("stopped: revision %d failed, and revision %d serves", v.Latest.Number, v.Proven.Number)
+		view.Alerts = append(view.Alerts, "the rollout has stopped: "+v.LastFailure)
+	case old > 0:
+		view.Rollout = fmt.Sprintf("%d replica(s) still to replace", old)
+	}
+	if v.Failures > 0 && view.Ready < view.Wanted {
+		view.Alerts = append(view.Alerts, fmt.Sprintf("%d replica(s) failed in a row; the last: %s", v.Failures, v.LastFailure))
+	}
+	if v.Alert != "" {
+		view.Alerts = append(view.Alerts, v.Alert)
+	}
+	return view
+}
+
+func (v viewer) showReplica(job *state.Job) api.ReplicaState {
+	r := job.Replica
+	view := api.ReplicaState{ID: job.ID, Revision: r.Revision, Address: r.Address}
+	switch {
+	case job.Attempt == nil:
+		view.State, view.Reason = "pending", v.summaries()[job.ID]
+		return view
+	case job.Attempt.Notice != nil:
+		view.State = "stopping"
+	case !r.Withdrawn.IsZero():
+		view.State = "draining"
+	case r.Ready:
+		view.State = "ready"
+	default:
+		view.State = "warming"
+	}
+	view.Node, view.Reason = job.Attempt.Members[0].Node, string(r.Retired)
+	return view
+}
