@@ -28,6 +28,8 @@ type Config struct {
 	Nodes []Node `json:"nodes,omitempty"`
 	// Admins are administrators beside the user "admin".
 	Admins []string `json:"admins,omitempty"`
+	// Accounts maps users to the Unix accounts that their jobs run as.
+	Accounts map[string]string `json:"accounts,omitempty"`
 	// Teams share the cluster. With none, the team "default" owns all of it.
 	Teams      []Team     `json:"teams,omitempty"`
 	Scheduling Scheduling `json:"scheduling,omitzero"`

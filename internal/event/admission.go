@@ -1,6 +1,7 @@
 package event
 
 import (
+	"math"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -55,9 +56,20 @@ type JobAdmitted struct {
 	Job api.JobID `json:"job"`
 	Key string    `json:"key"`
 	Terms
-	Command  []string `json:"command"`
-	Dir      string   `json:"dir,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	Command []string `json:"command"`
+	Dir     string   `json:"dir,omitempty"`
+	api.Container
+	api.Tags
+	// Account is the Unix account that the configuration maps its user to, if any.
+	Account string `json:"account,omitempty"`
+	// EnvNames are the variables whose values are kept beside the log, under Request.
+	EnvNames []string `json:"env_names,omitempty"`
+	// Array makes this the admission of all its tasks, whose ids run on from Job.
+	Array    api.Array   `json:"array,omitzero"`
+	AfterOK  []api.JobID `json:"after_ok,omitempty"`
+	AfterAny []api.JobID `json:"after_any,omitempty"`
+	Notify   api.Notify  `json:"notify,omitzero"`
+	Warnings []string    `json:"warnings,omitempty"`
 }
 
 // Terms are what scheduling needs to know of a job, with every default filled in.
@@ -71,10 +83,25 @@ type Terms struct {
 	TimeLimit  api.Duration `json:"time_limit,omitempty"`
 	Checkpoint bool         `json:"checkpoint"`
 	api.Notice
+	api.Needs
+	Retries       int       `json:"retries,omitempty"`
+	Hold          bool      `json:"hold,omitempty"`
 	GPUModels     []string  `json:"gpu_models,omitempty"`
 	Preemptible   bool      `json:"preemptible"`
 	EarliestStart time.Time `json:"earliest_start,omitzero"`
 	Deadline      time.Time `json:"deadline,omitzero"`
+}
+
+// Last is the id of the last job that the event admits.
+func (e *JobAdmitted) Last() api.JobID { return e.Job + api.JobID(max(1, e.Array.Count)-1) }
+
+// Share is the CPUs, in thousandths, and memory that go with so many of a job's GPUs on one node. Zero is no limit.
+func (t *Terms) Share(gpus int) (milliCPUs int, memory api.Size) {
+	milliCPUs, memory = int(math.Round(1000*t.CPUs)), t.Memory
+	if gpus == t.GPUs {
+		return milliCPUs, memory
+	}
+	return milliCPUs * gpus / t.GPUs, memory * api.Size(gpus) / api.Size(t.GPUs)
 }
 
 // JobRejected refuses a job. The name and key are given if they could be read.

@@ -18,6 +18,10 @@ type Device struct {
 	UUID      string `json:"uuid"`
 	Model     string `json:"model"`
 	MemoryMiB int    `json:"memory_mib"`
+	// GPUs with the same Clique are joined by NVLink or, where there is none, share a NUMA node.
+	Clique int `json:"clique,omitempty"`
+	// Withheld says why the GPU must not be given out, such as a process on it that allot did not start.
+	Withheld string `json:"withheld,omitempty"`
 }
 
 // Inventory is what a node offers.
@@ -27,9 +31,14 @@ type Inventory struct {
 	Fabric    string   `json:"fabric,omitempty"`
 	Simulated bool     `json:"simulated,omitempty"`
 	Devices   []Device `json:"devices"`
+	// CPUs, Memory and Scratch are what jobs may ask for in all. Zero CPUs or memory is no limit.
+	CPUs    int               `json:"cpus,omitempty"`
+	Memory  api.Size          `json:"memory,omitempty"`
+	Scratch api.Size          `json:"scratch,omitempty"`
+	Labels  map[string]string `json:"labels,omitempty"`
 }
 
-// NodeRegistered says that an agent has started and takes work.
+// NodeRegistered says that an agent has started and takes work, or that what it offers has changed.
 type NodeRegistered struct {
 	Header
 	OnNode

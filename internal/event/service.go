@@ -11,6 +11,8 @@ type ServiceApplied struct {
 	Header
 	Answer
 	Service api.ServiceSpec `json:"service"`
+	// Account is the Unix account that the configuration maps its user to, if any.
+	Account string `json:"account,omitempty"`
 	// Revision rises when the replicas have to be replaced.
 	Revision int `json:"revision"`
 }

@@ -41,7 +41,10 @@ func (l *Log) Admission(ctx context.Context, seq uint64) (*event.JobAdmitted, *a
 	case *event.JobAdmitted:
 		return e, nil, nil
 	case *event.ServiceApplied:
-		return &event.JobAdmitted{Answer: e.Answer, Terms: e.Terms(), Command: e.Service.Command, Dir: e.Service.Dir}, &e.Service, nil
+		return &event.JobAdmitted{
+			Answer: e.Answer, Terms: e.Terms(), Command: e.Service.Command, Dir: e.Service.Dir,
+			Container: e.Service.Container, Account: e.Account,
+		}, &e.Service, nil
 	}
 	return nil, nil, Permanent{fmt.Errorf("event %d admits no job", seq)}
 }

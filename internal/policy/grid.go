@@ -70,7 +70,7 @@ func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid 
 		}
 	}
 	for i, node := range s.Nodes {
-		if g.index[i] = -1; node.Present() && len(node.Devices) > 0 {
+		if g.index[i] = -1; node.Present() {
 			g.index[i] = len(g.nodes)
 			g.addNode(node)
 		}
@@ -86,7 +86,7 @@ func (g *grid) addNode(node *state.Node) {
 	free := usable
 	for _, held := range node.Holds {
 		gpus := len(held.GPUs)
-		if len(node.Cordons) > 0 && node.Cordoned(held.GPUs[0]) != "" {
+		if slices.ContainsFunc(node.Cordons, func(c state.Cordon) bool { return c.AttemptID == event.Assigned(held) }) {
 			continue
 		}
 		free -= gpus

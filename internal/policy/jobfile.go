@@ -36,8 +36,8 @@ func (j JobFile) Validate() error {
 	}
 	_, knownSignal := signals.Lookup(signalName(j.Signal))
 	switch {
-	case j.GPUs != nil && (*j.GPUs < 1 || *j.GPUs > maxJobGPUs || *j.GPUs != math.Trunc(*j.GPUs)):
-		return document.Invalid("gpus", "got %v; want a whole number from 1 to %d", *j.GPUs, maxJobGPUs)
+	case j.GPUs != nil && (*j.GPUs < 0 || *j.GPUs > maxJobGPUs || *j.GPUs != math.Trunc(*j.GPUs)):
+		return document.Invalid("gpus", "got %v; want a whole number from 0 to %d", *j.GPUs, maxJobGPUs)
 	case j.Kind != "" && !slices.Contains(kinds, string(j.Kind)):
 		return document.Invalid("kind", "%s", document.Unknown("kind", string(j.Kind), kinds))
 	case j.Tier != nil && (*j.Tier < api.Production || *j.Tier > api.Opportunistic):

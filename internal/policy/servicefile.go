@@ -32,8 +32,8 @@ func (f ServiceFile) Validate() error {
 		return err
 	}
 	switch least := valueOr(f.Min, 1); {
-	case valueOr(f.GPUs, 1) > cluster.MaxNodeGPUs:
-		return document.Invalid("gpus", "got %v; a replica must fit one node", *f.GPUs)
+	case valueOr(f.GPUs, 1) < 1 || valueOr(f.GPUs, 1) > cluster.MaxNodeGPUs:
+		return document.Invalid("gpus", "got %v; a replica has 1 or more, on one node", *f.GPUs)
 	case f.Max < 1 || f.Max > maxReplicas:
 		return document.Invalid("max", "got %d; want 1 to %d replicas", f.Max, maxReplicas)
 	case least < 0 || least > f.Max:

@@ -78,6 +78,8 @@ func scalar(t reflect.Type) *jsonschema.Schema {
 	switch t {
 	case reflect.TypeFor[api.Duration]():
 		return &jsonschema.Schema{Type: "string", Pattern: `^(0|([0-9.]+(d|h|m|s|ms|us|µs|ns))+)$`}
+	case reflect.TypeFor[api.Size]():
+		return &jsonschema.Schema{Type: "string", Pattern: `^[0-9.]+ ?[MGTmgt]i?B?$`}
 	case reflect.TypeFor[decimal.Decimal]():
 		return &jsonschema.Schema{OneOf: []*jsonschema.Schema{{Type: "number"}, {Type: "string"}}}
 	}

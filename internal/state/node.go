@@ -43,11 +43,16 @@ func (n *Node) Model() string {
 	return n.Devices[0].Model
 }
 
-// Usable counts the GPUs that are not cordoned.
+// Usable counts the GPUs that are not withheld. One that is withheld under a job counts until the job ends.
 func (n *Node) Usable() int {
 	gpus := len(n.Devices)
 	for _, cordon := range n.Cordons {
 		gpus -= len(cordon.GPUs)
+	}
+	for i := range n.Devices {
+		if device := &n.Devices[i]; device.Withheld != "" && n.Holders(device.UUID) == nil {
+			gpus--
+		}
 	}
 	return max(0, gpus)
 }
@@ -57,6 +62,11 @@ func (n *Node) Cordoned(uuid string) string {
 	for _, cordon := range n.Cordons {
 		if slices.Contains(cordon.GPUs, uuid) {
 			return cordon.Reason
+		}
+	}
+	for _, device := range n.Devices {
+		if device.UUID == uuid {
+			return device.Withheld
 		}
 	}
 	return ""
@@ -85,7 +95,7 @@ func (n *Node) Holders(uuid string) []api.JobID {
 func (n *Node) Free() []string {
 	var free []string
 	for _, device := range n.Devices {
-		if n.State == api.NodeReady && n.Holders(device.UUID) == nil {
+		if n.State == api.NodeReady && device.Withheld == "" && n.Holders(device.UUID) == nil {
 			free = append(free, device.UUID)
 		}
 	}

@@ -30,9 +30,9 @@ func TestGapsOrderAndRepeats(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for content, want := range map[string]string{
-		"when,value\n":                              `no header row with a column "time"`,
-		"time,rps\n":                                `no column "value"`,
-		"time,value\n2026-01-05,1\n":                "at least two rows",
+		"when,value\n":               `no header row with a column "time"`,
+		"time,rps\n":                 `no column "value"`,
+		"time,value\n2026-01-05,1\n": "at least two rows",
 		"time,value\n2026-01-05,1\n2026-01-06,-1\n": "t.csv:3: value: got -1",
 		"time,value\n2026-01-05,1\n2026-01-06,x\n":  `"x" is not a number`,
 		"time,value\n2026-01-05,1\n2026-01-05,2\n":  "line 2 has another value",

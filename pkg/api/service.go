@@ -50,6 +50,7 @@ type Replica struct {
 	// GPUs, all on one node, defaults to 1.
 	GPUs      *float64 `json:"gpus,omitempty"`
 	GPUModels []string `json:"gpu_models,omitempty"`
+	Container
 	// Readiness is a path that answers GET with a 2xx status once the replica can serve.
 	// Without one, accepting a connection is enough.
 	Readiness string `json:"readiness,omitempty"`

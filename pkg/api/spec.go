@@ -18,7 +18,7 @@ type JobSpec struct {
 	Name string `json:"name,omitempty"`
 	// Team is the team that the job counts against. It is needed where the user has a choice.
 	Team string `json:"team,omitempty"`
-	// GPUs defaults to 1 and must be a whole number. A job larger than a node runs once on each of several.
+	// GPUs defaults to 1 and must be a whole number; with 0 the job sees none. A job larger than a node runs once on each of several.
 	GPUs *float64 `json:"gpus,omitempty"`
 	// Key makes submitting safe to repeat: for 7 days, a user's second job with the same key is the first.
 	Key string `json:"key,omitempty"`
@@ -46,6 +46,73 @@ type JobSpec struct {
 	Grace *Duration `json:"grace,omitempty"`
 	// Signal tells the job to stop. It defaults to SIGTERM.
 	Signal string `json:"signal,omitempty"`
+
+	Needs
+	Container
+	Tags
+	// Env adds to the job's environment. The values never enter the log, and are deleted with the job.
+	Env map[string]string `json:"env,omitempty"`
+
+	// Array runs the job many times. Each task is a job with an id of its own.
+	Array *Array `json:"array,omitempty"`
+	// AfterOK holds the job until those have succeeded, and AfterAny until those have finished.
+	// The id of an array's first task stands for all of it.
+	AfterOK  []JobID `json:"after_ok,omitempty"`
+	AfterAny []JobID `json:"after_any,omitempty"`
+	// Retries is how often the job is run again if its command fails.
+	Retries int `json:"retries,omitempty"`
+	// Hold keeps the job waiting until it is released.
+	Hold bool `json:"hold,omitempty"`
+	// Notify says whom to tell about the job.
+	Notify Notify `json:"notify,omitzero"`
+}
+
+// Needs is what a job wants of its nodes beside GPUs.
+type Needs struct {
+	// CPUs and Memory are for the whole job, and a gang's divide as its GPUs do. The job is confined to them.
+	// A job without GPUs has 1 CPU by default.
+	CPUs   float64 `json:"cpus,omitempty"`
+	Memory Size    `json:"memory,omitempty"`
+	// GPUMemory is the least that each GPU must have.
+	GPUMemory Size `json:"gpu_memory,omitempty"`
+	// Scratch is local disk space on each node, in $ALLOT_SCRATCH_DIR, which is deleted when the attempt ends.
+	Scratch Size `json:"scratch,omitempty"`
+	// NodeLabels must all be among a node's.
+	NodeLabels map[string]string `json:"node_labels,omitempty"`
+	// Exclusive rounds the job up to whole nodes, which it then has to itself.
+	Exclusive bool `json:"exclusive,omitempty"`
+}
+
+// Container runs a command in an image, with Podman or Docker.
+type Container struct {
+	Image string `json:"image,omitempty"`
+	// Mounts are written HOST, HOST:INSIDE or HOST:INSIDE:ro.
+	Mounts []string `json:"mounts,omitempty"`
+}
+
+// Tags help people find and group jobs. Scheduling ignores them.
+type Tags struct {
+	Project string            `json:"project,omitempty"`
+	Labels  map[string]string `json:"labels,omitempty"`
+	// Link is the address of the run in an experiment tracker.
+	Link string `json:"link,omitempty"`
+}
+
+// Array numbers Count tasks from First. Each finds its number in $ALLOT_ARRAY_INDEX.
+type Array struct {
+	First int `json:"first,omitempty"`
+	Count int `json:"count"`
+	// Throttle is the most that run at once.
+	Throttle int `json:"throttle,omitempty"`
+}
+
+// Notify says whom to tell about a job, and of what.
+type Notify struct {
+	// Channel is the name of a webhook in the cluster file.
+	Channel string `json:"channel,omitempty"`
+	Email   string `json:"email,omitempty"`
+	// On is any of "end", "notice" and "warning". The default is all three.
+	On []string `json:"on,omitempty"`
 }
 
 // Kind is the sort of work that a job does.

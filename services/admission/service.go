@@ -54,7 +54,7 @@ func applyService(s *state.State, answer event.Answer, body []byte) (event.Event
 		return nil, err
 	}
 	spec, err := policy.AdmitService(s, answer.User, file.ServiceSpec)
-	applied := &event.ServiceApplied{Answer: answer, Service: spec, Revision: 1}
+	applied := &event.ServiceApplied{Answer: answer, Service: spec, Account: s.Config.Accounts[answer.User], Revision: 1}
 	if before := s.Services.Find(spec.Name); before != nil && err == nil {
 		if applied.Revision = before.Latest.Number; before.Team != spec.Team || !reflect.DeepEqual(before.Replica, spec.Replica) {
 			applied.Revision++

@@ -43,6 +43,7 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 	admitted := &event.JobAdmitted{
 		Header: event.Header{Time: b.now}, Answer: answer,
 		Job: b.lastJob, Key: spec.Key, Terms: terms, Command: spec.Command, Dir: spec.Dir,
+		Container: spec.Container, Tags: spec.Tags, Account: b.state.Config.Accounts[answer.User], Notify: spec.Notify,
 		Warnings: policy.Warnings(b.state, terms, b.now),
 	}
 	b.batchKeys.remember(admitted)
