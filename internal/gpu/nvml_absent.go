@@ -2,13 +2,21 @@
 
 package gpu
 
-import (
-	"fmt"
+import "fmt"
 
-	"github.com/allotproject/allot/internal/event"
-)
+// Driver cannot be had in a build that cannot load NVML.
+type Driver struct{}
 
-// Discover finds nothing in a build that cannot load NVML.
-func Discover() ([]event.Device, error) {
+// Open always fails.
+func Open() (*Driver, error) {
 	return nil, fmt.Errorf("%w (only a Linux build with cgo can load one)", ErrNoDriver)
 }
+
+// Version is empty.
+func (*Driver) Version() string { return "" }
+
+// Incomplete is false.
+func (*Driver) Incomplete() bool { return false }
+
+// Discover finds nothing.
+func (*Driver) Discover() (cards Cards, faults []string, err error) { return nil, nil, ErrNoDriver }

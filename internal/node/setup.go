@@ -1,12 +1,19 @@
 // Package node describes the machine that an agent serves.
 package node
 
-import "github.com/allotproject/allot/internal/event"
+import (
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/gpu"
+)
 
 // Setup is what an agent is told about its node.
 type Setup struct {
 	Name      string
 	Inventory event.Inventory
+	// Cards are all the machine's GPUs, of which the inventory may offer only some.
+	Cards gpu.Cards
+	// Driver is nil if the GPUs are simulated, or there are none.
+	Driver *gpu.Driver
 	// Dir keeps each attempt's output and exit status. It must survive the agent's restarts.
 	Dir string
 	// Checkpoints holds a folder for each job that is the same for all its attempts. Nodes should share it.

@@ -34,13 +34,6 @@ func (t *attempt) start() (*supervisor.Conn, error) {
 
 func (t *attempt) environment() []string {
 	a, assignment := t.agent, t.assignment
-	// Indexes, since some programs cannot read UUIDs here. They match NVML's when CUDA is told to order by PCI address.
-	var indexes []string
-	for i, device := range a.Inventory.Devices {
-		if slices.Contains(assignment.GPUs, device.UUID) {
-			indexes = append(indexes, strconv.Itoa(i))
-		}
-	}
 	return []string{
 		"ALLOT_JOB_ID=" + fmt.Sprint(assignment.Job),
 		"ALLOT_ATTEMPT=" + strconv.Itoa(assignment.Attempt),
@@ -53,7 +46,7 @@ func (t *attempt) environment() []string {
 		"ALLOT_PROGRESS_FILE=" + filepath.Join(string(t.folder), progressFile),
 		"ALLOT_CHECKPOINT_FILE=" + filepath.Join(string(t.folder), checkpointFile),
 		"CUDA_DEVICE_ORDER=PCI_BUS_ID",
-		"CUDA_VISIBLE_DEVICES=" + strings.Join(indexes, ","),
+		"CUDA_VISIBLE_DEVICES=" + a.VisibleDevices(assignment.GPUs),
 	}
 }
 

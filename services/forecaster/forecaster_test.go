@@ -26,7 +26,7 @@ var node = event.OnNode{Node: "n0"}
 
 func newWorld() *world {
 	w := &world{core: &core{}, now: time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)}
-	w.append(&event.NodeRegistered{OnNode: node, Inventory: event.Inventory{Devices: gpu.Simulate(node.Node, 1, gpu.SimulatedModel)}})
+	w.append(&event.NodeRegistered{OnNode: node, Inventory: event.Inventory{Devices: gpu.Simulate(node.Node, 1, gpu.SimulatedModel).Devices()}})
 	return w
 }
 

@@ -31,10 +31,11 @@ func newSetup(dir datadir.Dir, n cluster.Node) (setup node.Setup, err error) {
 		Inventory: event.Inventory{Address: "127.0.0.1", Fabric: n.Fabric, Simulated: n.GPUs > 0},
 	}
 	if setup.Inventory.Simulated {
-		setup.Inventory.Devices = gpu.Simulate(n.Name, n.GPUs, cmp.Or(n.Model, gpu.SimulatedModel))
-	} else {
-		setup.Inventory.Devices, err = gpu.Discover()
+		setup.Cards = gpu.Simulate(n.Name, n.GPUs, cmp.Or(n.Model, gpu.SimulatedModel))
+	} else if setup.Driver, err = gpu.Open(); err == nil {
+		setup.Cards, _, err = setup.Driver.Discover()
 	}
+	setup.Inventory.Devices = setup.Cards.Devices()
 	return setup, err
 }
 
