@@ -20,11 +20,12 @@ import (
 
 // The files in a folder. A supervisor of one release must stay understood by the agents of later ones.
 const (
-	launchFile = "launch.json"
-	pidFile    = "supervisor.pid"
-	socketFile = "supervisor.sock"
-	exitFile   = "exit.json"
-	outputFile = "output.log"
+	launchFile      = "launch.json"
+	pidFile         = "supervisor.pid"
+	socketFile      = "supervisor.sock"
+	guestSocketFile = "guests.sock"
+	exitFile        = "exit.json"
+	outputFile      = "output.log"
 )
 
 // Folder is the absolute path at which a node keeps one attempt.
@@ -74,7 +75,12 @@ func (f Folder) Start(launch Launch, environ []string) (*Conn, error) {
 	if err := os.WriteFile(f.path(launchFile), data, 0o600); err != nil {
 		return nil, err
 	}
-	socket, err := f.listen()
+	listener, err := f.listen(socketFile)
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	socket, err := listener.File()
 	if err != nil {
 		return nil, err
 	}
@@ -95,34 +101,37 @@ func (f Folder) Start(launch Launch, environ []string) (*Conn, error) {
 	return conn, nil
 }
 
-func (f Folder) listen() (socket *os.File, err error) {
-	_ = os.Remove(f.path(socketFile))
-	err = withSocketPath(f, func(path string) error {
-		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
-		if err != nil {
-			return err
-		}
-		defer listener.Close()
-		listener.SetUnlinkOnClose(false)
-		socket, err = listener.File()
+// listen makes a socket that only the agent's user can connect to.
+func (f Folder) listen(name string) (listener *net.UnixListener, err error) {
+	_ = os.Remove(f.path(name))
+	err = withSocketPath(f, name, func(path string) (err error) {
+		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path})
 		return err
 	})
-	return socket, err
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	return listener, os.Chmod(f.path(name), 0o600)
 }
 
 // ErrGone means that no supervisor lives in a folder.
 var ErrGone = errors.New("no supervisor")
 
-// Adopt connects to the folder's supervisor.
-func (f Folder) Adopt() (*Conn, error) {
-	var conn net.Conn
-	err := withSocketPath(f, func(path string) (err error) {
-		conn, err = net.Dial("unix", path)
+func (f Folder) dial(name string) (conn *net.UnixConn, err error) {
+	err = withSocketPath(f, name, func(path string) (err error) {
+		conn, err = net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, ErrGone
 	}
+	return conn, err
+}
+
+// Adopt connects to the folder's supervisor.
+func (f Folder) Adopt() (*Conn, error) {
+	conn, err := f.dial(socketFile)
 	if err != nil {
 		return nil, err
 	}

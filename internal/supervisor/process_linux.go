@@ -16,13 +16,13 @@ import (
 func executable() string { return "/proc/self/exe" }
 
 // withSocketPath goes through a descriptor, since the path of a socket may have only 107 bytes.
-func withSocketPath(f Folder, use func(path string) error) error {
+func withSocketPath(f Folder, name string, use func(path string) error) error {
 	dir, err := os.Open(string(f))
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socketFile))
+	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), name))
 }
 
 // adoptOrphans makes every descendant our child when its parent dies, so that none can slip away.

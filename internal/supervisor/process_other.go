@@ -14,7 +14,9 @@ func executable() string {
 	return path
 }
 
-func withSocketPath(f Folder, use func(path string) error) error { return use(f.path(socketFile)) }
+func withSocketPath(f Folder, name string, use func(path string) error) error {
+	return use(f.path(name))
+}
 
 func adoptOrphans() {}
 

@@ -6,14 +6,10 @@ package supervisor
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"sync/atomic"
 	"syscall"
@@ -68,6 +64,16 @@ func Main(folder Folder) error {
 	return folder.RecordExit(exit)
 }
 
+// workload is the command and all that it starts.
+type workload interface {
+	// start closes gone once the command has ended and nothing of it is left.
+	start(output *os.File) (command *child, gone <-chan struct{}, err error)
+	enter(Guest) (*child, error)
+	// signal goes to the command's process group, and kill to everything.
+	signal(syscall.Signal)
+	kill()
+}
+
 func supervise(folder Folder, launch Launch, listener net.Listener) event.Exit {
 	// Catching a signal also undoes its being ignored, as under nohup, which the command would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGQUIT)
@@ -76,97 +82,62 @@ func supervise(folder Folder, launch Launch, listener net.Listener) event.Exit {
 
 	output, err := os.OpenFile(folder.Output(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
-		return event.Exit{Fault: true, Detail: err.Error()}
+		return ExitFor(err)
 	}
 	defer output.Close()
-	command, failure := start(folder, launch, output)
-	if command == nil {
-		fmt.Fprintln(output, "allot:", failure.Detail)
-		return failure
+	guests, err := folder.listen(guestSocketFile)
+	if err != nil {
+		return ExitFor(err)
+	}
+	launch.Env = append(append(os.Environ(), launch.Env...), folder.marker())
+	work := &onHost{Launch: launch}
+	command, gone, err := work.start(output)
+	if err != nil {
+		fmt.Fprintln(output, "allot:", err)
+		return ExitFor(err)
 	}
 	notices := make(chan api.Notice)
 	go serve(listener, notices)
+	go welcome(guests, work, command.ended)
 	var shuttingDown atomic.Bool
 	go func() {
 		<-shutdown
 		shuttingDown.Store(true)
 		notices <- launch.Notice
 	}()
-	exit := await(command.Process.Pid, notices)
+	exit := await(work, command, gone, notices)
 	exit.Shutdown = exit.Stopped && shuttingDown.Load()
 	return exit
 }
 
-// start returns either the running command or why there is none, with the statuses that shells use.
-func start(folder Folder, launch Launch, output *os.File) (*exec.Cmd, event.Exit) {
-	const cannotRun, notFound = 126, 127
-	if err := os.Chdir(launch.Dir); err != nil {
-		return nil, event.Exit{Code: cannotRun, Detail: fmt.Sprintf("cannot enter the working directory %.200s: %v", launch.Dir, errors.Unwrap(err))}
-	}
-	adoptOrphans()
-	command := exec.Command(launch.Command[0], launch.Command[1:]...)
-	command.Env = append(append(os.Environ(), launch.Env...), "PWD="+launch.Dir, folder.marker())
-	command.Stdout, command.Stderr = output, output
-	command.SysProcAttr = commandAttributes()
-
-	switch err := command.Start(); {
-	case err == nil:
-		return command, event.Exit{}
-	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return nil, event.Exit{Code: notFound, Detail: fmt.Sprintf("command not found: %.200s", launch.Command[0])}
-	default:
-		starved := errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM)
-		return nil, event.Exit{Code: cannotRun, Fault: starved, Detail: fmt.Sprintf("cannot run %.200s: %v", filepath.Base(launch.Command[0]), errors.Unwrap(err))}
-	}
-}
-
 // await carries out notices until the command and all that it started are gone.
-func await(pid int, notices <-chan api.Notice) (exit event.Exit) {
-	ended, gone := make(chan syscall.WaitStatus), make(chan struct{})
-	go reap(pid, ended, gone)
-
+func await(work workload, command *child, gone <-chan struct{}, notices <-chan api.Notice) (exit event.Exit) {
 	var deadline time.Time
 	var graceOver <-chan time.Time
-	for over := false; ; {
+	for running := command.ended; ; {
 		select {
 		case notice := <-notices:
-			if number, known := signals.Lookup(notice.Signal); known && !exit.Stopped && !over {
+			if number, known := signals.Lookup(notice.Signal); known && !exit.Stopped && running != nil {
 				exit.Stopped = true
-				_ = syscall.Kill(-pid, number)
+				work.signal(number)
 			}
 			if by := time.Now().Add(notice.Grace.Std()); deadline.IsZero() || by.Before(deadline) {
 				deadline, graceOver = by, time.After(notice.Grace.Std())
 			}
-		case status := <-ended:
-			over, exit.Code = true, status.ExitStatus()
-			if status.Signaled() {
-				exit.Code, exit.Detail = 128+int(status.Signal()), "killed by "+unix.SignalName(status.Signal())
-			}
+		case <-running:
 			// After a notice the rest keep their grace: a shell may die at once while its child saves a checkpoint.
-			if !exit.Stopped {
+			if running = nil; !exit.Stopped {
 				graceOver = time.After(stragglerPause)
 			}
 		case <-graceOver:
-			exit.Killed = exit.Killed || exit.Stopped && !over
-			killDescendants(pid)
+			exit.Killed = exit.Killed || exit.Stopped && running != nil
+			work.kill()
 			graceOver = time.After(stragglerPause) // their children become ours, and are next
 		case <-gone:
+			if exit.Code = command.code(); command.status.Signaled() {
+				exit.Detail = "killed by " + unix.SignalName(command.status.Signal())
+			}
 			return exit
-		}
-	}
-}
-
-// reap collects every descendant, and sends the command's own status first.
-func reap(pid int, ended chan<- syscall.WaitStatus, gone chan<- struct{}) {
-	defer close(gone)
-	for {
-		var status syscall.WaitStatus
-		child, err := syscall.Wait4(-1, &status, 0, nil)
-		if child == pid {
-			ended <- status
-		}
-		if err != nil && !errors.Is(err, syscall.EINTR) {
-			return
 		}
 	}
 }

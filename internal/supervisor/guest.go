@@ -1,0 +1,84 @@
+package supervisor
+
+import (
+	"encoding/json"
+	"errors"
+	"net"
+	"os"
+	"syscall"
+)
+
+// welcome runs the guests that [Folder.Enter] sends, until the command is over.
+func welcome(listener *net.UnixListener, work workload, over <-chan struct{}) {
+	go func() {
+		<-over
+		listener.Close()
+	}()
+	for {
+		conn, err := listener.AcceptUnix()
+		if err != nil {
+			return
+		}
+		go attend(conn, work, over)
+	}
+}
+
+func attend(conn *net.UnixConn, work workload, over <-chan struct{}) {
+	defer conn.Close()
+	requests, reports := json.NewDecoder(conn), json.NewEncoder(conn)
+	guest, err := admit(conn, requests, work)
+	if err != nil {
+		_ = reports.Encode(guestReport{Error: err.Error()})
+		return
+	}
+	_ = reports.Encode(guestReport{})
+	go func() {
+		for signal := syscall.Signal(0); requests.Decode(&signal) == nil; {
+			guest.signal(signal)
+		}
+		guest.signal(syscall.SIGKILL)
+	}()
+	select {
+	case <-guest.ended:
+	case <-over: // a shell left open must not use up the job's grace
+		guest.signal(syscall.SIGKILL)
+		<-guest.ended
+	}
+	_ = reports.Encode(guestReport{Code: guest.code()})
+}
+
+func admit(conn *net.UnixConn, requests *json.Decoder, work workload) (*child, error) {
+	files, err := receiveFiles(conn)
+	for _, file := range files {
+		defer file.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	var guest Guest
+	if err := requests.Decode(&guest); err != nil {
+		return nil, err
+	}
+	if len(files) != 3 || len(guest.Command) == 0 {
+		return nil, errors.New("a guest needs a command and three standard streams")
+	}
+	guest.Stdin, guest.Stdout, guest.Stderr = files[0], files[1], files[2]
+	return work.enter(guest)
+}
+
+func receiveFiles(conn *net.UnixConn) (files []*os.File, err error) {
+	control := make([]byte, syscall.CmsgSpace(3*4))
+	_, length, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:length])
+	if err != nil || len(messages) == 0 {
+		return nil, err
+	}
+	descriptors, err := syscall.ParseUnixRights(&messages[0])
+	for _, descriptor := range descriptors {
+		files = append(files, os.NewFile(uintptr(descriptor), "guest"))
+	}
+	return files, err
+}

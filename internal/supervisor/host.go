@@ -1,0 +1,103 @@
+package supervisor
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// onHost runs the command directly on the node.
+type onHost struct {
+	Launch
+	family  family
+	command *child
+}
+
+func (h *onHost) start(output *os.File) (command *child, gone <-chan struct{}, err error) {
+	adoptOrphans()
+	h.family.children = map[int]*child{}
+	if h.command, err = h.spawn(&exec.Cmd{Args: h.Command, Env: h.Env, Stdout: output, Stderr: output, SysProcAttr: commandAttributes()}); err != nil {
+		return nil, nil, err
+	}
+	reaped := make(chan struct{})
+	go func() {
+		defer close(reaped)
+		h.family.reap(h.command)
+	}()
+	return h.command, reaped, nil
+}
+
+func (h *onHost) enter(guest Guest) (*child, error) {
+	return h.spawn(&exec.Cmd{
+		Args: guest.Command, Env: slices.Concat(h.Env, guest.Env), Stdin: guest.Stdin, Stdout: guest.Stdout, Stderr: guest.Stderr,
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: guest.Terminal},
+	})
+}
+
+func (h *onHost) signal(signal syscall.Signal) { _ = syscall.Kill(-h.command.pid, signal) }
+
+func (h *onHost) kill() { killDescendants(h.command.pid) }
+
+func (h *onHost) spawn(command *exec.Cmd) (*child, error) {
+	command.Dir, command.Env = h.Dir, append(slices.Clip(command.Env), "PWD="+h.Dir)
+	if err := locate(command); err != nil {
+		return nil, err
+	}
+	c, err := h.family.add(command, (*exec.Cmd).Start)
+	if _, refused := errors.AsType[*fs.PathError](err); refused {
+		return nil, cannotStart(command.Args[0], err)
+	}
+	return c, err
+}
+
+// locate finds the program as a shell would: in the command's own directory and by its own PATH.
+func locate(command *exec.Cmd) error {
+	if err := checkDirectory(command.Dir); err != nil {
+		return err
+	}
+	program, dirs := command.Args[0], []string{""}
+	if !strings.Contains(program, "/") {
+		dirs = filepath.SplitList(lookupEnv(command.Env, "PATH"))
+	}
+	for _, dir := range dirs {
+		if command.Path = filepath.Join(dir, program); !filepath.IsAbs(command.Path) {
+			command.Path = filepath.Join(command.Dir, command.Path)
+		}
+		if _, err := exec.LookPath(command.Path); err == nil || strings.Contains(program, "/") {
+			return nil
+		}
+	}
+	return cannotStart(program, fs.ErrNotExist)
+}
+
+func checkDirectory(dir string) error {
+	if _, err := os.Stat(dir + "/."); err != nil {
+		return Failf(cannotRun, "cannot enter the working directory %.200s: %v", dir, errors.Unwrap(err))
+	}
+	return nil
+}
+
+func cannotStart(program string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return Failf(notFound, "command not found: %.200s", program)
+	case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.ENOMEM):
+		return err
+	}
+	return Failf(cannotRun, "cannot run %.200s: %v", filepath.Base(program), errors.Unwrap(err))
+}
+
+// lookupEnv takes a variable's last value, as a started process does.
+func lookupEnv(environ []string, name string) string {
+	for _, variable := range slices.Backward(environ) {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
