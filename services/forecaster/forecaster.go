@@ -1,5 +1,10 @@
-// Package forecaster guesses how long each job will run: when it is submitted, whenever it outlives the guess,
-// and when the progress that it reports says otherwise.
+// Package forecaster looks ahead for the solver.
+//
+// It guesses how long each job will run: when it is submitted, whenever it outlives the guess, and when the progress
+// that it reports says otherwise.
+//
+// It measures the demand on each service, logs a summary of every step, and draws the curve of replicas that should
+// be ready over the next day.
 package forecaster
 
 import (
@@ -14,22 +19,39 @@ import (
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
-	return runner.Run(ctx, env, event.Forecaster, NewCore())
+	c := &core{}
+	return runner.Run(ctx, env, event.Forecaster, c, c.listen, c.poll)
 }
 
 // NewCore is the service without its I/O.
 func NewCore() runner.Core { return &core{} }
 
-type core struct{ memory memory }
+type core struct {
+	memory memory
+	feeds  map[string]*feed
+	// deaf is the last time at which this copy could not have heard a sample.
+	deaf time.Time
+}
 
-type memory struct{ Runtimes runtimes }
+type memory struct {
+	Runtimes  runtimes
+	Forecasts map[string]*forecast
+}
 
 func (c *core) Memory() any { return &c.memory }
 
-func (c *core) Fold(s *state.State, e event.Event) { c.memory.Runtimes.fold(s, e) }
+func (c *core) Fold(s *state.State, e event.Event) {
+	c.memory.Runtimes.fold(s, e)
+	c.foldDemand(s, e)
+}
 
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	c.memory.Runtimes.decide(&d, s, now)
+	for _, v := range s.Services {
+		if f := c.feed(v.Name); f != nil && !d.Full() {
+			c.decideDemand(&d, s, v, f, now)
+		}
+	}
 	return d
 }
 
