@@ -3,7 +3,7 @@ package demand
 import "time"
 
 // deadBand is added to the margin before a replica is let go, so that demand at the edge of one does not toggle it.
-const deadBand = 0.25
+const deadBand = 0.5
 
 // damper lets the number of replicas rise at once, and fall only when they have been spare for a while.
 type damper struct {

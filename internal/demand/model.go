@@ -15,12 +15,17 @@ import (
 // The margin starts high, since a young model does not know how wrong it can be.
 const (
 	firstMargin = 2.5
-	maxMargin   = 4
-	marginFall  = 0.7 // in a day in which all demand is served
+	maxMargin   = 6
+	// The margin falls by one in a day in which all demand is served. With an allowance below this one, shortfalls
+	// are rare and each weighs much, so it moves more slowly.
+	briskAllowance = 0.01
 )
 
-// maxReplicas keeps absurd demand from overflowing anything.
-const maxReplicas = 1_000_000
+// No margin takes a forecast beyond this many times the highest recent demand.
+const overHighest = 2
+
+// MaxReplicas keeps absurd demand from overflowing anything.
+const MaxReplicas = 1_000_000
 
 // Settings are what a model takes from its service. All but the ceiling must be positive.
 type Settings struct {
@@ -37,7 +42,7 @@ func (s Settings) Hold() time.Duration { return max(s.Step, s.Day/48) }
 // Serve is the number of replicas that serve a demand.
 func (s Settings) Serve(demand float64) int {
 	const slack = 1e-9 // for rounding errors
-	return int(min(maxReplicas, math.Ceil(demand/s.Capacity*(1-slack))))
+	return int(min(MaxReplicas, math.Ceil(demand/s.Capacity*(1-slack))))
 }
 
 // grain is the finest that history is kept and that a curve is drawn.
@@ -130,14 +135,14 @@ func (m *Model) learn(o Observation) {
 func (m *Model) calibrate(o Observation) {
 	unserved := max(0, o.Value-float64(m.Damper.Replicas)*m.Capacity)
 	if typical := m.Typical.Mean; typical > 0 {
-		excess := (unserved/m.Unserved - o.Value) / typical
-		m.Margin = min(maxMargin, max(0, m.Margin+marginFall*excess*days(o.span(), m.Day)))
+		excess := (unserved - m.Unserved*o.Value) / typical * days(o.span(), m.Day)
+		m.Margin = min(maxMargin, max(0, m.Margin+excess/max(m.Unserved, briskAllowance)))
 	}
 }
 
 // need is the replicas for the step that starts at a time, with so much added to the margin.
 func (m *Model) need(at time.Time, extra float64) int {
-	demand := m.Predictor.predict(at).bound(m.Margin + extra)
+	demand := min(m.Predictor.predict(at).bound(m.Margin+extra), overHighest*m.Predictor.Highest*m.Predictor.Highest)
 	if demand < min(m.Typical.Mean, m.Capacity)*m.Unserved/10 {
 		return 0 // rounding up would otherwise keep one replica of an idle service for ever
 	}

@@ -114,7 +114,9 @@ func (p *predictor) learn(o Observation, capacity float64) {
 	seasonal, daily := p.seasonal(at), p.daily(at)
 	p.Seasons.add(seasonal, weight)
 	p.Surprises.add(root-seasonal, weight)
-	p.Weekly.add(o, root-daily)
+	if seenBefore := p.Daily.at(at).Weight > 0.99; seenBefore {
+		p.Weekly.add(o, root-daily)
+	}
 	p.Daily.add(o, root)
 	p.Level.add(root, weight, 1)
 	p.Highest, p.End = max(root, p.Highest*math.Exp(-weight/daysInWeek)), o.Until

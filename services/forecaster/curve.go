@@ -70,9 +70,9 @@ func (r review) redraw(urgent int, alert string) *event.ServiceForecast {
 
 // urgent is the replicas that the raw samples call for now.
 func (r review) urgent(s *state.State) int {
-	load := r.feed.surge.load(r.now, r.Model.Step)
-	replicas := r.Model.Serve(load)
-	if replicas > r.standing.At(r.now) {
+	standing := r.standing.At(r.now)
+	replicas := min(standing, r.feed.surge.high(r.now, r.Model.Settings))
+	if load := r.feed.surge.load(r.now, r.Model.Step); r.Model.Serve(load) > standing {
 		replicas = r.Model.Serve(load * headroom)
 	}
 	if r.feed.surge.backlog(r.now, r.Model.Step) {

@@ -45,15 +45,15 @@ func (c *core) Sample(service string, sample api.DemandSample, at time.Time) {
 	if f == nil || !plausible(sample.Value) || !plausible(sample.Queue) || at.Before(f.heard) {
 		return
 	}
-	step := c.memory.Forecasts[service].Model.Step
+	settings := c.memory.Forecasts[service].Model.Settings
 	if n := len(f.unlogged); n == 0 || !at.Before(f.unlogged[n-1].Until) {
-		from := demand.Align(at, step).UTC()
-		f.unlogged = append(f.unlogged[max(0, n+1-maxUnlogged):], event.DemandObserved{Service: service, From: from, Until: from.Add(step)})
+		from := demand.Align(at, settings.Step).UTC()
+		f.unlogged = append(f.unlogged[max(0, n+1-maxUnlogged):], event.DemandObserved{Service: service, From: from, Until: from.Add(settings.Step)})
 	}
 	summary := &f.unlogged[len(f.unlogged)-1]
 	summary.Samples++
 	summary.Value += (sample.Value - summary.Value) / float64(summary.Samples)
-	f.surge.add(sample, at, step)
+	f.surge.add(sample, at, settings)
 	f.heard, f.trouble, f.settled = at, "", false
 }
 

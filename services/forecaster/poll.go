@@ -22,8 +22,11 @@ type source interface {
 	measure(ctx context.Context, ready []api.Endpoint) (api.DemandSample, error)
 }
 
-// errTooEarly is from a source that is well, but needs another look to know a rate.
-var errTooEarly = errors.New("a counter has been read only once")
+// These are how every service begins, and so deserve no warning.
+var (
+	errNoReplica = errors.New("no replica is ready")
+	errTooEarly  = errors.New("a counter has been read only once")
+)
 
 type poller struct {
 	demand api.Demand
@@ -65,7 +68,7 @@ func (c *core) pollService(ctx context.Context, r *runner.Runner, name string, s
 	}
 	interval, warnings := pollInterval(spec.Step.Std()), rate.Sometimes{Interval: 10 * time.Minute}
 	for tick := time.Tick(interval); ctx.Err() == nil; {
-		if err := c.pollOnce(ctx, r, name, from, interval); err != nil {
+		if err := c.pollOnce(ctx, r, name, from, interval); err != nil && !errors.Is(err, errNoReplica) {
 			warnings.Do(func() { r.Logger.Warn("could not measure demand", "of", name, "error", err) })
 		}
 		select {

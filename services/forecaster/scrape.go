@@ -84,7 +84,7 @@ func total(meters []*meter) (sum api.DemandSample, err error) {
 		}
 	}
 	if len(meters) == 0 {
-		return sum, errors.New("no replica is ready")
+		return sum, errNoReplica
 	}
 	answered := float64(len(meters) - len(failed))
 	if answered == 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -20,6 +21,8 @@ const (
 type surge struct {
 	recent []reading // the last three
 	queue  queue
+	// highs are the replicas that the load has lately needed: ever later, and ever fewer.
+	highs []api.Level
 }
 
 type reading struct {
@@ -35,10 +38,13 @@ type queue struct {
 	records, misses int
 }
 
-func (s *surge) add(sample api.DemandSample, at time.Time, step time.Duration) {
+func (s *surge) add(sample api.DemandSample, at time.Time, settings demand.Settings) {
 	s.recent = append(s.recent[max(0, len(s.recent)-2):], reading{at, sample.Value})
+	needed := settings.Serve(s.load(at, settings.Step))
+	s.highs = slices.DeleteFunc(s.highs, func(high api.Level) bool { return high.Replicas <= needed || !lately(high, at, settings) })
+	s.highs = append(s.highs, api.Level{From: at, Replicas: needed})
 	s.queue.highest = max(s.queue.highest, sample.Queue)
-	if at.Sub(s.queue.looked) >= pollInterval(step)/2 {
+	if at.Sub(s.queue.looked) >= pollInterval(settings.Step)/2 {
 		s.queue.look(at)
 	}
 }
@@ -69,6 +75,20 @@ func (s *surge) load(now time.Time, step time.Duration) float64 {
 		return median
 	}
 	return last
+}
+
+// high is the most replicas that the load has needed lately. The model sees only means, and would let some of them go.
+func (s *surge) high(now time.Time, settings demand.Settings) int {
+	for _, high := range s.highs {
+		if lately(high, now, settings) {
+			return high.Replicas
+		}
+	}
+	return 0
+}
+
+func lately(high api.Level, now time.Time, settings demand.Settings) bool {
+	return now.Sub(high.From) < settings.Hold()*2/3
 }
 
 // backlog reports whether the queue keeps growing.
