@@ -4,7 +4,7 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 LINT_VERSION := 2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-.PHONY: build run test bench highs lint schemas
+.PHONY: build run test bench highs traefik lint schemas
 
 build:
 	go build -o bin/allot ./cmd/allot
@@ -22,6 +22,11 @@ bench: build highs
 
 highs:
 	@scripts/install-highs
+
+# One test needs Traefik, and is skipped without it outside CI.
+traefik: .tools/traefik/bin/traefik
+.tools/traefik/bin/traefik:
+	micromamba create -y -q -p $(CURDIR)/.tools/traefik -c conda-forge 'traefik>=3,<4'
 
 lint: $(LINT)
 	@test -z "$$(gofmt -l $$(git ls-files '*.go') | tee /dev/stderr)" || { echo "run gofmt -w on these files" >&2; exit 1; }

@@ -28,6 +28,10 @@ const patience = 2 * time.Minute
 var binary string
 
 func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == replicaRole {
+		serveAsReplica(os.Args[2])
+		return
+	}
 	dir, err := os.MkdirTemp("", "allot-e2e")
 	if err != nil {
 		panic(err)
@@ -47,7 +51,7 @@ func TestMain(m *testing.M) {
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	deadline := time.After(patience)
-	for tick := time.Tick(20 * time.Millisecond); !done(); {
+	for tick := time.Tick(50 * time.Millisecond); !done(); {
 		select {
 		case <-tick:
 		case <-deadline:

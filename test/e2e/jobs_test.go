@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -48,6 +49,17 @@ func TestFollowingLogs(t *testing.T) {
 	s.write("go", "")
 	assert.Zero(t, follower.wait())
 	assert.Equal(t, 200001, strings.Count(follower.text(), "\n"))
+}
+
+func TestExamplesWork(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	examples, err := filepath.Abs("../../examples")
+	require.NoError(t, err)
+	s.up("--config", examples+"/cluster.yaml")
+	s.start("logs", "-f", s.as("user1").allot("submit", "-f", examples+"/job.yaml")).awaitText("1\n")
+	s.as("user4").allot("service", "apply", examples+"/service/service.yaml")
+	assert.Equal(t, "serving", s.service().Team)
 }
 
 func TestWrongCallsAndFailuresDiffer(t *testing.T) {

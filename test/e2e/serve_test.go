@@ -56,8 +56,8 @@ func (o *outsideNATS) stop() {
 	o.server.WaitForShutdown()
 }
 
-func (s shell) serveAgent(node string, flags ...string) *daemon {
-	agent := s.start(append([]string{"serve", "agent", "--node", node, "--simulate-gpus", "4"}, flags...)...)
+func (s shell) serveAgent(node string) *daemon {
+	agent := s.start("serve", "agent", "--node", node, "--simulate-gpus", "4")
 	agent.awaitText("registered")
 	return agent
 }
