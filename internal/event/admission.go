@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -96,7 +97,7 @@ type Terms struct {
 func (e *JobAdmitted) Last() api.JobID { return e.Job + api.JobID(max(1, e.Array.Count)-1) }
 
 // Share is the CPUs, in thousandths, and memory that go with so many of a job's GPUs on one node. Zero is no limit.
-func (t *Terms) Share(gpus int) (milliCPUs int, memory api.Size) {
+func (t Terms) Share(gpus int) (milliCPUs int, memory api.Size) {
 	milliCPUs, memory = int(math.Round(1000*t.CPUs)), t.Memory
 	if gpus == t.GPUs {
 		return milliCPUs, memory
@@ -125,7 +126,25 @@ type JobDuplicate struct {
 type JobCancelling struct {
 	Header
 	Answer
-	Job api.JobID `json:"job"`
+	Job  api.JobID   `json:"job,omitempty"`
+	Jobs []api.JobID `json:"jobs,omitempty"`
+}
+
+// JobChanged accepts a change.
+type JobChanged struct {
+	Header
+	Answer
+	api.Change
+}
+
+// Changed is the terms after a change. Those that decide where a job runs stay as they are once it does.
+func (t Terms) Changed(c api.Change, running bool) Terms {
+	t.Name, t.TimeLimit = cmp.Or(c.Name, t.Name), cmp.Or(c.TimeLimit, t.TimeLimit)
+	t.Priority, t.Hold = *cmp.Or(c.Priority, &t.Priority), *cmp.Or(c.Hold, &t.Hold)
+	if !running {
+		t.GPUs, t.Tier = int(*cmp.Or(c.GPUs, new(float64(t.GPUs)))), *cmp.Or(c.Tier, &t.Tier)
+	}
+	return t
 }
 
 // RequestRejected refuses any request other than a job.

@@ -81,6 +81,7 @@ var Kinds = []Kind{
 	{"job.rejected", Admission, reflect.TypeFor[JobRejected]()},
 	{"job.duplicate", Admission, reflect.TypeFor[JobDuplicate]()},
 	{"job.cancelling", Admission, reflect.TypeFor[JobCancelling]()},
+	{"job.changed", Admission, reflect.TypeFor[JobChanged]()},
 	{"request.rejected", Admission, reflect.TypeFor[RequestRejected]()},
 	{"job.predicted", Forecaster, reflect.TypeFor[JobPredicted]()},
 	{"demand.observed", Forecaster, reflect.TypeFor[DemandObserved]()},

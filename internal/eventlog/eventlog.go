@@ -1,5 +1,5 @@
 // Package eventlog keeps allot's data in JetStream: the log itself, the inbox in front of it, and the bounded stores
-// beside it. Only the log is the truth; the others can be deleted.
+// beside it. Only the log is the truth; the others can be deleted, at the cost of the jobs' output and environments.
 package eventlog
 
 import (
@@ -31,6 +31,7 @@ type Log struct {
 	events    jetstream.Stream
 	inbox     jetstream.Stream
 	output    jetstream.Stream
+	secrets   jetstream.Stream
 	snapshots jetstream.ObjectStore
 	logger    *slog.Logger
 }
@@ -54,6 +55,9 @@ func Open(ctx context.Context, conn *nats.Conn, logger *slog.Logger) (*Log, erro
 		return nil, err
 	}
 	if l.inbox, err = l.ensureInbox(ctx); err != nil {
+		return nil, err
+	}
+	if l.secrets, err = l.ensure(ctx, secretsConfig); err != nil {
 		return nil, err
 	}
 	if l.output, err = l.ensure(ctx, outputConfig); err != nil {

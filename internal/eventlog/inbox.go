@@ -24,6 +24,7 @@ type Verb string
 const (
 	Submit    Verb = "submit"
 	Cancel    Verb = "cancel"
+	Change    Verb = "change"
 	Configure Verb = "apply"
 	Grant     Verb = "grant"
 	Revoke    Verb = "revoke"
@@ -36,7 +37,7 @@ const (
 
 // Verbs lists them.
 var Verbs = []string{
-	string(Submit), string(Cancel), string(Configure), string(Grant), string(Revoke), string(Pause),
+	string(Submit), string(Cancel), string(Change), string(Configure), string(Grant), string(Revoke), string(Pause),
 	string(ApplyService), string(DeleteService), string(ImportDemand),
 }
 

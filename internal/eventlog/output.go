@@ -18,7 +18,10 @@ import (
 // MaxOutputPiece is the most bytes of output in one message.
 const MaxOutputPiece = 64 << 10
 
-const offsetHeader = "Allot-Offset"
+const (
+	offsetHeader = "Allot-Offset"
+	rankHeader   = "Allot-Rank"
+)
 
 // The oldest output goes first. The node keeps all of it in a file, so it is not worth a sync.
 var outputConfig = jetstream.StreamConfig{
@@ -39,6 +42,7 @@ func (l *Log) AppendOutput(ctx context.Context, job api.JobID, piece api.Output)
 	message.Data = piece.Data
 	offset := strconv.FormatInt(piece.Offset, 10)
 	message.Header.Set(offsetHeader, offset)
+	message.Header.Set(rankHeader, strconv.Itoa(piece.Rank))
 	_, err := l.js.PublishMsg(ctx, message, jetstream.WithMsgID(fmt.Sprint(message.Subject, "@", offset, "+", len(piece.Data))))
 	return err
 }
@@ -56,19 +60,24 @@ func (l *Log) OutputEnd(ctx context.Context, node string, id event.AttemptID) (i
 }
 
 // ReadOutput returns as much of a job's output after a cursor as fits in a reply, and the next cursor.
-func (l *Log) ReadOutput(ctx context.Context, job api.JobID, after uint64) ([]api.Output, uint64, error) {
+func (l *Log) ReadOutput(ctx context.Context, request api.LogsRequest) ([]api.Output, uint64, error) {
 	const maxBytes, maxPieces = 512 << 10, 500
-	pieces := []api.Output{}
+	pieces, after, attempt := []api.Output{}, request.After, "*"
+	if request.Attempt > 0 {
+		attempt = strconv.Itoa(request.Attempt)
+	}
 	for size := 0; size < maxBytes && len(pieces) < maxPieces; {
-		message, err := l.output.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(fmt.Sprintf("allotout.*.%d.*", job)))
+		message, err := l.output.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(fmt.Sprintf("allotout.*.%d.%s", request.Job, attempt)))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			break
 		}
 		if err != nil {
 			return nil, 0, err
 		}
-		pieces = append(pieces, pieceOf(message))
-		after, size = message.Sequence, size+len(message.Data)
+		after = message.Sequence
+		if piece := pieceOf(message); request.Rank == nil || *request.Rank == piece.Rank {
+			pieces, size = append(pieces, piece), size+len(piece.Data)
+		}
 	}
 	return pieces, after, nil
 }
@@ -79,6 +88,7 @@ func pieceOf(message *jetstream.RawStreamMsg) api.Output {
 		piece.Node = tokens[1]
 		piece.Attempt, _ = strconv.Atoi(tokens[3])
 	}
+	piece.Rank, _ = strconv.Atoi(message.Header.Get(rankHeader))
 	piece.Offset, _ = strconv.ParseInt(message.Header.Get(offsetHeader), 10, 64)
 	return piece
 }

@@ -97,7 +97,7 @@ func permissions(user string, admin bool) *server.Permissions {
 	subscribe := []string{api.InboxPrefix(user) + ".>", api.EndpointsSubject("*")}
 	if admin {
 		publish = append(publish, "allot.demand.*",
-			"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.*")
+			"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.ALLOT_LOG")
 		subscribe = append(subscribe, "allot.>", "_INBOX.>")
 	}
 	return &server.Permissions{

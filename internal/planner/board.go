@@ -27,14 +27,18 @@ type board struct {
 
 // newBoard lays out a problem's nodes, limits and holds.
 func newBoard(p *Problem) *board {
+	return layOut(p, slices.ContainsFunc(p.Jobs, func(j Job) bool { return j.needsHost() }))
+}
+
+// layOut counts CPUs and memory only if some job will ask for them.
+func layOut(p *Problem, hostsAskedFor bool) *board {
 	b := &board{layout: newLayout(p.Nodes), steps: max(1, p.Steps)}
 	b.whole = b.anyGPU.widest + 1
 	b.words = len(b.anyGPU.nodes)
 	b.makeScratch()
 	b.gpus = freeOverTime[int32](p, b.steps, func(r Resources) int { return r.GPUs },
 		func(n Node) int { return n.GPUs - n.Withheld })
-	if slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.needsHost() }) &&
-		slices.ContainsFunc(p.Jobs, func(j Job) bool { return j.needsHost() }) {
+	if slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.needsHost() }) && hostsAskedFor {
 		b.cpus = freeOverTime[int64](p, b.steps, func(r Resources) int { return r.MilliCPUs },
 			func(n Node) int { return orUnlimited(n.MilliCPUs) })
 		b.memory = freeOverTime[int64](p, b.steps, func(r Resources) int { return r.MemoryMiB },

@@ -9,10 +9,9 @@ type Pass struct {
 	reasons explainer
 }
 
-// NewPass lays out a problem's nodes, holds and services. Its jobs are left to [Pass.Place];
-// CPUs and memory are counted only if one of them needs any.
+// NewPass lays out a problem's nodes, holds and services. Its jobs are left to [Pass.Place].
 func NewPass(p *Problem) *Pass {
-	b := newBoard(p)
+	b := layOut(p, true)
 	serve(p, b)
 	return newPass(p, b)
 }

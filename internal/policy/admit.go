@@ -30,7 +30,8 @@ var checkpointGrace = map[api.Kind]api.Duration{
 
 // Admit fills in the defaults of a valid job, and checks that its user may ask for it.
 func Admit(s *state.State, user string, spec api.JobSpec, now time.Time) (event.Terms, error) {
-	team, err := chooseTeam(&s.Config, user, spec.Team)
+	config := &s.Config
+	team, err := chooseTeam(config, user, spec.Team)
 	if err != nil {
 		return event.Terms{}, err
 	}
@@ -54,15 +55,32 @@ func Admit(s *state.State, user string, spec api.JobSpec, now time.Time) (event.
 	if spec.Checkpoint {
 		terms.Grace = valueOr(spec.Grace, checkpointGrace[terms.Kind])
 	}
-	longest := team.MaxTimeLimit
-	if interactive := s.Config.Settings().InteractiveTimeLimit; terms.Kind == api.Interactive {
-		longest = min(cmp.Or(longest, interactive), interactive)
+	if terms.GPUs == 0 {
+		terms.CPUs = cmp.Or(terms.CPUs, 1)
 	}
+	if terms.Exclusive {
+		if terms.GPUs, err = wholeNodes(s, terms); err != nil {
+			return terms, err
+		}
+	}
+	longest := longestTimeLimit(config, team, terms.Kind)
 	terms.TimeLimit = cmp.Or(spec.TimeLimit, min(cmp.Or(team.DefaultTimeLimit, longest), cmp.Or(longest, cluster.MaxDuration)))
-	if longest > 0 && terms.TimeLimit > longest {
-		return terms, document.Invalid("time_limit", "got %s; team %s allows at most %s for a job of this kind", terms.TimeLimit, team.Name, longest)
+	return terms, cmp.Or(checkLength(config, team, terms), checkTier(config, user, team, terms), checkSize(config, team, terms), checkTimes(terms, now))
+}
+
+// longestTimeLimit is zero if there is none.
+func longestTimeLimit(config *cluster.Config, team cluster.Team, kind api.Kind) api.Duration {
+	if interactive := config.Settings().InteractiveTimeLimit; kind == api.Interactive {
+		return min(cmp.Or(team.MaxTimeLimit, interactive), interactive)
 	}
-	return terms, cmp.Or(checkTier(&s.Config, user, team, terms), checkSize(&s.Config, team, terms), checkTimes(terms, now))
+	return team.MaxTimeLimit
+}
+
+func checkLength(config *cluster.Config, team cluster.Team, terms event.Terms) error {
+	if longest := longestTimeLimit(config, team, terms.Kind); longest > 0 && terms.TimeLimit > longest {
+		return document.Invalid("time_limit", "got %s; team %s allows at most %s for a job of this kind", terms.TimeLimit, team.Name, longest)
+	}
+	return nil
 }
 
 // chooseTeam prefers the one team that lists the user, to any that is open to all.
@@ -173,7 +191,7 @@ func checkTimes(terms event.Terms, now time.Time) error {
 
 // Warnings tell the user of an admitted job what they stand to lose.
 func Warnings(s *state.State, terms event.Terms, now time.Time) []string {
-	if terms.Checkpoint || !terms.Preemptible {
+	if terms.Checkpoint || !terms.Preemptible || terms.GPUs == 0 {
 		return nil
 	}
 	const cure = "it does not checkpoint, so it starts over if it is preempted"

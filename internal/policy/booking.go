@@ -21,7 +21,7 @@ const (
 // timed jobs have their GPUs planned ahead and promised. Runtimes are too uncertain to do that for all.
 func timed(job *state.Job, now time.Time) bool {
 	switch {
-	case job.Tier == api.Opportunistic, job.CancelledBy != "", job.EarliestStart.After(now.Add(bookingHorizon)):
+	case job.Tier == api.Opportunistic, job.CancelledBy != "", job.Blocked(), job.EarliestStart.After(now.Add(bookingHorizon)):
 		return false
 	case job.Reservation != nil:
 		return job.Reservation.Purpose == event.Timed
@@ -191,7 +191,7 @@ func (b *Booking) plan(bookings Bookings) planner.Plan {
 	for i, id := range b.jobs {
 		at := planner.Placement{Start: b.line.at(bookings.jobs[id].Start)}
 		for _, p := range bookings.jobs[id].Parts {
-			at.Parts = append(at.Parts, part(slices.Index(b.nodes, p.Node), p.GPUs))
+			at.Parts = append(at.Parts, planner.Part{Node: slices.Index(b.nodes, p.Node), Resources: b.Problem.Jobs[i].Share(p.GPUs)})
 		}
 		if !slices.ContainsFunc(at.Parts, func(p planner.Part) bool { return p.Node < 0 }) {
 			plan.Jobs[i] = at

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -50,7 +52,7 @@ func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node
 		d := ds[nodes[part.Node]]
 		assignment := api.Assignment{
 			Job: job.ID, Attempt: job.Attempts + 1, Name: job.Name, Team: job.Team,
-			GPUs: d.free[:part.GPUs:part.GPUs], Admitted: job.Admitted,
+			GPUs: d.take(nodes[part.Node], part.GPUs), Admitted: job.Admitted,
 		}
 		if job.Replica != nil {
 			assignment.Service = job.Replica.Service
@@ -58,8 +60,29 @@ func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node
 		if len(parts) > 1 {
 			assignment.Gang = api.Gang{Rank: rank, Size: len(parts), Leader: nodes[parts[0].Node].Address}
 		}
-		d.free, d.added = d.free[part.GPUs:], append(d.added, assignment)
+		d.added = append(d.added, assignment)
 	}
+}
+
+// take names the best-connected of a node's free GPUs: those of the smallest clique that has enough, or else of the
+// largest cliques first.
+func (d *draft) take(node *state.Node, count int) []string {
+	clique, free := map[string]int{}, map[int]int{}
+	for _, device := range node.Devices {
+		if clique[device.UUID] = device.Clique; slices.Contains(d.free, device.UUID) {
+			free[device.Clique]++
+		}
+	}
+	misfit := func(uuid string) int {
+		if spare := free[clique[uuid]] - count; spare >= 0 {
+			return spare
+		}
+		return 2*len(node.Devices) - free[clique[uuid]]
+	}
+	slices.SortStableFunc(d.free, func(a, b string) int { return cmp.Or(misfit(a)-misfit(b), clique[a]-clique[b]) })
+	taken := append([]string{}, d.free[:count]...)
+	d.free = d.free[count:]
+	return taken
 }
 
 // allocations tells every node whose holds have changed. Those with new work always fit; the rest can wait a round.

@@ -10,6 +10,9 @@ import (
 
 // nodesFor lists the nodes that a job may use, or is nil if it may use all.
 func (g *grid) nodesFor(job *state.Job) []int {
+	if choosy(job) {
+		return g.vacanciesFor(job)
+	}
 	if job.Replica == nil {
 		return g.nodesOf(nil)
 	}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -27,12 +28,20 @@ func (r *Round) summary(c *candidate) string {
 	switch c.reason {
 	case api.WaitEarliestStart:
 		return "its earliest start is " + r.when(c.EarliestStart)
+	case api.WaitHeld:
+		return `it is held; "allot release" lets it go`
+	case api.WaitDependency:
+		return "it waits for " + awaited(c.After[0])
+	case api.WaitThrottle:
+		return fmt.Sprintf("its array may run %d tasks at once", c.Task.Throttle)
+	case api.WaitResources:
+		return "no node has free what it needs: " + needsOf(c.Job)
 	case api.WaitPaused:
 		return strings.TrimSuffix("scheduling is paused: "+r.state.Pause.Note, ": ")
 	case api.WaitBackoff:
 		return "its last attempt hit a fault; it is retried " + r.when(c.RetryAt)
 	case api.WaitNoNode:
-		return fmt.Sprintf("no present nodes can hold %s; it waits for nodes to join", gpusOf(c.Job))
+		return fmt.Sprintf("no present nodes can hold %s; it waits for nodes to join", needsOf(c.Job))
 	case api.WaitLimit:
 		return "it would exceed " + c.limit.String()
 	case api.WaitGuarantee:
@@ -46,7 +55,7 @@ func (r *Round) summary(c *candidate) string {
 	case api.WaitFragmentation:
 		return fmt.Sprintf("fragmentation: %d GPUs are free, but not together as it needs its %d", r.freeFor(c.Job), c.GPUs)
 	case api.WaitCapacity:
-		return fmt.Sprintf("it needs %s, with %d free", gpusOf(c.Job), r.freeFor(c.Job))
+		return fmt.Sprintf("it needs %s, with %d free", needsOf(c.Job), r.freeFor(c.Job))
 	}
 	return "about to start"
 }
@@ -114,6 +123,8 @@ func (r *Round) explainNodes(why *explanation, c *candidate) {
 	switch {
 	case len(islands) == 0:
 		why.advise(`start an agent, with "allot serve agent"`)
+	case most >= c.GPUs:
+		why.advise(`ask for less of a node, or other labels; "allot nodes" shows what each has`)
 	case most == 0:
 		why.advise("ask for one of those GPU models")
 	default:
@@ -286,8 +297,37 @@ func rough(d time.Duration) api.Duration {
 	return api.Duration(max(d.Round(time.Second), time.Second))
 }
 
-func gpusOf(job *state.Job) string {
-	return strings.Join(strings.Fields(fmt.Sprintf("%d %s GPU(s)", job.GPUs, strings.Join(job.GPUModels, " or "))), " ")
+func needsOf(job *state.Job) string {
+	text := strings.Join(strings.Fields(fmt.Sprintf("%d %s GPU(s)", job.GPUs, strings.Join(job.GPUModels, " or "))), " ")
+	for _, need := range []struct {
+		given bool
+		text  string
+	}{
+		{job.GPUMemory > 0, fmt.Sprint(" of ", job.GPUMemory)},
+		{job.CPUs > 0, fmt.Sprint(", ", job.CPUs, " CPU(s)")},
+		{job.Memory > 0, fmt.Sprint(", ", job.Memory, " of memory")},
+		{job.Scratch > 0, fmt.Sprint(", ", job.Scratch, " of scratch")},
+		{job.Exclusive, ", alone"},
+	} {
+		if need.given {
+			text += need.text
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(job.NodeLabels)) {
+		text += fmt.Sprintf(", label %s=%s", key, job.NodeLabels[key])
+	}
+	return text
+}
+
+func awaited(dep state.Dependency) string {
+	end := "finish"
+	if dep.OK {
+		end = "succeed"
+	}
+	if dep.From == dep.To {
+		return fmt.Sprintf("job %d to %s", dep.From, end)
+	}
+	return fmt.Sprintf("all of array %d to %s", dep.From, end)
 }
 
 func some(names []string) string {

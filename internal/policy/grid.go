@@ -52,7 +52,9 @@ type grid struct {
 	leaving      []int // stopping GPUs that are not pinned to anyone
 
 	dedicated map[*state.Service][]int // nodes; under nil, those that are open to all
-	placedOn  map[api.JobID]string     // the replicas that this round has placed
+	tenancies map[string]*tenancy
+	vacancies map[vacancyKey][]int
+	placedOn  map[api.JobID]string // the replicas that this round has placed
 }
 
 // newGrid lays out the running jobs, each for as long as until says.
@@ -60,6 +62,7 @@ func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid 
 	s := st.state
 	g := &grid{Standing: st, line: line, limits: newLimits(s, st.teams), reservations: map[api.JobID]int{}, index: make([]int, len(s.Nodes))}
 	g.dedicated, g.placedOn = map[*state.Service][]int{}, map[api.JobID]string{}
+	g.vacancies = map[vacancyKey][]int{}
 	g.problem = planner.Problem{Steps: len(line), Holds: make([]planner.Hold, len(s.Running), len(s.Running)+16)}
 	parts := make([]planner.Part, len(s.Running)) // most jobs have just one
 	for i := range s.Running {
@@ -92,8 +95,8 @@ func (g *grid) addNode(node *state.Node) {
 		free -= gpus
 		i, live := g.state.Running.Search(held.Job)
 		live = live && g.holders[i].Attempts == held.Attempt
-		if live && held.Stop == nil && !g.holders[i].Attempt.Ending() {
-			g.problem.Holds[i].Parts = append(g.problem.Holds[i].Parts, part(len(g.nodes), gpus))
+		if live && (gpus == 0 || held.Stop == nil && !g.holders[i].Attempt.Ending()) {
+			g.problem.Holds[i].Parts = append(g.problem.Holds[i].Parts, planner.Part{Node: len(g.nodes), Resources: resources(g.holders[i].Job, gpus)})
 			continue
 		}
 		if stopping += gpus; live {
@@ -102,8 +105,9 @@ func (g *grid) addNode(node *state.Node) {
 	}
 	g.nodes, g.free, g.stopping = append(g.nodes, node), append(g.free, free), append(g.stopping, stopping)
 	g.problem.Nodes = append(g.problem.Nodes, planner.Node{
-		Resources: planner.Resources{GPUs: len(node.Devices)}, Withheld: len(node.Devices) - usable,
-		Model: node.Model(), Fabric: node.Fabric,
+		Resources: planner.Resources{GPUs: len(node.Devices), MilliCPUs: 1000 * node.CPUs, MemoryMiB: int(node.Memory)},
+		Withheld:  len(node.Devices) - usable,
+		Model:     node.Model(), Fabric: node.Fabric,
 	})
 }
 
@@ -141,6 +145,15 @@ func (g *grid) locate(r event.Reservation) []planner.Part {
 	return parts
 }
 
+// reservedParts locates a job's reservation, with its CPUs and memory.
+func (g *grid) reservedParts(job *state.Job) []planner.Part {
+	parts := g.locate(job.Reservation.Reservation)
+	for i := range parts {
+		parts[i].Resources = resources(job, parts[i].GPUs)
+	}
+	return parts
+}
+
 func (g *grid) name(parts []planner.Part) []event.Part {
 	named := make([]event.Part, len(parts))
 	for i, p := range parts {
@@ -170,7 +183,7 @@ func (g *grid) addReservations(keep func(*state.Job) bool) (broken []*state.Job)
 
 func (g *grid) addReservation(job *state.Job, pinned []int) bool {
 	r := job.Reservation
-	hold := planner.Hold{Parts: g.locate(r.Reservation), Groups: g.limits.of(job, g.teamOf(job))}
+	hold := planner.Hold{Parts: g.reservedParts(job), Groups: g.limits.of(job, g.teamOf(job))}
 	start := latest(r.Start, g.now)
 	if r.Purpose != event.Pinned {
 		// Until its job can really start, the GPUs are open to work that will give way.
@@ -201,7 +214,7 @@ func (g *grid) pin(parts []planner.Part, pinned []int) bool {
 // task states a job that is to start now and run until a time.
 func (g *grid) task(job *state.Job, until time.Time) planner.Job {
 	return planner.Job{
-		Resources: planner.Resources{GPUs: job.GPUs}, Models: job.GPUModels, Nodes: g.nodesFor(job),
+		Resources: resources(job, job.GPUs), Models: job.GPUModels, Nodes: g.nodesFor(job),
 		Groups: g.limits.of(job, g.teamOf(job)), Steps: g.line.before(until),
 	}
 }

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"cmp"
 	"math"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,12 +18,16 @@ import (
 
 // Limits on a job.
 const (
-	MaxNameLength = 256
-	maxJobGPUs    = 4096
-	maxModels     = 16
-	maxPriority   = 10
-	maxTimeLimit  = cluster.MaxDuration
-	maxGrace      = api.Duration(time.Hour)
+	MaxNameLength   = 256
+	maxJobGPUs      = 4096
+	maxTasks        = 100_000
+	maxRetries      = 100
+	maxDependencies = 1000
+	maxLabels       = 32
+	maxModels       = 16
+	maxPriority     = 10
+	maxTimeLimit    = cluster.MaxDuration
+	maxGrace        = api.Duration(time.Hour)
 )
 
 var kinds = []string{string(api.Training), string(api.BatchInference), string(api.Quantization), string(api.Interactive)}
@@ -31,7 +37,7 @@ type JobFile struct{ api.JobSpec }
 
 // Validate reports the first mistake in the job.
 func (j JobFile) Validate() error {
-	if err := j.validateText(); err != nil {
+	if err := cmp.Or(j.validateText(), j.validateNeeds(), j.validateEnv(), j.validateTags(), j.validateOrder()); err != nil {
 		return err
 	}
 	_, knownSignal := signals.Lookup(signalName(j.Signal))
@@ -68,6 +74,63 @@ func (j JobFile) validateText() error {
 		return document.Invalid("gpu_models", `want up to %d models, named as "allot nodes" shows them`, maxModels)
 	case j.Dir != "" && (!filepath.IsAbs(j.Dir) || strings.ContainsRune(j.Dir, 0)):
 		return document.Invalid("dir", "got %.80q; want an absolute path on the node", j.Dir)
+	}
+	return nil
+}
+
+func (j JobFile) validateNeeds() error {
+	switch {
+	case j.CPUs != 0 && (j.CPUs < 0.1 || j.CPUs > 1e6):
+		return document.Invalid("cpus", "got %v; want 0.1 or more", j.CPUs)
+	case j.Image == "" && len(j.Mounts) > 0:
+		return document.Invalid("mounts", "only a job with an image has any")
+	}
+	return checkLabels("node_labels", j.NodeLabels)
+}
+
+func (j JobFile) validateEnv() error {
+	for name, value := range j.Env {
+		switch {
+		case name == "" || strings.ContainsAny(name, "=\x00"):
+			return document.Invalid("env", "a name is empty or holds = or NUL; give names and values apart")
+		case strings.HasPrefix(name, "ALLOT_"):
+			return document.Invalid("env", "names that start with ALLOT_ are allot's own; choose another")
+		case strings.ContainsRune(value, 0) || !utf8.ValidString(value):
+			return document.Invalid("env", "the value of %.80q holds a NUL character or bytes that are not UTF-8", name)
+		}
+	}
+	return nil
+}
+
+func (j JobFile) validateTags() error {
+	switch link, err := url.Parse(j.Link); {
+	case len(j.Project) > MaxNameLength:
+		return document.Invalid("project", "longer than %d bytes; shorten it", MaxNameLength)
+	case j.Link != "" && (err != nil || len(j.Link) > 2000 || link.Scheme != "http" && link.Scheme != "https"):
+		return document.Invalid("link", "want an http or https address of up to 2,000 bytes")
+	}
+	return checkLabels("labels", j.Labels)
+}
+
+func checkLabels(field string, labels map[string]string) error {
+	for key, value := range labels {
+		if len(labels) > maxLabels || key == "" || len(key) > MaxNameLength || len(value) > MaxNameLength {
+			return document.Invalid(field, "want up to %d, each key and value of up to %d bytes", maxLabels, MaxNameLength)
+		}
+	}
+	return nil
+}
+
+func (j JobFile) validateOrder() error {
+	switch array := valueOr(j.Array, api.Array{Count: 1}); {
+	case array.Count < 1 || array.Count > maxTasks:
+		return document.Invalid("array.count", "got %d; want 1 to %d tasks", array.Count, maxTasks)
+	case array.First < 0 || array.Throttle < 0:
+		return document.Invalid("array", "first and throttle cannot be negative")
+	case j.Retries < 0 || j.Retries > maxRetries:
+		return document.Invalid("retries", "got %d; want 0 to %d", j.Retries, maxRetries)
+	case len(j.AfterOK)+len(j.AfterAny) > maxDependencies:
+		return document.Invalid("after_ok", "more than the limit of %d jobs, with after_any; name an array instead", maxDependencies)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func NewOutlook(s *state.State, now time.Time) *Outlook {
 		o.holders[hold] = api.PlannedJob{Job: id, Reserved: true}
 	}
 	for _, c := range st.queue(s.Waiting) {
-		if _, reserved := g.reservations[c.ID]; reserved || s.Pause.Paused || len(o.jobs) == outlookJobs || c.EarliestStart.After(g.line[len(g.line)-1]) {
+		if _, reserved := g.reservations[c.ID]; reserved || c.Blocked() || s.Pause.Paused || len(o.jobs) == outlookJobs || c.EarliestStart.After(g.line[len(g.line)-1]) {
 			continue
 		}
 		task := g.task(c.Job, now.Add(Remaining(c.Job, now)))

@@ -66,7 +66,7 @@ func (r *Round) reserveOverdue() []event.Event {
 
 // held is a job that is kept waiting by something other than a lack of GPUs.
 func (c *candidate) held() bool {
-	return !slices.Contains([]api.WaitReason{api.WaitCapacity, api.WaitFragmentation, api.WaitReservation, api.WaitReserved, api.WaitLimit}, c.reason)
+	return !slices.Contains([]api.WaitReason{api.WaitCapacity, api.WaitResources, api.WaitFragmentation, api.WaitReservation, api.WaitReserved, api.WaitLimit}, c.reason)
 }
 
 func (r *Round) starving(c *candidate) bool {

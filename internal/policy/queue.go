@@ -37,7 +37,7 @@ func (st *Standing) queue(jobs []*state.Job) []*candidate {
 	storage := make([]candidate, len(jobs))
 	queue := make([]*candidate, len(jobs))
 	for i, job := range jobs {
-		storage[i] = candidate{Job: job, team: st.teamOf(job), remaining: length(job, st.now)}
+		storage[i] = candidate{Job: job, team: st.teamOf(job), remaining: length(job, st.now), reason: st.heldBack(job)}
 		c := &storage[i]
 		c.turn, queue[i] = c.gpuHours()/st.urgency(c)/c.priorityWeight(), c
 	}
@@ -55,16 +55,22 @@ func (st *Standing) queue(jobs []*state.Job) []*candidate {
 			user = &tally{cost: 1 + c.team.userLoad(c.User, st.now)}
 			users[member{c.team, c.User}] = user
 		}
-		user.served += c.gpuHours()
-		c.turn = user.served * user.cost / st.urgency(c) / c.priorityWeight()
+		c.turn = user.served + c.gpuHours()
+		if c.reason == "" { // one that cannot start delays no other
+			user.served = c.turn
+		}
+		c.turn *= user.cost / st.urgency(c) / c.priorityWeight()
 	}
 
 	served, latest := make([]float64, len(st.teams.all)), make([]*candidate, len(st.teams.all))
 	slices.SortFunc(queue, byTurn)
 	for _, c := range queue {
 		t := c.team.index
+		c.turn = (served[t] + c.gpuHours()) * (1 + c.team.load) / st.urgency(c)
+		if c.reason != "" {
+			continue
+		}
 		served[t] += c.gpuHours()
-		c.turn = served[t] * (1 + c.team.load) / st.urgency(c)
 		if before := latest[t]; before != nil && before.class() == c.class() {
 			c.turn = max(c.turn, math.Nextafter(before.turn, math.Inf(1))) // the team's own order stands
 		}

@@ -13,6 +13,8 @@ import (
 func (r *Round) block(c *candidate, at planner.Placement) {
 	_, reserved := r.reservations[c.ID]
 	switch {
+	case at.Obstacle == planner.NoNode && r.crowdedOut(c.Job):
+		c.reason = api.WaitResources
 	case at.Obstacle == planner.NoNode:
 		c.reason = api.WaitNoNode
 	case reserved && c.Replica == nil:
@@ -23,6 +25,8 @@ func (r *Round) block(c *candidate, at planner.Placement) {
 		c.reason = api.WaitCapacity
 	case (len(r.reservations) > 0 || len(r.line) > 1) && r.fitsFree(c.Job):
 		c.reason = api.WaitReservation
+	case (c.CPUs > 0 || c.Memory > 0) && r.fitsFree(c.Job):
+		c.reason = api.WaitResources
 	default:
 		c.reason = api.WaitFragmentation
 	}
@@ -40,8 +44,10 @@ func (r *Round) freeOn(job *state.Job) iter.Seq2[int, int] {
 	}
 }
 
-func suits(job *state.Job, model string) bool {
-	return len(job.GPUModels) == 0 || slices.Contains(job.GPUModels, model)
+func suits(job *state.Job, model string) bool { return allows(job.GPUModels, model) }
+
+func allows(models []string, model string) bool {
+	return len(models) == 0 || slices.Contains(models, model)
 }
 
 func (r *Round) freeFor(job *state.Job) (gpus int) {

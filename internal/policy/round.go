@@ -24,6 +24,7 @@ type Round struct {
 	victimLists map[claim][]int
 	fruitless   int
 
+	tasks  map[api.JobID]int // that have GPUs, by array
 	starts []*candidate
 	events []event.Event // other than allocations
 }
@@ -47,14 +48,18 @@ func Decide(s *state.State, now time.Time) *Round {
 func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
 
 func (st *Standing) newRound() *Round {
-	r := &Round{victimLists: map[claim][]int{}, queue: st.queue(st.state.Waiting)}
+	r := &Round{victimLists: map[claim][]int{}, queue: st.queue(st.state.Waiting), tasks: map[api.JobID]int{}}
+	for _, h := range st.holders {
+		if h.Task.Throttle > 0 {
+			r.tasks[h.Task.Array]++
+		}
+	}
 	r.grid = st.newGrid(st.presentLine(), func(h *holder) time.Time { return st.now.Add(expected(h.Job, st.now)) })
 	for _, job := range r.addReservations(func(*state.Job) bool { return true }) {
 		r.events = append(r.events, &event.JobReserved{Job: job.ID, Reservation: event.Reservation{Purpose: job.Reservation.Purpose, Start: st.now}})
 	}
 	for _, c := range r.queue {
 		r.limits.of(c.Job, c.team)
-		c.reason = st.heldBack(c.Job)
 		c.tried = c.reason != "" || c.CancelledBy != "" || c.Replica != nil && c.Replica.Retired != ""
 	}
 	if len(r.line) > 1 {
@@ -90,6 +95,10 @@ func (st *Standing) heldBack(job *state.Job) api.WaitReason {
 	switch {
 	case job.EarliestStart.After(st.now):
 		return api.WaitEarliestStart
+	case job.Hold:
+		return api.WaitHeld
+	case len(job.After) > 0:
+		return api.WaitDependency
 	case st.state.Pause.Paused:
 		return api.WaitPaused
 	case job.RetryAt.After(st.now):
@@ -178,6 +187,10 @@ func (r *Round) guarantorOf(c *candidate) (guarantor *team, models uint64) {
 
 // try starts a job on free GPUs, or else clears some for it, or else notes what is in its way.
 func (r *Round) try(c *candidate) {
+	if c.Task.Throttle > 0 && r.tasks[c.Task.Array] >= c.Task.Throttle {
+		c.tried, c.reason = true, api.WaitThrottle
+		return
+	}
 	claim := c.claim(r.now)
 	claim.guarantor, claim.models = r.guarantorOf(c)
 	c.tried, c.owner = true, claim.guarantor != nil
@@ -213,9 +226,8 @@ func (r *Round) try(c *candidate) {
 		r.start(c, at)
 	}
 	delete(r.reservations, c.ID)
-	if c.Replica != nil {
-		r.placedOn[c.ID] = r.nodes[at.Parts[0].Node].Name
-	}
+	r.moveIn(c.Job, at.Parts)
+	r.tasks[c.Task.Array]++
 	r.cover(c, claim, at)
 }
 
@@ -278,7 +290,7 @@ func (r *Round) placeAsReserved(c *candidate, claim claim, task planner.Job) pla
 	if claim.reserved == nil {
 		return planner.Placement{}
 	}
-	parts := r.locate(c.Reservation.Reservation)
+	parts := r.reservedParts(c.Job)
 	if task.Steps = 1; !permits(&task, parts) || !r.pass.PlaceOn(&task, parts) {
 		return planner.Placement{}
 	}
@@ -289,7 +301,7 @@ func (r *Round) placeDisplacing(claim claim, task planner.Job) planner.Placement
 	at := r.pass.Place(&task)
 	owed := claim.guarantor != nil || claim.reserved != nil || claim.interactive
 	switch {
-	case at.Placed(), at.Obstacle == planner.NoNode, !owed && r.fruitless >= maxFruitless:
+	case at.Placed(), at.Obstacle == planner.NoNode, task.GPUs == 0, !owed && r.fruitless >= maxFruitless:
 		return at
 	case at.Obstacle == planner.OverLimit && r.limits.all[at.Group].stopping > 0:
 		return at // room is on its way

@@ -32,6 +32,7 @@ func catalogue() []entry {
 		{folder: "files", name: "scenario", goType: reflect.TypeFor[scenario.File](), input: true},
 		{folder: "files", name: "scenario-result", goType: reflect.TypeFor[scenario.Result]()},
 		{folder: "messages", name: "cancel", goType: reflect.TypeFor[api.Cancel](), input: true, subject: api.CancelSubject(user)},
+		{folder: "messages", name: "change", goType: reflect.TypeFor[api.Change](), input: true, subject: api.ChangeSubject(user)},
 		{folder: "messages", name: "grant", goType: reflect.TypeFor[api.Grant](), input: true, subject: api.GrantSubject(user)},
 		{folder: "messages", name: "revoke", goType: reflect.TypeFor[api.Revoke](), input: true, subject: api.RevokeSubject(user)},
 		{folder: "messages", name: "pause", goType: reflect.TypeFor[api.Pause](), input: true, subject: api.PauseSubject(user)},

@@ -9,6 +9,7 @@ import (
 func (s *State) Clone() *State {
 	c := *s
 	c.Writers, c.Grants = maps.Clone(s.Writers), slices.Clone(s.Grants)
+	c.Arrays, c.Unsuccessful = maps.Clone(s.Arrays), slices.Clone(s.Unsuccessful)
 	c.Waiting, c.Running = s.Waiting.clone(), s.Running.clone()
 	c.Nodes = make(Nodes, len(s.Nodes))
 	for i, node := range s.Nodes {

@@ -15,11 +15,17 @@ type Job struct {
 	event.Terms
 	User      string
 	Admitted  uint64
+	Request   uint64 // under which its environment is kept
 	Submitted time.Time
+	Task      Task // zero unless it is one
+
+	After    []Dependency // that are not met yet
+	BrokenBy api.JobID    // a job that it needed to succeed, and that did not
 
 	Attempts int      // made so far, the current one included
 	Attempt  *Attempt // nil while it waits
 	Faults   int      // attempts lost to faults
+	Retried  int      // attempts that failed by themselves
 	RetryAt  time.Time
 
 	Displacements int
@@ -100,8 +106,53 @@ func (s *State) admit(e *event.JobAdmitted) {
 	if e.Job <= s.LastJob || e.Job >= api.FirstReplica {
 		return
 	}
-	s.LastJob = e.Job
-	s.enqueue(&Job{ID: e.Job, Terms: e.Terms, User: e.User, Admitted: e.Seq, Submitted: e.Time})
+	first := Job{Terms: e.Terms, User: e.User, Admitted: e.Seq, Request: e.Request, Submitted: e.Time}
+	first.After = append(s.dependencies(e.AfterOK, true), s.dependencies(e.AfterAny, false)...)
+	s.resolve(&first)
+	if e.Array.Count > 0 {
+		first.Task, s.Arrays[e.Job] = Task{Array: e.Job, Throttle: e.Array.Throttle}, e.Last()
+	}
+	for id := e.Job; id <= e.Last(); id++ {
+		job := first
+		job.ID, s.LastJob = id, id
+		s.enqueue(&job)
+	}
+}
+
+// Blocked reports whether a job waits for something that no GPU would change: a release, or other jobs.
+func (j *Job) Blocked() bool { return j.Hold || len(j.After) > 0 }
+
+func (s *State) cancel(e *event.JobCancelling) {
+	for _, id := range append([]api.JobID{e.Job}, e.Jobs...) {
+		if job := s.Job(id); job != nil {
+			job.CancelledBy = e.User
+			s.withdraw(job)
+		}
+	}
+}
+
+func (s *State) change(e *event.JobChanged) {
+	for _, id := range e.Jobs {
+		if job := s.Running.Find(id); job != nil {
+			job.Terms = job.Changed(e.Change, true)
+		} else if job := s.Waiting.Find(id); job != nil {
+			s.amend(job, func() { job.Terms = job.Changed(e.Change, false) })
+		}
+	}
+}
+
+// amend changes a waiting job. Time spent blocked does not count as waiting, and what was promised may no longer fit.
+func (s *State) amend(job *Job, change func()) {
+	before := *job
+	s.account(job, 0, -job.GPUs)
+	change()
+	s.account(job, 0, job.GPUs)
+	if before.Blocked() && job.Queued.Before(s.Time) {
+		job.Queued = s.Time
+	}
+	if job.Blocked() || job.GPUs != before.GPUs || job.Tier != before.Tier || job.TimeLimit != before.TimeLimit {
+		job.Reservation = nil
+	}
 }
 
 func (s *State) enqueue(job *Job) {
@@ -126,6 +177,13 @@ func (s *State) reserve(e *event.JobReserved) {
 	if job == nil {
 		return
 	}
+	gpus := 0
+	for _, part := range e.Parts {
+		gpus += part.GPUs
+	}
+	if len(e.Parts) > 0 && (gpus != job.GPUs || job.Blocked()) { // it was changed meanwhile
+		return
+	}
 	next := &Reservation{Reservation: e.Reservation, Since: e.Time, Earned: e.Purpose != event.Pinned}
 	if before := job.Reservation; before != nil {
 		next.Since, next.Earned = before.Since, next.Earned || before.Earned
@@ -148,6 +206,8 @@ func (s *State) requeue(e *event.JobRequeued) {
 	switch e.Cause {
 	case event.Fault:
 		job.Faults++
+	case event.Failure:
+		job.Retried++
 	case event.Displaced:
 		job.Displacements++
 	}
@@ -167,5 +227,7 @@ func (s *State) finish(e *event.JobFinished) {
 	}
 	if job.Replica != nil {
 		s.replicaFinished(job, e)
+	} else {
+		s.tellDependents(job.ID, e.State == api.Succeeded)
 	}
 }

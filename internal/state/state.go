@@ -32,12 +32,14 @@ type State struct {
 	// Shape counts those among them that change capacity, curves or the rules.
 	Shape uint64
 
-	Waiting  Jobs
-	Running  Jobs // those with an attempt, from its allocation until it is concluded
-	Services Services
-	Nodes    Nodes
-	GPUs     int              // usable, on present nodes
-	Teams    map[string]*Team // those that have had a job
+	Waiting      Jobs
+	Running      Jobs                    // those with an attempt, from its allocation until it is concluded
+	Arrays       map[api.JobID]api.JobID // the last task of each, by its first
+	Unsuccessful idSet                   // the jobs that failed or were cancelled
+	Services     Services
+	Nodes        Nodes
+	GPUs         int              // usable, on present nodes
+	Teams        map[string]*Team // those that have had a job
 }
 
 // Job finds a job that has not finished.
@@ -52,7 +54,7 @@ func (s *State) Job(id api.JobID) *Job {
 func (s *State) Apply(e event.Event) {
 	head := e.Head()
 	if s.Writers == nil {
-		s.Writers, s.Teams = map[event.Writer]uint64{}, map[string]*Team{}
+		s.Writers, s.Teams, s.Arrays = map[event.Writer]uint64{}, map[string]*Team{}, map[api.JobID]api.JobID{}
 	}
 	s.Seq, s.Time, s.Writers[head.Writer] = head.Seq, head.Time, head.Seq
 	if answer, ok := e.(event.Answerer); ok {
@@ -75,10 +77,9 @@ func (s *State) Apply(e event.Event) {
 	case *event.JobAdmitted:
 		s.admit(e)
 	case *event.JobCancelling:
-		if job := s.Job(e.Job); job != nil {
-			job.CancelledBy = e.User
-			s.withdraw(job)
-		}
+		s.cancel(e)
+	case *event.JobChanged:
+		s.change(e)
 	case *event.JobReserved:
 		s.reserve(e)
 	case *event.Allocation:

@@ -60,7 +60,7 @@ func (s *State) account(job *Job, held, waiting int) {
 	team.Waiting += waiting
 	if job.Tier != api.Opportunistic {
 		team.Claimed += held
-		if job.EarliestStart.IsZero() { // it may not want them yet
+		if job.EarliestStart.IsZero() && !job.Blocked() { // it may not want them yet
 			team.Wanted += waiting
 		}
 	}

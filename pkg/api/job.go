@@ -29,6 +29,11 @@ type Job struct {
 	Kind     Kind     `json:"kind"`
 	Tier     Tier     `json:"tier"`
 	Priority int      `json:"priority"`
+	Needs
+	Tags
+	// Array is the id of its array's first task, and Index its own number there.
+	Array JobID `json:"array,omitempty"`
+	Index int   `json:"index,omitempty"`
 	// Command is given for a single job, to its owner and administrators.
 	Command   []string  `json:"command,omitempty"`
 	TimeLimit Duration  `json:"time_limit,omitempty"`
@@ -68,6 +73,10 @@ const (
 	WaitFragmentation WaitReason = "fragmentation"  // enough GPUs are free, but not together
 	WaitBackoff       WaitReason = "backoff"        // its last attempt hit a fault, and it is about to be retried
 	WaitEarliestStart WaitReason = "earliest_start" // its earliest start has not come
+	WaitHeld          WaitReason = "held"           // it waits to be released
+	WaitDependency    WaitReason = "dependency"     // it waits for other jobs to finish
+	WaitThrottle      WaitReason = "throttle"       // as many of its array's tasks run as may
+	WaitResources     WaitReason = "resources"      // GPUs are free, but not the CPUs, memory or scratch space with them
 	WaitPaused        WaitReason = "paused"         // an administrator has paused scheduling
 	WaitGuarantee     WaitReason = "guarantee"      // it is not preemptible, and its team's guarantee has no room
 	WaitReclaiming    WaitReason = "reclaiming"     // the jobs that hold its GPUs are stopping

@@ -51,6 +51,7 @@ type OutcomeRequest struct {
 
 // Outcome is an accepted request. A refused one is an [Error].
 type Outcome struct {
+	// Job is, for an array, its first task. The others' ids follow on.
 	Job   JobID   `json:"job,omitempty"`
 	Grant GrantID `json:"grant,omitempty"`
 	// Warnings are what the user should know about an admitted job.
@@ -64,6 +65,20 @@ type JobsRequest struct {
 	// All includes finished jobs.
 	All   bool  `json:"all,omitempty"`
 	After JobID `json:"after,omitempty"`
+	JobFilter
+}
+
+// JobFilter chooses the jobs that match every field that is set.
+type JobFilter struct {
+	User    string `json:"user,omitempty"`
+	Team    string `json:"team,omitempty"`
+	Project string `json:"project,omitempty"`
+	// Name may have the wildcards * and ?.
+	Name   string            `json:"name,omitempty"`
+	State  JobState          `json:"state,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
+	// Array is the id of an array's first task.
+	Array JobID `json:"array,omitempty"`
 }
 
 // JobsPage is part of a list. If there is More, ask again after its last job.
@@ -82,6 +97,9 @@ type JobRequest struct {
 // LogsRequest reads a job's output.
 type LogsRequest struct {
 	Job JobID `json:"job"`
+	// Attempt and Rank choose one attempt, and one node of a gang. The default is all.
+	Attempt int  `json:"attempt,omitempty"`
+	Rank    *int `json:"rank,omitempty"`
 	// After is the Cursor of the page before.
 	After uint64 `json:"after,omitempty"`
 }
@@ -98,6 +116,7 @@ type LogsPage struct {
 type Output struct {
 	Attempt int    `json:"attempt"`
 	Node    string `json:"node"`
+	Rank    int    `json:"rank"`
 	// Offset counts the bytes before this piece. A jump means that the bytes between were not kept.
 	Offset int64  `json:"offset"`
 	Data   []byte `json:"data"`

@@ -139,7 +139,22 @@ const (
 	Opportunistic
 )
 
-// Cancel asks that a job be ended.
+// MaxJobsPerRequest bounds the jobs of one [Cancel] or [Change].
+const MaxJobsPerRequest = 20_000
+
+// Cancel asks that a job, or several, be ended.
 type Cancel struct {
-	Job JobID `json:"job"`
+	Job  JobID   `json:"job,omitempty"`
+	Jobs []JobID `json:"jobs,omitempty"`
+}
+
+// Change sets the given fields of some jobs. Of a running job, only the name, priority and time limit can change.
+type Change struct {
+	Jobs      []JobID  `json:"jobs"`
+	Hold      *bool    `json:"hold,omitempty"`
+	Name      string   `json:"name,omitempty"`
+	GPUs      *float64 `json:"gpus,omitempty"`
+	Tier      *Tier    `json:"tier,omitempty"`
+	Priority  *int     `json:"priority,omitempty"`
+	TimeLimit Duration `json:"time_limit,omitempty"`
 }

@@ -13,6 +13,9 @@ func SubmitSubject(user string) string { return "allot.jobs." + user + ".submit"
 // CancelSubject takes a user's [Cancel].
 func CancelSubject(user string) string { return "allot.jobs." + user + ".cancel" }
 
+// ChangeSubject takes a user's [Change].
+func ChangeSubject(user string) string { return "allot.jobs." + user + ".change" }
+
 // ConfigSubject takes an administrator's cluster file, as JSON.
 func ConfigSubject(user string) string { return "allot.config." + user + ".apply" }
 

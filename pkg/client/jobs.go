@@ -19,8 +19,18 @@ func (c *Client) Preview(ctx context.Context, job api.JobSpec) (api.Explanation,
 }
 
 // Cancel returns once the cancel is accepted. A running job then gets its signal and its grace.
-func (c *Client) Cancel(ctx context.Context, id api.JobID) error {
-	_, err := request(ctx, c, api.CancelSubject(c.user), api.Cancel{Job: id})
+func (c *Client) Cancel(ctx context.Context, ids ...api.JobID) error {
+	cancel := api.Cancel{Jobs: ids}
+	if len(ids) == 1 {
+		cancel = api.Cancel{Job: ids[0]}
+	}
+	_, err := request(ctx, c, api.CancelSubject(c.user), cancel)
+	return err
+}
+
+// Change holds, releases or alters jobs: all that it names or, if it is refused, none.
+func (c *Client) Change(ctx context.Context, change api.Change) error {
+	_, err := request(ctx, c, api.ChangeSubject(c.user), change)
 	return err
 }
 

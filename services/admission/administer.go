@@ -31,13 +31,13 @@ func administer(s *state.State, answer event.Answer, request eventlog.Request, n
 	case eventlog.Pause:
 		accepted, err = pause(answer, request.Body)
 	default:
-		return refuse(answer, api.CodeInvalid, errors.New(document.Unknown("request", string(request.Verb), eventlog.Verbs)))
+		return refuse(answer, errors.New(document.Unknown("request", string(request.Verb), eventlog.Verbs)))
 	}
 	switch {
 	case !s.Config.IsAdmin(answer.User):
-		return refuse(answer, api.CodeForbidden, errors.New("only an administrator may do this"))
+		return refuse(answer, &api.Error{Code: api.CodeForbidden, Message: "only an administrator may do this"})
 	case err != nil:
-		return refuse(answer, api.CodeInvalid, err)
+		return refuse(answer, err)
 	}
 	return accepted
 }

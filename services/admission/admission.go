@@ -21,7 +21,7 @@ const (
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	c := &core{}
-	return runner.Run(ctx, env, event.Admission, c, c.readInbox, trimInbox)
+	return runner.Run(ctx, env, event.Admission, c, c.readInbox, c.sweep)
 }
 
 // NewCore is the service without its I/O.
@@ -30,6 +30,7 @@ func NewCore() runner.Core { return &core{} }
 type core struct {
 	pending      []eventlog.Request
 	pendingBytes int
+	envs         []uint64 // the requests whose environments are stored
 	keys         keys
 }
 
@@ -68,6 +69,9 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			d.Add(jobs.submit(answer, request.Body))
 		case eventlog.Cancel:
 			d.Add(cancel(s, answer, request.Body))
+		case eventlog.Change:
+			d.Add(change(s, answer, request.Body, now))
+			return d
 		case eventlog.ApplyService, eventlog.DeleteService, eventlog.ImportDemand:
 			d.Add(manageService(s, answer, request, now))
 			return d
@@ -77,39 +81,4 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 		}
 	}
 	return d
-}
-
-func (c *core) readInbox(ctx context.Context, r *runner.Runner) error {
-	var answered uint64
-	r.View(func(s *state.State) { answered = s.LastRequest })
-	return r.Log.FollowInbox(ctx, answered, func(request eventlog.Request) error {
-		err := r.Await(ctx, func(s *state.State) bool {
-			c.forgetAnswered(s)
-			return len(c.pending) < maxPending && c.pendingBytes < maxPendingBytes
-		})
-		if err == nil {
-			r.Observe(func(*state.State) { c.Receive(request) })
-		}
-		return err
-	})
-}
-
-// trimInbox keeps the inbox from growing, since the log holds all that matters of an answered request.
-func trimInbox(ctx context.Context, r *runner.Runner) error {
-	const every = 1000
-	for trimmed := uint64(0); ; {
-		err := r.Await(ctx, func(s *state.State) bool {
-			due := s.LastRequest >= trimmed+every
-			if due {
-				trimmed = s.LastRequest
-			}
-			return due
-		})
-		if err != nil {
-			return err
-		}
-		if err := r.Log.TrimInbox(ctx, trimmed); err != nil && ctx.Err() == nil {
-			r.Logger.Warn("could not trim the inbox", "error", err)
-		}
-	}
 }

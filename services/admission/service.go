@@ -2,7 +2,6 @@ package admission
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -31,11 +30,8 @@ func manageService(s *state.State, answer event.Answer, request eventlog.Request
 	default:
 		accepted, err = importDemand(s, answer, request.Body, now)
 	}
-	if known, ok := errors.AsType[*api.Error](err); ok {
-		return refuse(answer, known.Code, err)
-	}
 	if err != nil {
-		return refuse(answer, api.CodeInvalid, err)
+		return refuse(answer, err)
 	}
 	return accepted
 }

@@ -1,8 +1,13 @@
 package admission
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -39,13 +44,19 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 	if err != nil {
 		return reject(answer, body, err)
 	}
-	b.lastJob++
+	for _, id := range slices.Concat(spec.AfterOK, spec.AfterAny) {
+		if id < 1 || id > b.lastJob {
+			return reject(answer, body, fmt.Errorf("after_ok or after_any: there is no job %d", id))
+		}
+	}
 	admitted := &event.JobAdmitted{
 		Header: event.Header{Time: b.now}, Answer: answer,
-		Job: b.lastJob, Key: spec.Key, Terms: terms, Command: spec.Command, Dir: spec.Dir,
+		Job: b.lastJob + 1, Key: spec.Key, Terms: terms, Command: spec.Command, Dir: spec.Dir,
 		Container: spec.Container, Tags: spec.Tags, Account: b.state.Config.Accounts[answer.User], Notify: spec.Notify,
+		EnvNames: slices.Sorted(maps.Keys(spec.Env)), Array: *cmp.Or(spec.Array, &api.Array{}), AfterOK: spec.AfterOK, AfterAny: spec.AfterAny,
 		Warnings: policy.Warnings(b.state, terms, b.now),
 	}
+	b.lastJob = admitted.Last()
 	b.batchKeys.remember(admitted)
 	return admitted
 }
@@ -55,6 +66,9 @@ func parseJob(body []byte) (api.JobSpec, error) {
 		return api.JobSpec{}, fmt.Errorf("the job is %d bytes, over the size limit of %d KiB; move long arguments in its command to a file", len(body), api.MaxJobBytes>>10)
 	}
 	file, err := document.ParseJSON[policy.JobFile](body)
+	if mistake, ok := errors.AsType[*document.Error](err); ok && mistake.Field == "env" && strings.HasPrefix(mistake.Problem, "want") {
+		mistake.Problem = `want names and values, like {"NAME": "value"}` // and not what was given, which may be secret
+	}
 	return file.JobSpec, err
 }
 

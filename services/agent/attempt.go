@@ -75,7 +75,7 @@ func (t *attempt) run(ctx context.Context) {
 		}
 		return err
 	})
-	output := &shipper{log: a.Log, node: a.Name, id: id, path: t.folder.Output(), resumed: conn != nil || t.folder.Ran()}
+	output := &shipper{log: a.Log, node: a.Name, rank: t.assignment.Gang.Rank, id: id, path: t.folder.Output(), resumed: conn != nil || t.folder.Ran()}
 
 	var exit event.Exit
 	switch {

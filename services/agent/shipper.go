@@ -29,6 +29,7 @@ type shipper struct {
 	log     *eventlog.Log
 	node    string
 	id      event.AttemptID
+	rank    int
 	path    string
 	resumed bool // an earlier agent may have shipped some
 	offset  int64
@@ -95,7 +96,7 @@ func (s *shipper) ship(ctx context.Context, tail int64) error {
 		if _, err := io.ReadFull(io.NewSectionReader(file, s.offset, int64(len(data))), data); err != nil {
 			return err
 		}
-		if err := s.log.AppendOutput(ctx, s.id.Job, api.Output{Attempt: s.id.Attempt, Node: s.node, Offset: s.offset, Data: data}); err != nil {
+		if err := s.log.AppendOutput(ctx, s.id.Job, api.Output{Attempt: s.id.Attempt, Node: s.node, Rank: s.rank, Offset: s.offset, Data: data}); err != nil {
 			s.resumed = true // it may have been stored all the same
 			return err
 		}

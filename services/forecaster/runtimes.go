@@ -86,8 +86,10 @@ func (r *runtimes) admitted(e *event.JobAdmitted) {
 	if r.Jobs == nil {
 		r.Jobs = map[api.JobID]*watched{}
 	}
-	r.Jobs[e.Job] = &watched{}
-	r.schedule(e.Job, e.Time)
+	for id := e.Job; id <= e.Last(); id++ {
+		r.Jobs[id] = &watched{}
+		r.schedule(id, e.Time)
+	}
 }
 
 func (r *runtimes) predicted(job *state.Job, e *event.JobPredicted) {

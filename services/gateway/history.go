@@ -46,9 +46,7 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 	}
 	switch e := e.(type) {
 	case *event.JobAdmitted:
-		if int(e.Job) == len(h.Jobs)+1 {
-			h.Jobs = append(h.Jobs, *newRecord(e.Job, e.User, e.Terms, e.Seq, e.Time))
-		}
+		h.admit(e)
 	case *event.ReplicaAdded:
 		h.addReplica(s, e)
 	case *event.JobRequeued:
@@ -61,6 +59,16 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 			showAttempt(&past.Job, job)
 			past.State, past.Finished, past.ExitCode, past.Reason = e.State, e.Time, e.ExitCode, e.Reason
 		}
+	}
+}
+
+func (h *history) admit(e *event.JobAdmitted) {
+	for id := e.Job; id <= e.Last() && int(id) == len(h.Jobs)+1; id++ {
+		task := newRecord(id, e.User, e.Terms, e.Seq, e.Time)
+		if task.Tags = e.Tags; e.Array.Count > 0 {
+			task.Array, task.Index = e.Job, e.Array.First+int(id-e.Job)
+		}
+		h.Jobs = append(h.Jobs, *task)
 	}
 }
 
@@ -80,10 +88,14 @@ func (h *history) addReplica(s *state.State, e *event.ReplicaAdded) {
 }
 
 func newRecord(id api.JobID, user string, t event.Terms, admitted uint64, at time.Time) *record {
-	return &record{Admitted: admitted, Job: api.Job{
-		ID: id, Name: t.Name, Team: t.Team, User: user, State: api.Pending, GPUs: float64(t.GPUs), Kind: t.Kind, Tier: t.Tier,
-		Priority: t.Priority, TimeLimit: t.TimeLimit, Submitted: at, EarliestStart: t.EarliestStart, Deadline: t.Deadline,
-	}}
+	r := &record{Admitted: admitted, Job: api.Job{ID: id, User: user, State: api.Pending, Submitted: at}}
+	showTerms(&r.Job, t)
+	return r
+}
+
+func showTerms(view *api.Job, t event.Terms) {
+	view.Name, view.Team, view.GPUs, view.Needs, view.Kind, view.Tier = t.Name, t.Team, float64(t.GPUs), t.Needs, t.Kind, t.Tier
+	view.Priority, view.TimeLimit, view.EarliestStart, view.Deadline = t.Priority, t.TimeLimit, t.EarliestStart, t.Deadline
 }
 
 func (h *history) find(id api.JobID) *record {
@@ -121,6 +133,7 @@ func (h *history) remember(e event.Answerer) {
 }
 
 func showAttempt(view *api.Job, job *state.Job) {
+	showTerms(view, job.Terms)
 	view.Preemptions, view.WorkLost = job.Displacements, api.Duration(job.Lost)
 	view.Progress, view.Runtime = float64(job.Permille)/1000, job.Runtime
 	if attempt := job.Attempt; attempt != nil {

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
@@ -84,6 +85,10 @@ var stopReasons = map[event.Cause]string{
 
 func (g *gateway) jobs(_ context.Context, _ string, request api.JobsRequest) (api.JobsPage, error) {
 	page := api.JobsPage{Jobs: []api.Job{}}
+	matches, err := matcher(request.JobFilter)
+	if err != nil {
+		return page, err
+	}
 	g.runner.View(func(s *state.State) {
 		v, size := newViewer(s), 0
 		for i := max(0, int(request.After)); i < len(g.history.Jobs); i++ {
@@ -95,8 +100,11 @@ func (g *gateway) jobs(_ context.Context, _ string, request api.JobsRequest) (ap
 				return
 			}
 			view := v.show(past)
-			page.Jobs = append(page.Jobs, view)
-			size += 400 + 2*(len(view.Name)+len(view.Reason)) + 64*len(view.Nodes)
+			if !matches(&view) {
+				continue
+			}
+			encoded, _ := json.Marshal(view)
+			page.Jobs, size = append(page.Jobs, view), size+len(encoded)
 		}
 	})
 	return page, nil
@@ -144,6 +152,6 @@ func (g *gateway) logs(ctx context.Context, user string, request api.LogsRequest
 		return page, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may read its output", view.ID, view.User)}
 	}
 	page.Finished = view.State.Finished()
-	page.Output, page.Cursor, err = g.runner.Log.ReadOutput(ctx, request.Job, request.After)
+	page.Output, page.Cursor, err = g.runner.Log.ReadOutput(ctx, request)
 	return page, err
 }

@@ -31,7 +31,7 @@ func conclude(job *state.Job, now time.Time) event.Event {
 		return cancelled(job, code)
 	case cause == event.TimeLimit:
 		return failed(job, code, fmt.Sprintf("it reached its time limit of %s", job.TimeLimit))
-	case cause == event.Failure:
+	case cause == event.Failure && job.Retried >= job.Retries:
 		return failed(job, code, describe(culprit, len(attempt.Members) > 1))
 	case cause == event.Fault && job.Faults+1 >= maxFaults:
 		return failed(job, nil, fmt.Sprintf("gave up after %d faults; the last: %s", maxFaults, describe(culprit, true)))
@@ -40,6 +40,8 @@ func conclude(job *state.Job, now time.Time) event.Event {
 	switch cause {
 	case event.Fault:
 		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(firstBackoff<<job.Faults)
+	case event.Failure:
+		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(firstBackoff<<min(job.Retried, 6))
 	case event.Displaced:
 		requeued.Reason = fmt.Sprintf("%s (job %d)", policy.Rights[attempt.Displacement.Right], attempt.Displacement.For)
 	default:
@@ -66,7 +68,7 @@ func blame(attempt *state.Attempt) (event.Cause, state.Member) {
 // saved reports whether a job that checkpoints got its notice, and ended within its grace.
 func saved(job *state.Job, cause event.Cause) bool {
 	cutShort := func(m state.Member) bool { return m.Exit.Killed || m.Exit.Fault }
-	return job.Checkpoint && cause != event.Fault && !slices.ContainsFunc(job.Attempt.Members, cutShort)
+	return job.Checkpoint && cause != event.Fault && cause != event.Failure && !slices.ContainsFunc(job.Attempt.Members, cutShort)
 }
 
 func describe(member state.Member, withNode bool) string {

@@ -4,12 +4,14 @@ package preemption
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // Run serves until ctx ends.
@@ -41,6 +43,9 @@ func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			return d
 		case job.CancelledBy != "":
 			d.Add(cancelled(job, nil))
+		case job.BrokenBy != 0:
+			reason := fmt.Sprintf("its dependency can never be met: job %d did not succeed", job.BrokenBy)
+			d.Add(&event.JobFinished{AttemptID: job.AttemptID(), State: api.Cancelled, Reason: reason})
 		case job.Replica != nil && job.Replica.Retired != "":
 			d.Add(concludeReplica(job))
 		case !job.Deadline.IsZero() && d.Due(policy.Expiry(job), now):

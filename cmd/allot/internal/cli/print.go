@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 )
 
 // PrintJSON writes a result as one line of JSON.
@@ -17,17 +22,47 @@ func PrintJSON[T any](w io.Writer, result T) error {
 	return encoder.Encode(result)
 }
 
-// PrintTable writes rows in aligned columns.
+// PrintTable writes rows in aligned columns. On a terminal, one of more than two columns is cut to fit.
 func PrintTable(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(row))
+	var widths []int
+	cells := make([][]string, len(rows))
+	for r, row := range rows {
 		for i, cell := range row {
-			cells[i] = Printable(cell)
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			cells[r] = append(cells[r], Printable(cell))
+			widths[i] = max(widths[i], ansi.StringWidth(cells[r][i]))
 		}
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), " "))
 	}
-	return table.Flush()
+	if file, ok := w.(*os.File); ok && len(widths) > 2 {
+		if room, _, err := term.GetSize(int(file.Fd())); err == nil && room > 0 {
+			narrow(widths, room)
+		}
+	}
+	out := bufio.NewWriter(w)
+	for _, row := range cells {
+		var line strings.Builder
+		for i, cell := range row {
+			cell = ansi.Truncate(cell, widths[i], "…")
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+columnGap))
+		}
+		fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
+	}
+	return out.Flush()
+}
+
+const columnGap = 2
+
+// narrow takes from the widest column, again and again, but leaves enough of each for an id.
+func narrow(widths []int, room int) {
+	const narrowest = 10
+	for _, width := range widths {
+		room -= width + columnGap
+	}
+	for room += columnGap; room < 0 && slices.Max(widths) > narrowest; room++ {
+		widths[slices.Index(widths, slices.Max(widths))]--
+	}
 }
 
 // Printable spells out control characters, so that text from another user cannot steer the terminal.

@@ -3,6 +3,7 @@ package jobcmd
 import (
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"unicode/utf8"
 
@@ -20,30 +21,39 @@ func logs() *cobra.Command {
 
 Where the source changes, a heading on standard error says so. With --json each line is one piece of output.`,
 		Example: `  allot logs 7
-  allot logs -f 7`,
+  allot logs -f 7 --attempt 2 --rank 0`,
 	}
+	var request api.LogsRequest
 	follow := command.Flags().BoolP("follow", "f", false, "go on until the job has finished")
+	command.Flags().IntVar(&request.Attempt, "attempt", 0, "only this attempt, from 1")
+	rank := command.Flags().Int("rank", 0, "only this node of a gang, from 0")
 	return onJob(command, func(ctx context.Context, call cli.Call, id api.JobID) error {
-		read, printer := call.Logs, outputPrinter{ends: map[source]int64{}, partial: map[source][]byte{}}
+		request.Job, request.Rank = id, ifGiven(command, "rank", *rank)
 		if *follow {
-			read = call.FollowLogs
+			return printLogs(call, call.FollowLogs(ctx, request))
 		}
-		for piece, err := range read(ctx, api.LogsRequest{Job: id}) {
-			if err == nil && call.JSON {
-				err = printer.printJSON(piece)
-			} else if err == nil {
-				err = printer.print(piece)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		return printLogs(call, call.Logs(ctx, request))
 	})
+}
+
+func printLogs(call cli.Call, pieces iter.Seq2[api.Output, error]) error {
+	printer := outputPrinter{ends: map[source]int64{}, partial: map[source][]byte{}}
+	for piece, err := range pieces {
+		if err == nil && call.JSON {
+			err = printer.printJSON(piece)
+		} else if err == nil {
+			err = printer.print(piece)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type source struct {
 	Attempt int    `json:"attempt"`
+	Rank    int    `json:"rank"`
 	Node    string `json:"node"`
 }
 
@@ -60,7 +70,7 @@ type outputPrinter struct {
 }
 
 func (p *outputPrinter) printJSON(piece api.Output) error {
-	from := source{piece.Attempt, piece.Node}
+	from := source{piece.Attempt, piece.Rank, piece.Node}
 	offset, data := piece.Offset-int64(len(p.partial[from])), append(p.partial[from], piece.Data...)
 	whole := len(data)
 	for i := max(0, len(data)-utf8.UTFMax); i < len(data); i++ {
@@ -73,9 +83,9 @@ func (p *outputPrinter) printJSON(piece api.Output) error {
 }
 
 func (p *outputPrinter) print(piece api.Output) error {
-	from := source{piece.Attempt, piece.Node}
+	from := source{piece.Attempt, piece.Rank, piece.Node}
 	if from != p.last && (len(p.ends) > 0 || from.Attempt > 1) {
-		fmt.Fprintf(os.Stderr, "==> attempt %d on %s <==\n", from.Attempt, from.Node)
+		fmt.Fprintf(os.Stderr, "==> attempt %d, rank %d on %s <==\n", from.Attempt, from.Rank, from.Node)
 	}
 	if missing := piece.Offset - p.ends[from]; missing > 0 {
 		fmt.Fprintf(os.Stderr, "==> %d bytes are not kept here; node %s has them <==\n", missing, from.Node)

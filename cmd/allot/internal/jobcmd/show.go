@@ -3,6 +3,7 @@ package jobcmd
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -20,18 +21,20 @@ func jobs() *cobra.Command {
 		Use:   "jobs",
 		Short: "List the jobs that wait or run",
 		Example: `  allot jobs
+  allot jobs --mine --state pending --name 'sweep-*'
   allot jobs --all --json | jq '.[] | select(.state == "failed") | .id'`,
 		Args: cli.Args(),
 	}
 	all := command.Flags().BoolP("all", "a", false, "include finished jobs")
+	filter := addFilter(command)
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
-		list, err := call.Jobs(ctx, api.JobsRequest{All: *all})
+		list, err := filter.list(ctx, call, *all)
 		switch {
 		case err != nil:
 			return err
 		case call.JSON:
 			return cli.PrintJSON(os.Stdout, list)
-		case len(list) == 0 && !*all:
+		case len(list) == 0 && !*all && !filter.given():
 			fmt.Fprintln(os.Stderr, `No job waits or runs. "allot jobs --all" includes finished ones.`)
 			return nil
 		}
@@ -44,7 +47,7 @@ func jobs() *cobra.Command {
 			if job.Borrowing {
 				where += " (borrowed)"
 			}
-			rows = append(rows, []string{fmt.Sprint(job.ID), fmt.Sprintf("%.40s", job.Name), job.Team, fmt.Sprint(job.GPUs), string(job.State), elapsed(job), where})
+			rows = append(rows, []string{fmt.Sprint(job.ID), taskName(job), job.Team, fmt.Sprint(job.GPUs), string(job.State), elapsed(job), where})
 		}
 		return cli.PrintTable(os.Stdout, rows)
 	})
@@ -60,6 +63,21 @@ func elapsed(job api.Job) string {
 		to = time.Now()
 	}
 	return api.Duration(max(0, to.Sub(from)).Round(time.Second)).String()
+}
+
+func taskName(job api.Job) string {
+	if job.Array == 0 {
+		return job.Name
+	}
+	return fmt.Sprintf("%s[%d]", job.Name, job.Index)
+}
+
+func labelList(labels map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, key+"="+labels[key])
+	}
+	return strings.Join(pairs, ", ")
 }
 
 func briefList(names []string) string {
@@ -91,7 +109,10 @@ func status() *cobra.Command {
 func describe(job api.Job) [][]string {
 	rows := [][]string{
 		{"Job", fmt.Sprint(job.ID)},
-		{"Name", job.Name},
+		{"Name", taskName(job)},
+		{"Project", job.Project},
+		{"Labels", labelList(job.Labels)},
+		{"Link", job.Link},
 		{"State", string(job.State)},
 		{"Reason", job.Reason},
 		{"Owner", job.User + ", of team " + job.Team},

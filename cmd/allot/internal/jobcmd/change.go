@@ -1,0 +1,90 @@
+package jobcmd
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+func cancel() *cobra.Command {
+	return onJobs(&cobra.Command{
+		Use:   "cancel ID... | FILTER",
+		Short: "Cancel jobs",
+		Long: `Cancel jobs, by id or by filter. A filter finds only your own unless it names a user, team or array.
+
+A running job gets its signal, and is killed when its grace is over. This command does not wait for that.`,
+		Example: `  allot cancel 7 8
+  allot cancel --name 'sweep-*' --state pending
+  allot cancel --array 120`,
+	}, "Cancelling", func(api.Job) bool { return true }, func(ctx context.Context, call cli.Call, ids []api.JobID) error {
+		return call.Cancel(ctx, ids...)
+	})
+}
+
+func hold() *cobra.Command {
+	return holding(true, "Holding", &cobra.Command{
+		Use: "hold ID... | FILTER", Short: "Keep waiting jobs from starting", Example: "  allot hold 7\n  allot hold --array 120",
+	})
+}
+
+func release() *cobra.Command {
+	return holding(false, "Releasing", &cobra.Command{
+		Use: "release ID... | FILTER", Short: "Undo hold", Example: "  allot release 7\n  allot release --mine",
+	})
+}
+
+func holding(held bool, doing string, command *cobra.Command) *cobra.Command {
+	return onJobs(command, doing, func(job api.Job) bool { return job.State == api.Pending }, func(ctx context.Context, call cli.Call, ids []api.JobID) error {
+		return call.Change(ctx, api.Change{Jobs: ids, Hold: &held})
+	})
+}
+
+func update() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "update ID",
+		Short: "Change a waiting job, or a running one's time limit",
+		Example: `  allot update 7 --priority 9 --gpus 2
+  allot update 7 --extend 2h`,
+	}
+	var change api.Change
+	var extension cli.Duration
+	flags := command.Flags()
+	gpus := flags.Float64("gpus", 0, "number of GPUs")
+	tier := flags.Int("tier", 0, "1 to 4")
+	priority := flags.Int("priority", 0, "1 to 10")
+	flags.StringVar(&change.Name, "name", "", "name to show in lists")
+	flags.Var((*cli.Duration)(&change.TimeLimit), "time-limit", "the new time limit, in all")
+	flags.Var(&extension, "extend", "add this to the time limit")
+	command.MarkFlagsMutuallyExclusive("time-limit", "extend")
+	command.MarkFlagsOneRequired("gpus", "tier", "priority", "name", "time-limit", "extend")
+	return onJob(command, func(ctx context.Context, call cli.Call, id api.JobID) error {
+		change.Jobs = []api.JobID{id}
+		change.GPUs, change.Priority = ifGiven(command, "gpus", *gpus), ifGiven(command, "priority", *priority)
+		change.Tier = ifGiven(command, "tier", api.Tier(*tier))
+		job, err := call.Job(ctx, id)
+		if err != nil {
+			return err
+		}
+		if extension != 0 && job.TimeLimit == 0 {
+			return cli.Usagef("job %d has no time limit to extend", id)
+		}
+		if extension != 0 {
+			change.TimeLimit = job.TimeLimit + api.Duration(extension)
+		}
+		if err := call.Change(ctx, change); err != nil || !call.JSON {
+			return err
+		}
+		return cli.PrintJSON(os.Stdout, change)
+	})
+}
+
+func ifGiven[T any](command *cobra.Command, flag string, value T) *T {
+	if !command.Flags().Changed(flag) {
+		return nil
+	}
+	return &value
+}

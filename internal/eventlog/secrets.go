@@ -1,0 +1,64 @@
+package eventlog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// The values of jobs' environments may be secret, so they are kept here, by request, and not in the log.
+const secretsPrefix = "allotenv."
+
+var secretsConfig = jetstream.StreamConfig{Name: "ALLOT_ENV", Subjects: []string{secretsPrefix + "*"}, MaxMsgsPerSubject: 1}
+
+// PutEnv stores the environment that a request carries.
+func (l *Log) PutEnv(ctx context.Context, request uint64, env map[string]string) error {
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(env); err != nil {
+		return Permanent{err}
+	}
+	_, err := l.js.Publish(ctx, fmt.Sprint(secretsPrefix, request), []byte(data.String()))
+	return err
+}
+
+// Env reads what [Log.PutEnv] stored.
+func (l *Log) Env(ctx context.Context, request uint64) (env map[string]string, err error) {
+	message, err := l.secrets.GetLastMsgForSubject(ctx, fmt.Sprint(secretsPrefix, request))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, Permanent{errors.New("the values of its environment are gone from the server")}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return env, json.Unmarshal(message.Data, &env)
+}
+
+// DeleteEnv removes it, and leaves no marker.
+func (l *Log) DeleteEnv(ctx context.Context, request uint64) error {
+	return l.secrets.Purge(ctx, jetstream.WithPurgeSubject(fmt.Sprint(secretsPrefix, request)))
+}
+
+// Envs lists the requests that have an environment stored.
+func (l *Log) Envs(ctx context.Context) (requests []uint64, err error) {
+	stream, err := l.js.Stream(ctx, secretsConfig.Name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(secretsPrefix+"*"))
+	if err != nil {
+		return nil, err
+	}
+	for subject := range info.State.Subjects {
+		if request, err := strconv.ParseUint(strings.TrimPrefix(subject, secretsPrefix), 10, 64); err == nil {
+			requests = append(requests, request)
+		}
+	}
+	return requests, nil
+}

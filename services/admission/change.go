@@ -1,0 +1,77 @@
+package admission
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// refuse answers with the code of an [api.Error], and takes any other error for a mistake in the request.
+func refuse(answer event.Answer, cause error) event.Event {
+	code := api.CodeInvalid
+	if known, ok := errors.AsType[*api.Error](cause); ok {
+		code = known.Code
+	}
+	return &event.RequestRejected{Answer: answer, Code: code, Reason: brief(cause)}
+}
+
+func cancel(s *state.State, answer event.Answer, body []byte) event.Event {
+	request, err := document.ParseJSON[api.Cancel](body)
+	if err == nil {
+		_, err = selected(s, answer.User, request.Job, request.Jobs)
+	}
+	if err != nil {
+		return refuse(answer, err)
+	}
+	return &event.JobCancelling{Answer: answer, Job: request.Job, Jobs: request.Jobs}
+}
+
+func change(s *state.State, answer event.Answer, body []byte, now time.Time) event.Event {
+	request, err := document.ParseJSON[api.Change](body)
+	var jobs []*state.Job
+	if err == nil {
+		jobs, err = selected(s, answer.User, 0, request.Jobs)
+	}
+	for _, job := range jobs {
+		if err := policy.CheckChange(s, answer.User, job, request, now); err != nil {
+			return refuse(answer, fmt.Errorf("job %d: %w", job.ID, err))
+		}
+	}
+	if err != nil {
+		return refuse(answer, err)
+	}
+	return &event.JobChanged{Answer: answer, Change: request}
+}
+
+// selected finds the jobs that a request names, all of which must be the user's to command.
+// Of several, those that have finished are passed over.
+func selected(s *state.State, user string, one api.JobID, several []api.JobID) (jobs []*state.Job, err error) {
+	if len(several) > api.MaxJobsPerRequest {
+		return nil, document.Invalid("jobs", "more than the limit of %d; send them in parts", api.MaxJobsPerRequest)
+	}
+	if one != 0 || len(several) == 0 {
+		several = append([]api.JobID{one}, several...)
+	}
+	for _, id := range several {
+		switch job := s.Job(id); {
+		case id < 1:
+			return nil, document.Invalid("job", `want the id of a job, as in {"job": 7}`)
+		case job == nil && id > s.LastJob:
+			return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("there is no job %d", id)}
+		case job == nil && len(several) == 1:
+			return nil, fmt.Errorf("job %d has already finished", id)
+		case job == nil:
+		case !s.Config.Controls(user, job.User):
+			return nil, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may cancel or change it", id, job.User)}
+		default:
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
+}

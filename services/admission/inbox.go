@@ -1,0 +1,95 @@
+package admission
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+)
+
+// readInbox hands requests to the core, no faster than it answers them.
+func (c *core) readInbox(ctx context.Context, r *runner.Runner) error {
+	var answered uint64
+	r.View(func(s *state.State) { answered = s.LastRequest })
+	return r.Log.FollowInbox(ctx, answered, func(request eventlog.Request) error {
+		err := r.Await(ctx, func(s *state.State) bool {
+			c.forgetAnswered(s)
+			return len(c.pending) < maxPending && c.pendingBytes < maxPendingBytes
+		})
+		if err == nil {
+			err = c.storeEnv(ctx, r, request)
+		}
+		if err == nil {
+			r.Observe(func(*state.State) { c.Receive(request) })
+		}
+		return err
+	})
+}
+
+// storeEnv puts a job's environment aside before the job is admitted, so that it is there when an agent asks.
+func (c *core) storeEnv(ctx context.Context, r *runner.Runner, request eventlog.Request) error {
+	if request.Verb != eventlog.Submit || !bytes.ContainsAny(request.Body, "\\\x00") && !bytes.Contains(request.Body, []byte(`"env"`)) {
+		return nil // it cannot have one, however that is spelled
+	}
+	if spec, err := parseJob(request.Body); err == nil && len(spec.Env) > 0 {
+		r.View(func(*state.State) { c.envs = append(c.envs, request.Seq) })
+		return r.Log.PutEnv(ctx, request.Seq, spec.Env)
+	}
+	return nil
+}
+
+// sweep deletes what may hold secrets as soon as it has served: answered requests, and finished jobs' environments.
+func (c *core) sweep(ctx context.Context, r *runner.Runner) error {
+	err := r.Log.Retry(ctx, "listing environments", func() error {
+		stored, err := r.Log.Envs(ctx)
+		r.View(func(*state.State) { c.envs = append(c.envs, stored...) })
+		return err
+	})
+	for seen, trimmed := uint64(0), uint64(0); err == nil; {
+		var answered uint64
+		var unused []uint64
+		err = r.Await(ctx, func(s *state.State) bool {
+			if s.Seq == seen {
+				return false
+			}
+			seen, answered, unused = s.Seq, s.LastRequest, c.takeUnusedEnvs(s)
+			return true
+		})
+		if err == nil && answered > trimmed {
+			trimmed, err = answered, r.Log.Retry(ctx, "trimming the inbox", func() error { return r.Log.TrimInbox(ctx, answered) })
+		}
+		for i := 0; err == nil && i < len(unused); i++ {
+			err = r.Log.Retry(ctx, "deleting an environment", func() error { return r.Log.DeleteEnv(ctx, unused[i]) })
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+		}
+	}
+	return err
+}
+
+func (c *core) takeUnusedEnvs(s *state.State) (unused []uint64) {
+	if len(c.envs) == 0 {
+		return nil
+	}
+	live := map[uint64]bool{}
+	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
+		for _, job := range jobs {
+			live[job.Request] = true
+		}
+	}
+	kept := c.envs[:0]
+	for _, request := range c.envs {
+		if request > s.LastRequest || live[request] {
+			kept = append(kept, request)
+		} else {
+			unused = append(unused, request)
+		}
+	}
+	c.envs = kept
+	return unused
+}
