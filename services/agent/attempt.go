@@ -19,6 +19,7 @@ type attempt struct {
 	folder     supervisor.Folder
 	lost       bool // assigned before the node's folder existed
 	job        *event.JobAdmitted
+	env        []string         // that came with the job; allot's own variables override it
 	service    *api.ServiceSpec // nil unless it is a replica
 
 	mu      sync.Mutex
@@ -71,7 +72,9 @@ func (t *attempt) run(ctx context.Context) {
 			return err
 		}
 		if conn, err = t.folder.Adopt(); errors.Is(err, supervisor.ErrGone) {
-			return nil
+			if err = nil; !t.folder.Ran() && t.latestNotice() == nil {
+				t.env, err = t.jobEnvironment(ctx)
+			}
 		}
 		return err
 	})

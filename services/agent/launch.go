@@ -21,7 +21,7 @@ func (t *attempt) start() (*supervisor.Conn, error) {
 	launch := supervisor.Launch{
 		Command: t.job.Command,
 		Dir:     cmp.Or(t.job.Dir, checkpoints),
-		Env:     append(t.environment(), "ALLOT_CHECKPOINT_DIR="+checkpoints),
+		Env:     slices.Concat(t.env, t.environment(), []string{"ALLOT_CHECKPOINT_DIR=" + checkpoints}),
 		Notice:  t.job.Notice,
 	}
 	if t.service != nil {
