@@ -68,6 +68,9 @@ func Open(ctx context.Context, conn *nats.Conn, logger *slog.Logger) (*Log, erro
 	}); err != nil {
 		return nil, err
 	}
+	if _, err = l.ensure(ctx, telemetryConfig); err != nil {
+		return nil, err
+	}
 	l.snapshots, err = js.ObjectStore(ctx, snapshotBucket)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		l.snapshots, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: snapshotBucket})

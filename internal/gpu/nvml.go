@@ -21,6 +21,7 @@ type Driver struct {
 	library nvml.Interface
 	// incomplete says that a GPU has been found lost.
 	incomplete atomic.Bool
+	sampling   atomic.Bool
 }
 
 // essentials are in every driver since 2013.

@@ -20,3 +20,6 @@ func (*Driver) Incomplete() bool { return false }
 
 // Discover finds nothing.
 func (*Driver) Discover() (cards Cards, faults []string, err error) { return nil, nil, ErrNoDriver }
+
+// Sample reads nothing.
+func (*Driver) Sample(Cards) Sample { return nil }

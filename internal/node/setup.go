@@ -14,6 +14,7 @@ type Setup struct {
 	Cards gpu.Cards
 	// Driver is nil if the GPUs are simulated, or there are none.
 	Driver *gpu.Driver
+	Watch  Watch
 	// Dir keeps each attempt's output and exit status. It must survive the agent's restarts.
 	Dir string
 	// Checkpoints holds a folder for each job that is the same for all its attempts. Nodes should share it.

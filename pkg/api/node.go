@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // NodeState says whether a node takes work.
 type NodeState string
 
@@ -9,6 +11,7 @@ const (
 	NodeLeft        NodeState = "left"        // its agent stopped its jobs and shut down
 	NodeUnreachable NodeState = "unreachable" // it is silent, and gets no new work
 	NodeLost        NodeState = "lost"        // it has been silent for so long that its jobs were requeued
+	NodeObserved    NodeState = "observed"    // its agent only watches, and offers nothing
 )
 
 // Node is a machine with an agent.
@@ -19,6 +22,13 @@ type Node struct {
 	Fabric    string    `json:"fabric,omitempty"`
 	Simulated bool      `json:"simulated"`
 	GPUs      []GPU     `json:"gpus"`
+	// CPUs, Memory and Scratch are what jobs may ask for in all.
+	CPUs    int               `json:"cpus,omitempty"`
+	Memory  Size              `json:"memory,omitempty"`
+	Scratch Size              `json:"scratch,omitempty"`
+	Labels  map[string]string `json:"labels,omitempty"`
+	// Sampled is when its GPUs' usage was read, by the node's clock.
+	Sampled time.Time `json:"sampled,omitzero"`
 }
 
 // GPU is one device, and what holds it.
@@ -29,4 +39,15 @@ type GPU struct {
 	Jobs      []JobID `json:"jobs,omitempty"`
 	// Cordoned is why it takes no work.
 	Cordoned string `json:"cordoned,omitempty"`
+	// GPUs of a node with the same Clique are joined by NVLink or, where there is none, share a NUMA node.
+	Clique int `json:"clique"`
+	GPUUsage
+}
+
+// GPUUsage is how much of a GPU is in use. A figure that is left out is unknown, which is not zero.
+type GPUUsage struct {
+	// Utilization is the percentage of time in which any kernel ran.
+	Utilization   *int `json:"utilization,omitempty"`
+	MemoryUsedMiB *int `json:"memory_used_mib,omitempty"`
+	PowerWatts    *int `json:"power_watts,omitempty"`
 }

@@ -22,6 +22,7 @@ type agent struct {
 	node.Setup
 	store    *store
 	reporter *reporter
+	devices  *devices
 	fail     context.CancelCauseFunc
 	// amnesia is the log sequence before which this node's folder did not exist. What was assigned by then is lost.
 	amnesia uint64
@@ -55,6 +56,8 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	}
 	group.Go(func() error { return a.reporter.run(running) })
 	group.Go(func() error { return a.Log.Beat(running, a.Name) })
+	group.Go(func() error { return a.devices.watch(running) })
+	group.Go(func() error { return a.devices.watchHealth(running) })
 	group.Go(func() error { return a.store.keepTidy(running) })
 	group.Go(func() error {
 		return a.Log.FollowAllocations(running, a.Name, func(e *event.Allocation) { a.apply(running, e) })
@@ -87,7 +90,10 @@ func (a *agent) register(ctx context.Context) (err error) {
 		}
 	}
 	a.reporter.stored = a.store.noteReported
-	var first event.Event = &event.NodeRegistered{OnNode: event.OnNode{Node: a.Name}, Inventory: a.Inventory}
+	if a.devices, err = newDevices(ctx, a); err != nil {
+		return err
+	}
+	var first event.Event = a.devices.registration()
 	if a.askedToLeave() {
 		first = &event.NodeLeft{OnNode: event.OnNode{Node: a.Name}}
 	}

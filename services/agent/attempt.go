@@ -96,6 +96,7 @@ func (t *attempt) run(ctx context.Context) {
 	}
 	exit.Shutdown = exit.Shutdown || exit.Stopped && a.askedToLeave()
 	output.finish(ctx)
+	a.devices.release(id)
 	t.report(ctx, exitMark, &event.AttemptExited{OnNode: event.OnNode{Node: a.Name}, AttemptID: id, Exit: exit})
 }
 
@@ -109,6 +110,10 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 	case t.latestNotice() != nil:
 		exit = event.Exit{At: time.Now().UTC(), Stopped: true, Detail: "stopped before it started"}
 	default:
+		if err := t.agent.devices.claim(t.assignment); err != nil {
+			exit = fault(err.Error())
+			break
+		}
 		conn, err := t.start()
 		if err == nil {
 			return t.follow(ctx, conn, output)

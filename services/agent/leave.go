@@ -19,6 +19,15 @@ func (a *agent) askedToLeave() bool {
 	}
 }
 
+// reportUnlessLeaving never puts a registration after the node's leaving, which it would undo.
+func (a *agent) reportUnlessLeaving(e *event.NodeRegistered) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.askedToLeave() {
+		a.reporter.enqueue(e)
+	}
+}
+
 // leaveWhenAsked stops every job in good order, so that each is requeued, and returns once all exits are reported.
 func (a *agent) leaveWhenAsked(ctx context.Context) error {
 	select {
@@ -26,7 +35,9 @@ func (a *agent) leaveWhenAsked(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	a.mu.Lock() // see reportUnlessLeaving
 	left := a.reporter.enqueue(&event.NodeLeft{OnNode: event.OnNode{Node: a.Name}})
+	a.mu.Unlock()
 	a.stopAll(ownNotice)
 	done := make(chan error, 1)
 	go func() { done <- a.windUp(ctx, left) }()

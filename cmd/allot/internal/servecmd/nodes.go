@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -12,6 +13,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/internal/node"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // hostName is the machine's name without its domain.
@@ -24,19 +26,55 @@ func hostName() string {
 	return name
 }
 
+var errNoGPUs = errors.New("the NVIDIA driver reports no GPU")
+
+// What a simulated node has for each GPU, unless the cluster file says otherwise.
+const (
+	simulatedCPUs       = 8
+	simulatedMemoryMiB  = 64 << 10
+	simulatedScratchMiB = 256 << 10
+)
+
 // newSetup describes one node of this machine: a simulated one if it is given GPUs, and otherwise the machine itself.
+// Where that has no driver, the error comes with a setup that lacks only GPUs.
 func newSetup(dir datadir.Dir, n cluster.Node) (setup node.Setup, err error) {
 	setup = node.Setup{
 		Name: n.Name, Dir: dir.Path("nodes", n.Name), Checkpoints: dir.Path("checkpoints"),
 		Inventory: event.Inventory{Address: "127.0.0.1", Fabric: n.Fabric, Simulated: n.GPUs > 0},
 	}
+	if n.Fabric != "" {
+		setup.Inventory.Labels = map[string]string{"fabric": n.Fabric}
+	}
 	if setup.Inventory.Simulated {
-		setup.Cards = gpu.Simulate(n.Name, n.GPUs, cmp.Or(n.Model, gpu.SimulatedModel))
-	} else if setup.Driver, err = gpu.Open(); err == nil {
-		setup.Cards, _, err = setup.Driver.Discover()
+		simulate(&setup, n)
+	} else {
+		err = discover(&setup)
 	}
 	setup.Inventory.Devices = setup.Cards.Devices()
 	return setup, err
+}
+
+func simulate(setup *node.Setup, n cluster.Node) {
+	setup.Cards = gpu.Simulate(n.Name, n.GPUs, cmp.Or(n.Model, gpu.SimulatedModel))
+	setup.Inventory.CPUs = cmp.Or(n.CPUs, n.GPUs*simulatedCPUs)
+	setup.Inventory.Memory = api.Size(cmp.Or(n.MemoryMiB, n.GPUs*simulatedMemoryMiB))
+	setup.Inventory.Scratch = api.Size(n.GPUs * simulatedScratchMiB)
+}
+
+func discover(setup *node.Setup) (err error) {
+	setup.Inventory.CPUs, setup.Inventory.Memory = runtime.NumCPU(), node.Memory()
+	if setup.Inventory.Scratch, err = node.FreeSpace(setup.Dir); err != nil {
+		return err
+	}
+	if setup.Driver, err = gpu.Open(); err != nil {
+		return err
+	}
+	var faults []string
+	setup.Cards, faults, err = setup.Driver.Discover()
+	for _, fault := range faults {
+		fmt.Fprintf(os.Stderr, "allot: %s. It is left out until the agent restarts.\n", fault)
+	}
+	return err
 }
 
 // localNodes are the nodes of "allot up", and a sentence on where they come from.

@@ -1,0 +1,91 @@
+// Package gputest compiles a stand-in for the NVIDIA driver's library, which a test steers while allot has it loaded.
+package gputest
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed" // for the C source
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/renameio/v2"
+	"github.com/stretchr/testify/require"
+)
+
+//go:embed testdata/nvml.c
+var source string
+
+// Vintage says which functions the library has.
+type Vintage string
+
+// The vintages.
+const (
+	Current Vintage = "CURRENT"
+	Old     Vintage = "OLD"    // only those that allot cannot do without
+	Broken  Vintage = "BROKEN" // one of those is missing
+)
+
+// GPU is what the library says of one. Each has 80 GiB.
+type GPU struct {
+	UUID       string
+	Bus, Minor int
+	// GPUs with the same Link, other than zero, are joined by NVLink.
+	Link                        int
+	Lost, MIG                   bool
+	Utilization, UsedMiB, Watts int
+	Processes                   []int
+}
+
+// Driver is one compiled library.
+type Driver struct {
+	t    testing.TB
+	dir  string
+	gpus []GPU
+}
+
+// Build compiles a library whose GPUs have the given order in NVML.
+func Build(t testing.TB, vintage Vintage, gpus ...GPU) *Driver {
+	d := &Driver{t: t, dir: t.TempDir(), gpus: gpus}
+	d.save()
+	compiler := exec.Command(cmp.Or(os.Getenv("CC"), "cc"), "-shared", "-fPIC", "-Wall", "-D"+string(vintage),
+		fmt.Sprintf("-DSTEERING=%q", d.steering()), "-o", d.library(), "-x", "c", "-")
+	compiler.Stdin = strings.NewReader(source)
+	output, err := compiler.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return d
+}
+
+func (d *Driver) library() string  { return filepath.Join(d.dir, "libnvidia-ml.so.1") }
+func (d *Driver) steering() string { return filepath.Join(d.dir, "gpus") }
+
+// Variable makes allot load this library.
+func (d *Driver) Variable() string { return "ALLOT_NVML_LIBRARY=" + d.library() }
+
+// Change takes effect at the library's next call.
+func (d *Driver) Change(uuid string, change func(*GPU)) {
+	for i := range d.gpus {
+		if d.gpus[i].UUID == uuid {
+			change(&d.gpus[i])
+			d.save()
+			return
+		}
+	}
+	d.t.Fatal("the driver has no", uuid)
+}
+
+func (d *Driver) save() {
+	bit := map[bool]int{true: 1}
+	var text bytes.Buffer
+	for _, g := range d.gpus {
+		fmt.Fprint(&text, g.UUID+" ", g.Bus, g.Minor, g.Link, bit[g.Lost], bit[g.MIG], g.Utilization, g.UsedMiB, g.Watts)
+		for _, id := range g.Processes {
+			fmt.Fprint(&text, " ", id)
+		}
+		text.WriteByte('\n')
+	}
+	require.NoError(d.t, renameio.WriteFile(d.steering(), text.Bytes(), 0o644, renameio.WithTempDir(d.dir)))
+}

@@ -1,0 +1,151 @@
+// A stand-in for libnvidia-ml. Each call reads the file STEERING, which has a line for each GPU in NVML's order:
+//
+//   UUID BUS MINOR LINK LOST MIG UTILIZATION USED_MIB WATTS [PID...]
+//
+// With -DOLD it has only what allot cannot do without, and with -DBROKEN not even that.
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15 };
+enum { P2P_OK = 0, P2P_NOT_SUPPORTED = 5, CAPS_NVLINK = 2, MAX_PIDS = 8 };
+
+static const uint64_t MIB = 1 << 20, TOTAL_MIB = 80 << 10, RESERVED_MIB = 500;
+
+typedef uintptr_t handle; // the index plus one
+
+struct gpu {
+	char uuid[96];
+	int bus, minor, link, lost, mig, utilization, used, watts;
+	unsigned count, pids[MAX_PIDS];
+};
+
+static int load(handle h, struct gpu *g) {
+	char line[512];
+	FILE *file = fopen(STEERING, "re");
+	if (!file) return NOT_FOUND;
+	while (h > 0 && fgets(line, sizeof line, file)) h--;
+	fclose(file);
+	if (h > 0) return NOT_FOUND;
+
+	int at = 0, length;
+	sscanf(line, "%95s %d %d %d %d %d %d %d %d%n", g->uuid, &g->bus, &g->minor, &g->link, &g->lost, &g->mig,
+	       &g->utilization, &g->used, &g->watts, &at);
+	for (g->count = 0; g->count < MAX_PIDS && sscanf(line + at, "%u%n", &g->pids[g->count], &length) == 1; g->count++)
+		at += length;
+	return g->lost ? GPU_IS_LOST : SUCCESS;
+}
+
+#define LOAD(g, h) struct gpu g; for (int status = load(h, &g); status != SUCCESS;) return status
+
+int nvmlInit_v2(void) { return SUCCESS; }
+
+int nvmlDeviceGetCount_v2(unsigned *count) {
+	struct gpu g;
+	for (*count = 0; load(*count + 1, &g) != NOT_FOUND;) ++*count;
+	return SUCCESS;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, handle *h) {
+	struct gpu g;
+	return load(*h = index + 1, &g);
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, handle *h) {
+	struct gpu g;
+	int status;
+	for (*h = 1; (status = load(*h, &g)) != NOT_FOUND && strcmp(g.uuid, uuid) != 0;) ++*h;
+	return status;
+}
+
+#ifndef BROKEN
+int nvmlDeviceGetUUID(handle h, char *uuid, unsigned size) {
+	LOAD(g, h);
+	snprintf(uuid, size, "%s", g.uuid);
+	return SUCCESS;
+}
+#endif
+
+int nvmlDeviceGetName(handle h, char *name, unsigned size) {
+	LOAD(g, h);
+	snprintf(name, size, "Stub 80GB");
+	return SUCCESS;
+}
+
+struct pci { char legacy[16]; unsigned domain, bus, device; };
+
+// The domain is one that no machine has, so that the kernel knows nothing of these addresses.
+int nvmlDeviceGetPciInfo_v2(handle h, struct pci *pci) {
+	LOAD(g, h);
+	*pci = (struct pci){.domain = 0xfeed, .bus = g.bus};
+	return SUCCESS;
+}
+
+struct memory { uint64_t total, free, used; };
+
+int nvmlDeviceGetMemoryInfo(handle h, struct memory *memory) {
+	LOAD(g, h);
+	uint64_t used = RESERVED_MIB + g.used;
+	*memory = (struct memory){TOTAL_MIB * MIB, (TOTAL_MIB - used) * MIB, used * MIB};
+	return SUCCESS;
+}
+
+#ifndef OLD
+struct memory_v2 { unsigned version; uint64_t total, reserved, free, used; };
+
+int nvmlDeviceGetMemoryInfo_v2(handle h, struct memory_v2 *memory) {
+	LOAD(g, h);
+	uint64_t spare = TOTAL_MIB - RESERVED_MIB - g.used;
+	*memory = (struct memory_v2){memory->version, TOTAL_MIB * MIB, RESERVED_MIB * MIB, spare * MIB, g.used * MIB};
+	return SUCCESS;
+}
+
+int nvmlSystemGetDriverVersion(char *version, unsigned size) {
+	snprintf(version, size, "999.1");
+	return SUCCESS;
+}
+
+int nvmlDeviceGetMinorNumber(handle h, unsigned *minor) {
+	LOAD(g, h);
+	*minor = g.minor;
+	return SUCCESS;
+}
+
+int nvmlDeviceGetP2PStatus(handle one, handle other, int caps, int *p2p) {
+	LOAD(a, one);
+	LOAD(b, other);
+	*p2p = caps != CAPS_NVLINK || (a.link != 0 && a.link == b.link) ? P2P_OK : P2P_NOT_SUPPORTED;
+	return SUCCESS;
+}
+
+int nvmlDeviceGetMigMode(handle h, unsigned *current, unsigned *pending) {
+	LOAD(g, h);
+	*current = *pending = g.mig;
+	return SUCCESS;
+}
+
+struct rates { unsigned gpu, memory; };
+
+int nvmlDeviceGetUtilizationRates(handle h, struct rates *rates) {
+	LOAD(g, h);
+	*rates = (struct rates){.gpu = g.utilization};
+	return g.mig ? NOT_SUPPORTED : SUCCESS;
+}
+
+int nvmlDeviceGetPowerUsage(handle h, unsigned *milliwatts) {
+	LOAD(g, h);
+	*milliwatts = g.watts * 1000;
+	return SUCCESS;
+}
+
+struct process { unsigned pid; uint64_t used; unsigned gpu_instance, compute_instance; };
+
+int nvmlDeviceGetComputeRunningProcesses_v3(handle h, unsigned *count, struct process *processes) {
+	LOAD(g, h);
+	unsigned room = *count;
+	*count = g.count;
+	if (room < g.count) return INSUFFICIENT_SIZE;
+	for (unsigned i = 0; i < g.count; i++) processes[i] = (struct process){g.pids[i], g.used * MIB / g.count, -1, -1};
+	return SUCCESS;
+}
+#endif

@@ -1,0 +1,77 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// DefaultSampleInterval is how often the GPUs are read, unless an operator says otherwise.
+const DefaultSampleInterval = 5 * time.Second
+
+// Watch says how the agent keeps an eye on the GPUs.
+type Watch struct {
+	// Interval is the time between two readings. Zero is the default.
+	Interval time.Duration
+	// Ignored are the names of processes that may stay on a GPU that is given out.
+	Ignored []string
+	Health  Health
+}
+
+// Health is a site's own test of the node.
+type Health struct {
+	// Script is the path of a program, or empty for none.
+	Script            string
+	Interval, Timeout time.Duration
+}
+
+// Check runs the script, and says how it failed.
+func (h Health) Check(ctx context.Context, environ []string) error {
+	// With a file for its output rather than a pipe, a daemon that the script starts cannot hold up the check.
+	output, err := os.CreateTemp("", "allot-health")
+	if err != nil {
+		return fmt.Errorf("the health script cannot run: %w", err)
+	}
+	defer output.Close()
+	_ = os.Remove(output.Name())
+
+	ctx, cancel := context.WithTimeout(ctx, h.Timeout)
+	defer cancel()
+	command := exec.CommandContext(ctx, h.Script)
+	command.Env, command.Stdout, command.Stderr = environ, output, output
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	ended := make(chan error, 1)
+	go func() { ended <- command.Run() }()
+	select {
+	case err = <-ended:
+	case <-ctx.Done(): // one that is stuck in the driver outlasts even SIGKILL
+	}
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("the health script did not finish in %v", h.Timeout)
+	case err != nil:
+		return fmt.Errorf("the health script failed (%w)%s", err, lastWords(output))
+	}
+	return ctx.Err()
+}
+
+// lastWords is the output's last line after a colon, if there is any.
+func lastWords(output *os.File) string {
+	tail := make([]byte, 200)
+	info, err := output.Stat()
+	if err != nil {
+		return ""
+	}
+	n, _ := output.ReadAt(tail, max(0, info.Size()-int64(len(tail))))
+	text := strings.TrimSpace(strings.ToValidUTF8(string(tail[:n]), ""))
+	if text == "" {
+		return ""
+	}
+	return ": " + text[strings.LastIndexByte(text, '\n')+1:]
+}

@@ -1,0 +1,169 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/node"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// devices withholds the GPUs that must not be given out, and sends their telemetry.
+//
+// Whatever is on a GPU that no attempt holds is foreign. That needs no tracing of processes through containers, and
+// is enough because the GPUs are also read just before each attempt starts and just before its exit is reported.
+type devices struct {
+	agent *agent
+	feed  *eventlog.TelemetryFeed
+
+	mu      sync.Mutex
+	holds   map[event.AttemptID][]string
+	sick    string // how the health script has failed
+	offered []event.Device
+}
+
+// newDevices takes the first look, so that not even the node's registration offers a GPU that it should not.
+func newDevices(ctx context.Context, a *agent) (*devices, error) {
+	d := &devices{agent: a, feed: a.Log.NewTelemetryFeed(), holds: map[event.AttemptID][]string{}}
+	if err := a.Log.Retry(ctx, "reading the allocation", func() error { return d.findHolds(ctx) }); err != nil {
+		return nil, err
+	}
+	d.sick = d.checkHealth(ctx)
+	d.adopt(d.judge(d.sample()))
+	return d, ctx.Err()
+}
+
+// findHolds notes the attempts that an earlier agent left running.
+func (d *devices) findHolds(ctx context.Context) error {
+	latest, err := d.agent.Log.LatestAllocation(ctx, d.agent.Name)
+	if latest == nil {
+		return err
+	}
+	for _, assignment := range latest.Assignments {
+		id := event.Assigned(assignment)
+		if conn, err := d.agent.store.folder(id).Adopt(); err == nil {
+			conn.Close()
+			d.holds[id] = assignment.GPUs
+		}
+	}
+	return nil
+}
+
+// registration tells the cluster what the node offers now.
+func (d *devices) registration() *event.NodeRegistered {
+	e := &event.NodeRegistered{OnNode: event.OnNode{Node: d.agent.Name}, Inventory: d.agent.Inventory}
+	e.Devices = d.offered
+	return e
+}
+
+func (d *devices) watch(ctx context.Context) error {
+	if d.agent.Driver == nil {
+		return nil
+	}
+	return every(ctx, cmp.Or(d.agent.Watch.Interval, node.DefaultSampleInterval), func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.look()
+	})
+}
+
+// claim lets an attempt have its GPUs, unless one has gone bad since the solver chose it.
+func (d *devices) claim(assignment api.Assignment) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.look()
+	for _, device := range d.offered {
+		if device.Withheld != "" && slices.Contains(assignment.GPUs, device.UUID) {
+			return fmt.Errorf("%s is withheld: %s", device.UUID, device.Withheld)
+		}
+	}
+	for _, uuid := range assignment.GPUs {
+		if !slices.ContainsFunc(d.offered, func(device event.Device) bool { return device.UUID == uuid }) {
+			return fmt.Errorf("the node no longer offers %s", uuid)
+		}
+	}
+	d.holds[event.Assigned(assignment)] = assignment.GPUs
+	return nil
+}
+
+// release comes before the report of an exit, so that a GPU with something left on it is never free in between.
+func (d *devices) release(id event.AttemptID) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.holds, id)
+	d.look()
+}
+
+// look registers the node again if what it can offer has changed.
+func (d *devices) look() {
+	if d.adopt(d.judge(d.sample())) {
+		d.agent.reportUnlessLeaving(d.registration())
+	}
+}
+
+// sample also reads the GPUs that are not offered, since the loss of any can change CUDA's indexes.
+func (d *devices) sample() gpu.Sample {
+	a := d.agent
+	if a.Driver == nil {
+		return nil
+	}
+	sample := a.Driver.Sample(a.Cards)
+	d.feed.Offer(eventlog.Telemetry{Node: a.Name, Time: time.Now().UTC(), GPUs: sample.Usage(a.Inventory.Devices)})
+	return sample
+}
+
+func (d *devices) judge(sample gpu.Sample) []event.Device {
+	verdicts := slices.Clone(d.agent.Inventory.Devices)
+	for i, device := range verdicts {
+		reading, foreign := sample[device.UUID], ""
+		if occupant := reading.Occupant(device, d.agent.Watch.Ignored); occupant != "" && !d.held(device.UUID) {
+			foreign = occupant + " holds its memory, outside any job that has this GPU"
+		}
+		verdicts[i].Withheld = cmp.Or(reading.Fault, d.sick, foreign)
+	}
+	return verdicts
+}
+
+func (d *devices) held(uuid string) bool {
+	for _, uuids := range d.holds {
+		if slices.Contains(uuids, uuid) {
+			return true
+		}
+	}
+	return false
+}
+
+// adopt makes the verdicts the node's offer, and reports whether that is a change.
+func (d *devices) adopt(verdicts []event.Device) (changed bool) {
+	for i, device := range verdicts {
+		switch {
+		case d.offered == nil && device.Withheld == "", d.offered != nil && d.offered[i] == device:
+			continue
+		case device.Withheld == "":
+			d.agent.Logger.Info("offering a GPU again", "gpu", device.UUID)
+		default:
+			d.agent.Logger.Warn("withholding a GPU", "gpu", device.UUID, "reason", device.Withheld)
+		}
+		changed = true
+	}
+	d.offered = verdicts
+	return changed
+}
+
+func every(ctx context.Context, interval time.Duration, do func()) error {
+	for tick := time.Tick(interval); ; {
+		select {
+		case <-tick:
+			do()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,283 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/gpu/gputest"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// shuffledGPUs are a, b, c and d by PCI address. No GPU's place there is its index or its minor number.
+func shuffledGPUs() []gputest.GPU {
+	return []gputest.GPU{
+		{UUID: "GPU-c", Bus: 0x9a, Minor: 3, Link: 2, Watts: 70},
+		{UUID: "GPU-a", Bus: 0x0b, Minor: 2, Link: 1, Watts: 70},
+		{UUID: "GPU-d", Bus: 0xc1, Minor: 1, Link: 2, Watts: 70},
+		{UUID: "GPU-b", Bus: 0x1a, Minor: 0, Link: 1, Watts: 70},
+	}
+}
+
+// stubCluster is a control plane whose nodes load the stub driver.
+type stubCluster struct {
+	shell    // the administrator's
+	services shell
+	driver   *gputest.Driver
+}
+
+func startStubCluster(t *testing.T, vintage gputest.Vintage) stubCluster {
+	admin := newShell(t)
+	admin.up("--simulate-gpus", "1x1")
+	driver := gputest.Build(t, vintage, shuffledGPUs()...)
+	return stubCluster{admin, admin.with(admin.awaitFile("data/users/_services.env")).with(driver.Variable()), driver}
+}
+
+// agent serves the node "real". The simulated node that comes with "allot up" has too few GPUs for a job of two.
+func (c stubCluster) agent(flags ...string) *daemon {
+	agent := c.services.start(append([]string{"serve", "agent", "--node", "real", "--sample-interval", "50ms"}, flags...)...)
+	agent.awaitText("registered")
+	return agent
+}
+
+func (c stubCluster) node() api.Node {
+	for _, node := range asJSON[[]api.Node](c.shell, "nodes") {
+		if node.Name == "real" {
+			return node
+		}
+	}
+	return api.Node{}
+}
+
+func (c stubCluster) gpu(uuid string) api.GPU {
+	for _, gpu := range c.node().GPUs {
+		if gpu.UUID == uuid {
+			return gpu
+		}
+	}
+	return api.GPU{}
+}
+
+func (c stubCluster) awaitWithheld(uuid, reason string) {
+	c.t.Helper()
+	eventually(c.t, uuid+" is withheld: "+reason, func() bool { return strings.Contains(c.gpu(uuid).Cordoned, reason) })
+}
+
+// visible runs a job, and returns its UUIDs and CUDA_VISIBLE_DEVICES.
+func (c stubCluster) visible(gpus string) string {
+	id := c.submit("echo $ALLOT_GPUS $CUDA_VISIBLE_DEVICES", "--gpus", gpus, "--gpu-models", "Stub 80GB")
+	c.allot("wait", id)
+	return c.allot("logs", id)
+}
+
+// startStranger starts a process that allot knows nothing of, and returns its id and how allot should name it.
+func startStranger(t *testing.T) (pid int, description string) {
+	stranger := exec.Command("sleep", "600")
+	require.NoError(t, stranger.Start())
+	t.Cleanup(func() {
+		_ = stranger.Process.Kill()
+		_ = stranger.Wait()
+	})
+	owner, err := user.Current()
+	require.NoError(t, err)
+	return stranger.Process.Pid, fmt.Sprintf("process %d (sleep, of %s)", stranger.Process.Pid, owner.Username)
+}
+
+func occupy(pids ...int) func(*gputest.GPU) {
+	return func(g *gputest.GPU) { g.Processes, g.UsedMiB = pids, 2048*len(pids) }
+}
+
+func TestInventoryAndTelemetryFollowTheUUID(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	c.agent("--gpus", "GPU-b,0,2", "--fabric", "ib0", "--rack", "r7", "--label", "disk=nvme", "--reserve-memory", "1M")
+
+	node := c.node()
+	var cliques []string
+	for _, gpu := range node.GPUs {
+		cliques = append(cliques, fmt.Sprint(gpu.UUID, ":", gpu.Clique))
+	}
+	assert.Equal(t, []string{"GPU-b:0", "GPU-c:1", "GPU-d:1"}, cliques)
+	assert.Equal(t, map[string]string{"fabric": "ib0", "rack": "r7", "disk": "nvme"}, node.Labels)
+	assert.Equal(t, runtime.NumCPU(), node.CPUs)
+	var machine syscall.Sysinfo_t
+	require.NoError(t, syscall.Sysinfo(&machine))
+	assert.Less(t, node.Memory, api.Size(machine.Totalram>>20))
+	assert.Positive(t, node.Memory)
+	assert.Positive(t, node.Scratch)
+
+	assert.Equal(t, "GPU-b,GPU-c,GPU-d 1,2,3", c.visible("3"), "CUDA also counts the GPU that allot may not use")
+
+	c.driver.Change("GPU-c", func(g *gputest.GPU) { g.Utilization, g.UsedMiB, g.Watts = 90, 6144, 560 })
+	eventually(t, "the figures arrive", func() bool {
+		return assert.ObjectsAreEqual(api.GPUUsage{Utilization: new(90), MemoryUsedMiB: new(6144), PowerWatts: new(560)}, c.gpu("GPU-c").GPUUsage)
+	})
+	table := c.allot("nodes")
+	assert.Regexp(t, `real +ready .* 0/3 +30% +6/240G +700W +\d+ +\d+G +disk=nvme,fabric=ib0,rack=r7`, table)
+	assert.Regexp(t, `n0 +ready .* 0/1 +- +- +- +8 +64G`, table)
+	assert.Regexp(t, `real +GPU-b .* 0% +0/80G +70W`, c.allot("nodes", "--gpus"))
+}
+
+func TestOldDriverLeavesFiguresUnknown(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Old)
+	c.agent()
+	eventually(t, "the figures arrive", func() bool { return !c.node().Sampled.IsZero() })
+	assert.Equal(t, api.GPUUsage{MemoryUsedMiB: new(500)}, c.gpu("GPU-a").GPUUsage)
+
+	c.driver.Change("GPU-a", func(g *gputest.GPU) { g.UsedMiB = 30 << 10 })
+	c.awaitWithheld("GPU-a", "a process that the driver does not name")
+}
+
+func TestForeignProcessWithholdsItsGPUAndIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	pid, description := startStranger(t)
+	c.driver.Change("GPU-a", occupy(pid, pid+1))
+	c.agent()
+	assert.Contains(t, c.allot("nodes"), "GPU-a of real is cordoned: "+description, "from its registration on")
+	assert.Equal(t, "GPU-b,GPU-c,GPU-d 1,2,3", c.visible("3"))
+
+	whole := c.submit("true", "--gpus", "4")
+	assert.Equal(t, api.Pending, c.job(whole).State)
+	assert.True(t, alive(t, fmt.Sprint(pid)))
+	c.driver.Change("GPU-a", occupy())
+	c.allot("wait", whole)
+}
+
+func TestGPUsAreReadAroundEachAttempt(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	rarely := []string{"--sample-interval", "1h", "--gpus", "GPU-a,GPU-b"}
+	agent := c.agent(rarely...)
+	id := c.submit("echo > started; "+c.until("go"), "--gpus", "2")
+	c.awaitFile("started")
+	pid, description := startStranger(t)
+	c.driver.Change("GPU-a", occupy(pid))
+
+	agent.end(syscall.SIGKILL)
+	agent = c.agent(rarely...)
+	assert.Empty(t, c.gpu("GPU-a").Cordoned, "what is on a job's GPU is the job's, also to the next agent")
+	c.write("go", "")
+	c.allot("wait", id)
+	assert.Contains(t, c.gpu("GPU-a").Cordoned, description, "it outlasted the job")
+
+	c.driver.Change("GPU-b", occupy(pid))
+	id = c.submit("echo > ran", "--gpus", "1", "--gpu-models", "Stub 80GB")
+	c.awaitWithheld("GPU-b", description)
+	eventually(t, "the job waits again", func() bool { return c.job(id).State == api.Pending })
+	assert.NoFileExists(t, c.path("ran"))
+	agent.end(syscall.SIGTERM)
+}
+
+func TestBrokenGPUsAreWithheld(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	pid, _ := startStranger(t)
+	c.driver.Change("GPU-d", occupy(pid))
+	c.agent("--ignore-process", "sleep")
+
+	c.driver.Change("GPU-a", func(g *gputest.GPU) { g.Lost = true })
+	c.driver.Change("GPU-b", func(g *gputest.GPU) { g.MIG = true })
+	c.awaitWithheld("GPU-a", "fallen off the bus")
+	c.awaitWithheld("GPU-b", "MIG mode")
+	eventually(t, "its figures are unknown", func() bool { return c.gpu("GPU-a").GPUUsage == api.GPUUsage{} })
+	assert.Equal(t, "GPU-c,GPU-d GPU-c,GPU-d", c.visible("2"), "indexes can no longer be trusted")
+}
+
+func TestHealthScriptWithholdsEveryGPU(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	require.NoError(t, os.WriteFile(c.path("health"), []byte("#!/bin/sh\n. ./verdict\n"), 0o700))
+	c.write("verdict", `echo checking; echo "fan $ALLOT_URL of $ALLOT_NODE stopped"; exit 3`)
+	c.agent("--health", "health", "--health-interval", "50ms")
+	for _, gpu := range c.node().GPUs {
+		assert.Equal(t, "the health script failed (exit status 3): fan  of real stopped", gpu.Cordoned)
+	}
+	id := c.submit("true", "--gpus", "4")
+	c.write("verdict", "true")
+	c.allot("wait", id)
+}
+
+func TestLostExitReportIsMadeGoodByTheNextAgent(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	agent := c.agent()
+	id := c.submit("echo > started; "+c.until("go"), "--gpus", "4")
+	c.awaitFile("started")
+	next := c.submit("true", "--gpus", "4")
+
+	agent.end(syscall.SIGKILL)
+	c.write("go", "")
+	eventually(t, "the job ends", func() bool { return c.read("data/nodes/real/attempts/1.1/exit.json") != "" })
+	assert.Contains(t, c.allot("nodes"), "4/4")
+
+	c.agent()
+	assert.Equal(t, 1, asJSON[api.Job](c.shell, "wait", id).Attempt)
+	c.allot("wait", next)
+	assert.Contains(t, c.allot("nodes"), "0/4")
+}
+
+func TestNodeWithoutGPUsNeedsItsFlag(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	c.services = c.services.with("ALLOT_NVML_LIBRARY=" + c.path("no-driver"))
+	assert.Contains(t, c.services.try("serve", "agent").stderr, "no NVIDIA driver found; for a node without GPUs add --no-gpus")
+	c.agent("--no-gpus")
+	node := c.node()
+	assert.Equal(t, api.NodeReady, node.State)
+	assert.Empty(t, node.GPUs)
+	assert.Positive(t, node.CPUs)
+}
+
+func TestObserverReportsWasteAndRunsNothing(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	pid, description := startStranger(t)
+	c.driver.Change("GPU-a", occupy(pid))
+	c.driver.Change("GPU-b", func(g *gputest.GPU) { g.Utilization = 80 })
+	flags := []string{"serve", "agent", "--node", "real", "--observe-only", "--sample-interval", "20ms"}
+
+	alone := c.services.with("ALLOT_URL=").start(flags...)
+	alone.awaitText("GPU-hours so far")
+	assert.Zero(t, alone.end(syscall.SIGTERM))
+	assert.Regexp(t, `GPU-a +held but idle .*\Q`+description+`\E\nGPU-b +busy .*\nGPU-c +vacant`, alone.text())
+	assert.Equal(t, 2, strings.Count(alone.text(), "GPU-hours so far"), "it reports as it starts and as it ends")
+
+	c.services.start(flags...)
+	eventually(t, "it is listed", func() bool { return c.node().State == api.NodeObserved })
+	assert.Equal(t, new(80), c.gpu("GPU-b").Utilization)
+	assert.Equal(t, 1.0, asJSON[api.Teams](c.shell, "teams").GPUs, "only the simulated GPU counts")
+	assert.NoDirExists(t, c.path("data/nodes/real"))
+}
+
+func TestAgentRefusesBadInventory(t *testing.T) {
+	t.Parallel()
+	s := newShell(t).with(gputest.Build(t, gputest.Current, shuffledGPUs()...).Variable())
+	for flags, complaint := range map[string]string{
+		"--gpus 0,4":                `none of the node's 4 GPUs has the UUID or index "4"`,
+		"--gpus=":                   "the list is empty",
+		"--label nvme":              "want KEY=VALUE",
+		"--rack a --label rack=b":   "rack is given twice",
+		"--reserve-cpus 100000":     "leaves jobs none",
+		"--reserve-memory 1000T":    "leaves jobs none",
+		"--health absent":           "--health: want the path of a program",
+		"--sample-interval 0":       "want more than zero",
+		"--observe-only --health x": "none of the others can be",
+	} {
+		r := s.try(slices.Concat([]string{"serve", "agent"}, strings.Fields(flags))...)
+		assert.Equal(t, 2, r.status, flags)
+		assert.Contains(t, r.stderr, complaint, flags)
+	}
+	broken := s.with(gputest.Build(t, gputest.Broken).Variable())
+	assert.Contains(t, broken.try("serve", "agent").stderr, "lacks nvmlDeviceGetUUID")
+}
