@@ -10,12 +10,12 @@ func (s *State) Clone() *State {
 	c := *s
 	c.Writers, c.Grants = maps.Clone(s.Writers), slices.Clone(s.Grants)
 	c.Waiting, c.Running = s.Waiting.clone(), s.Running.clone()
-	c.Nodes = make(Nodes, len(s.Nodes))
+	c.Nodes = slices.Clone(s.Nodes)
 	for i, node := range s.Nodes {
 		c.Nodes[i] = new(*node)
 		c.Nodes[i].Holds, c.Nodes[i].Cordons = slices.Clone(node.Holds), slices.Clone(node.Cordons)
 	}
-	c.Services = make(Services, len(s.Services))
+	c.Services = slices.Clone(s.Services)
 	for i, service := range s.Services {
 		c.Services[i] = new(*service)
 	}
@@ -33,7 +33,7 @@ func (s *State) Clone() *State {
 }
 
 func (jobs Jobs) clone() Jobs {
-	copies := make(Jobs, len(jobs))
+	copies := slices.Clone(jobs)
 	for i, job := range jobs {
 		copies[i] = new(*job)
 		if job.Replica != nil {

@@ -147,6 +147,10 @@ func (s *State) annotate(e event.Event) bool {
 			job.Runtime = e.Runtime
 			s.Revision++ // it may now count as short or long
 		}
+	case *event.DemandObserved:
+		if v := s.Services.Find(e.Service); v != nil {
+			v.LastDemand = e.Value
+		}
 	case *event.AttemptStarted:
 		s.start(e)
 	case *event.AttemptProgressed:

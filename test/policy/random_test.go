@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -145,11 +146,11 @@ func (w *world) heal() {
 
 // checkReplay also passes the replica through a snapshot, and goes on from that.
 func (w *world) checkReplay() {
-	live, err := json.Marshal(w.State())
+	live, err := json.MarshalIndent(w.State(), "", " ")
 	require.NoError(w.t, err)
-	replayed, err := json.Marshal(&w.replica)
+	replayed, err := json.MarshalIndent(&w.replica, "", " ")
 	require.NoError(w.t, err)
-	require.JSONEq(w.t, string(live), string(replayed))
+	require.Empty(w.t, udiff.Unified("live", "replayed", string(live), string(replayed)))
 	w.replica = state.State{}
 	require.NoError(w.t, json.Unmarshal(replayed, &w.replica))
 }
