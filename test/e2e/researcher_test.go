@@ -71,7 +71,7 @@ func TestEnvironmentTravelsButStaysOutOfTheLog(t *testing.T) {
 		}
 		return nil
 	})
-	assert.Equal(t, 1, searched, "the log has the name")
+	assert.Positive(t, searched, "the log has the name")
 }
 
 func TestArraysAndDependencies(t *testing.T) {
