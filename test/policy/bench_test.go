@@ -1,0 +1,38 @@
+package policy
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// BenchmarkDecide times one round on 4,096 busy GPUs, with about 10,000 jobs of 16 teams waiting.
+func BenchmarkDecide(b *testing.B) {
+	config := cluster.Config{Nodes: []cluster.Node{{Name: "n", Count: new(512), GPUs: 8}}}
+	for i := range 16 {
+		config.Teams = append(config.Teams, cluster.Team{Name: fmt.Sprint("t", i), Quota: cluster.Quota{Guaranteed: 200}})
+	}
+	c, err := sim.New(config, epoch)
+	require.NoError(b, err)
+	w := &world{Rand: rand.New(rand.NewPCG(1, 2))}
+	for range 11_500 {
+		job := api.JobSpec{
+			Team: pick(w, config.Teams...).Name, GPUs: new(pick[float64](w, 1, 1, 2, 4, 8, 16)),
+			Checkpoint: w.chance(0.5), TimeLimit: api.Duration(w.span(time.Hour, 100*time.Hour)),
+		}
+		_, err := c.Submit(cluster.Admin, job, sim.Program{Work: 1000 * time.Hour})
+		require.NoError(b, err)
+	}
+	require.NoError(b, c.Settle())
+	for b.Loop() {
+		policy.Decide(c.State(), c.Now().Add(30*time.Minute))
+	}
+}
