@@ -11,6 +11,7 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/cmd/allot/internal/clustercmd"
+	"github.com/allotproject/allot/cmd/allot/internal/doctorcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/forecastcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/jobcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/plancmd"
@@ -66,7 +67,7 @@ Commands find the cluster through ALLOT_URL, or else in the folder that "allot u
 	add("Jobs:", jobcmd.Commands()...)
 	add("Inference:", servicecmd.New())
 	add("The cluster:", clustercmd.Commands()...)
-	add("Running allot:", servecmd.Commands()...)
+	add("Running allot:", append(servecmd.Commands(), doctorcmd.New())...)
 	add("Without a cluster:", plancmd.New(), simcmd.New(), forecastcmd.New())
 	root.AddCommand(plancmd.NewAdvise(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cli.Args(),

@@ -1,0 +1,59 @@
+// Package doctorcmd has the command that checks a node.
+package doctorcmd
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/internal/doctor"
+)
+
+// New is "allot doctor".
+func New() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check whether this machine is fit to be a node",
+		Long: `Check whether this machine is fit to be a node, and say how to mend what is not.
+
+Run it as the agent's user, with the agent's ALLOT_URL. It exits with status 1 if a check fails; warnings do not count.`,
+		Example: `  allot doctor --data /var/lib/allot
+  allot doctor --json | jq '.[] | select(.status != "ok")'`,
+		Args: cli.Args(),
+	}
+	flags := command.Flags()
+	data := flags.String("data", string(datadir.Default()), "the agent's data folder")
+	noGPUs := flags.Bool("no-gpus", false, "the node offers only CPUs and memory")
+	asJSON := flags.Bool("json", false, "print the findings as JSON")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		dir, err := filepath.Abs(*data)
+		if err != nil {
+			return err
+		}
+		findings := doctor.Examine(command.Context(), doctor.Node{Data: dir, URL: os.Getenv("ALLOT_URL"), NoGPUs: *noGPUs})
+		if *asJSON {
+			err = cli.PrintJSON(os.Stdout, findings)
+		} else {
+			err = cli.PrintTable(os.Stdout, rows(findings))
+		}
+		if err == nil && slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status == doctor.Failure }) {
+			return cli.ExitStatus(1)
+		}
+		return err
+	}
+	return command
+}
+
+func rows(findings []doctor.Finding) (rows [][]string) {
+	for _, f := range findings {
+		rows = append(rows, []string{string(f.Status), f.Check, f.Detail})
+		if f.Fix != "" {
+			rows = append(rows, []string{"", "", "→ " + f.Fix})
+		}
+	}
+	return rows
+}

@@ -1,0 +1,61 @@
+// Package doctor checks whether a machine is fit to be a node, and says how to mend what is not. It changes nothing.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+)
+
+// Status is how a check came out.
+type Status string
+
+// The statuses.
+const (
+	OK      Status = "ok"
+	Warning Status = "warn" // the agent runs, but some jobs will suffer
+	Failure Status = "fail"
+	Skipped Status = "skip"
+)
+
+// Finding is the result of one check. A warning or failure has a Fix.
+type Finding struct {
+	Check  string `json:"check"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// Node is how the agent would be started.
+type Node struct {
+	// Data is the absolute path of its data folder.
+	Data string
+	// URL is the server's, or empty.
+	URL    string
+	NoGPUs bool
+}
+
+// Examine runs every check.
+func Examine(ctx context.Context, n Node) []Finding {
+	root := os.DirFS("/")
+	cards, gpus := examineGPUs(n.NoGPUs)
+	return slices.Concat(
+		gpus,
+		[]Finding{dataFolder(n.Data), diskSpace(n.Data)},
+		examineServer(ctx, n.URL),
+		[]Finding{infiniBand(root), lockedMemory(), sharedMemory(), containerRuntime(), cdiSpecs(root, cards)},
+	)
+}
+
+// check is the name of one, which starts its finding.
+type check string
+
+func (c check) found(status Status, format string, args ...any) Finding {
+	return Finding{Check: string(c), Status: status, Detail: fmt.Sprintf(format, args...)}
+}
+
+func (f Finding) fix(advice string) Finding {
+	f.Fix = advice
+	return f
+}

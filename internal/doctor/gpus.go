@@ -1,0 +1,143 @@
+package doctor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/supervisor"
+)
+
+func examineGPUs(noGPUs bool) (gpu.Cards, []Finding) {
+	const c check = "driver"
+	if noGPUs {
+		return nil, []Finding{c.found(Skipped, "the node offers no GPUs")}
+	}
+	driver, err := gpu.Open()
+	if errors.Is(err, gpu.ErrNoDriver) {
+		return nil, []Finding{c.found(Failure, "%v", err).
+			fix("Install the driver, or set ALLOT_NVML_LIBRARY to its libnvidia-ml.so.1. On a node without GPUs, add --no-gpus.")}
+	}
+	var cards gpu.Cards
+	var faults []string
+	if err == nil {
+		cards, faults, err = driver.Discover()
+	}
+	if err != nil {
+		return nil, []Finding{c.found(Failure, "%v", err).fix("See what nvidia-smi says. After an upgrade of the driver, reboot.")}
+	}
+	sample := driver.Sample(cards)
+	findings := []Finding{c.found(OK, "version %s", cmp.Or(driver.Version(), "unknown")), devices(cards, faults, sample)}
+	if len(cards) > 0 {
+		findings = append(findings, topology(cards), telemetry(cards, sample), processes(cards, sample))
+	}
+	return cards, findings
+}
+
+func devices(cards gpu.Cards, faults []string, sample gpu.Sample) Finding {
+	const c check = "gpus"
+	var models []string
+	for _, card := range cards {
+		if fault := sample[card.UUID].Fault; fault != "" {
+			faults = append(faults, fmt.Sprintf("GPU %d: %s", card.Index, fault))
+		}
+		if !slices.Contains(models, card.Model) {
+			models = append(models, card.Model)
+		}
+	}
+	switch {
+	case len(faults) > 0:
+		return c.found(Failure, "%s", strings.Join(faults, "; ")).
+			fix(`For a lost GPU, look for "Xid" in dmesg and reboot. Leave MIG mode with "nvidia-smi -i INDEX -mig 0".`)
+	case len(cards) == 0:
+		return c.found(Failure, "the driver reports no GPU").fix("Let this user, or this container, open /dev/nvidia*.")
+	case len(models) > 1:
+		return c.found(Warning, "a node counts as having one model, but this has %s", strings.Join(models, " and ")).
+			fix("Run an agent for each model, each with its own --node and --gpus.")
+	}
+	return c.found(OK, "%d × %s with %d MiB", len(cards), models[0], cards[0].MemoryMiB)
+}
+
+func topology(cards gpu.Cards) Finding {
+	const c check = "topology"
+	var cliques []string
+	for _, card := range cards {
+		if card.Clique == len(cliques) {
+			cliques = append(cliques, fmt.Sprintf("%s: GPU %d", bond(card), card.Index))
+		} else {
+			cliques[card.Clique] += fmt.Sprint(",", card.Index)
+		}
+	}
+	detail := strings.Join(cliques, "; ")
+	linked := func(card gpu.Card) bool { return card.NVLink }
+	if slices.ContainsFunc(cards, linked) && slices.ContainsFunc(cards, func(card gpu.Card) bool { return !linked(card) }) {
+		return c.found(Warning, "only some GPUs have NVLink (%s)", detail).
+			fix(`If all should, see "nvidia-smi nvlink --status" and whether nvidia-fabricmanager runs.`)
+	}
+	return c.found(OK, "%s", detail)
+}
+
+// bond is what holds a card's clique together.
+func bond(card gpu.Card) string {
+	switch {
+	case card.NVLink:
+		return "NVLink"
+	case card.NUMA != gpu.Unknown:
+		return fmt.Sprint("NUMA node ", card.NUMA)
+	}
+	return "PCIe"
+}
+
+func telemetry(cards gpu.Cards, sample gpu.Sample) Finding {
+	const c check = "telemetry"
+	for _, card := range cards {
+		if r := sample[card.UUID]; r.Utilization == nil || r.MemoryUsedMiB == nil || r.PowerWatts == nil {
+			return c.found(Warning, "GPU %d does not report all of utilization, memory and power", card.Index).
+				fix("Upgrade the driver. Without utilization, a GPU is never counted as idle.")
+		}
+	}
+	return c.found(OK, "utilization, memory and power")
+}
+
+func processes(cards gpu.Cards, sample gpu.Sample) Finding {
+	const c check = "processes"
+	var foreign []string
+	for _, card := range cards {
+		reading := sample[card.UUID]
+		if len(reading.Processes) > 0 {
+			if reading.Processes = slices.DeleteFunc(reading.Processes, ofAJob); len(reading.Processes) == 0 {
+				continue
+			}
+		}
+		if occupant := reading.Occupant(card.Device, nil); occupant != "" {
+			foreign = append(foreign, fmt.Sprintf("GPU %d is held by %s", card.Index, occupant))
+		}
+	}
+	if len(foreign) > 0 {
+		return c.found(Warning, "%s", strings.Join(foreign, "; ")).
+			fix("The agent withholds such a GPU until the process ends. If it belongs there, use --ignore-process or --gpus.")
+	}
+	return c.found(OK, "no GPU is held from outside allot")
+}
+
+// ofAJob looks for a supervisor among the process's ancestors.
+func ofAJob(process gpu.Process) bool {
+	for id := process.ID; id > 1; id = parent(id) {
+		arguments, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
+		if strings.HasPrefix(string(arguments), "allot\x00"+supervisor.Command+"\x00") {
+			return true
+		}
+	}
+	return false
+}
+
+func parent(id int) (parent int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", id))
+	_, rest, _ := strings.Cut(string(status), "\nPPid:")
+	_, _ = fmt.Sscan(rest, &parent)
+	return parent
+}

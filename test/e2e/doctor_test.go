@@ -1,0 +1,68 @@
+package e2e
+
+import (
+	"encoding/json"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/doctor"
+	"github.com/allotproject/allot/internal/gpu/gputest"
+)
+
+// doctor returns the findings by check. Whatever this machine is like, each complaint must come with a fix.
+func (s shell) doctor(flags ...string) map[string]doctor.Finding {
+	s.t.Helper()
+	r := s.try(append([]string{"doctor", "--json"}, flags...)...)
+	var list []doctor.Finding
+	require.NoError(s.t, json.Unmarshal([]byte(r.stdout), &list), r.stderr)
+	findings, status := map[string]doctor.Finding{}, 0
+	for _, f := range list {
+		findings[f.Check] = f
+		assert.Equal(s.t, f.Status == doctor.Warning || f.Status == doctor.Failure, f.Fix != "", "%+v", f)
+		if f.Status == doctor.Failure {
+			status = 1
+		}
+	}
+	assert.Equal(s.t, status, r.status)
+	return findings
+}
+
+func TestDoctorOnAWorkingNode(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	c.submit("echo $$ > pid; " + c.until("never"))
+	job, err := strconv.Atoi(c.awaitFile("pid"))
+	require.NoError(t, err)
+	stranger, description := startStranger(t)
+	c.driver.Change("GPU-a", occupy(job))
+	c.driver.Change("GPU-b", occupy(stranger))
+
+	findings := c.services.doctor()
+	for _, check := range []string{"driver", "gpus", "topology", "telemetry", "data", "server", "clock"} {
+		assert.Equal(t, doctor.OK, findings[check].Status, "%+v", findings[check])
+	}
+	assert.Equal(t, "NVLink: GPU 1,3; NVLink: GPU 0,2", findings["topology"].Detail)
+	assert.Equal(t, "GPU 3 is held by "+description, findings["processes"].Detail)
+	assert.Contains(t, findings["cdi"].Detail, "GPU-a")
+}
+
+func TestDoctorOnABrokenNode(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	assert.Regexp(t, `fail +driver +no NVIDIA driver found\n +→ Install`, s.try("doctor").stdout)
+	assert.Equal(t, doctor.Skipped, s.doctor("--no-gpus")["driver"].Status)
+
+	gpus := shuffledGPUs()
+	gpus[2].Lost = true
+	s.write("file", "")
+	findings := s.with(gputest.Build(t, gputest.Old, gpus...).Variable()).with("PATH=").
+		with("ALLOT_URL=nats://_services:secret@127.0.0.1:port").doctor("--data", "file/data")
+	assert.Equal(t, "GPU 2 does not answer: it has fallen off the bus", findings["gpus"].Detail)
+	assert.Equal(t, doctor.Warning, findings["telemetry"].Status)
+	assert.Equal(t, doctor.Warning, findings["containers"].Status)
+	assert.Contains(t, findings["data"].Detail, "not a directory")
+	assert.Equal(t, "cannot connect: ALLOT_URL is malformed", findings["server"].Detail)
+}
