@@ -19,6 +19,7 @@ type Setup struct {
 	Dir string
 	// Checkpoints holds a folder for each job that is the same for all its attempts. Nodes should share it.
 	Checkpoints string
+	Site        Site
 
 	// Closing Leave makes the agent stop its jobs in good order and return. Closing Hurry then cuts their grace short.
 	Leave, Hurry <-chan struct{}

@@ -18,7 +18,7 @@ func (r *Round) Commit(limit int) []event.Event {
 	drafts := drafts{}
 	for _, c := range r.starts {
 		if len(events)+len(drafts)+len(c.placement.Parts) <= limit {
-			drafts.start(c.Job, c.placement.Parts, r.nodes)
+			drafts.start(c.Job, c.placement.Parts, r.nodes, r.now)
 		}
 	}
 	return append(drafts.allocations(r.state, r.now, limit-len(events)), events...)
@@ -38,7 +38,7 @@ type draft struct {
 }
 
 // start gives a job all of its parts or, should a node not have the GPUs after all, none.
-func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node) {
+func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node, now time.Time) {
 	for _, part := range parts {
 		node := nodes[part.Node]
 		if ds[node] == nil {
@@ -47,6 +47,11 @@ func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node
 		if len(ds[node].free) < part.GPUs {
 			return
 		}
+	}
+	gang := api.Gang{Size: len(parts)}
+	if gang.Size > 1 {
+		leader := nodes[parts[0].Node]
+		gang.Leader, gang.Port = leader.Address, gangPort(job.ID, now, leader, ds[leader].added)
 	}
 	for rank, part := range parts {
 		d := ds[nodes[part.Node]]
@@ -57,8 +62,8 @@ func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node
 		if job.Replica != nil {
 			assignment.Service = job.Replica.Service
 		}
-		if len(parts) > 1 {
-			assignment.Gang = api.Gang{Rank: rank, Size: len(parts), Leader: nodes[parts[0].Node].Address}
+		if gang.Rank = rank; gang.Size > 1 {
+			assignment.Gang = gang
 		}
 		d.added = append(d.added, assignment)
 	}

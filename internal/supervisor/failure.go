@@ -1,12 +1,16 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // The statuses that shells give to a command that did not start, and the one for any other failure.
@@ -44,4 +48,28 @@ func ExitFor(err error) event.Exit {
 
 func diskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// killedBy is empty for a number that is no signal's.
+func killedBy(signal syscall.Signal) string {
+	if name := unix.SignalName(signal); name != "" {
+		return "killed by " + name
+	}
+	return ""
+}
+
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+// outOfMemory fails the attempt even if the command went on without the process that was killed.
+func outOfMemory(exit event.Exit, limit api.Size) event.Exit {
+	exit.Code, exit.Detail = cmp.Or(exit.Code, 128+int(syscall.SIGKILL)), "out of memory: killed when the node had none left"
+	if limit > 0 {
+		exit.Detail = fmt.Sprintf("out of memory: killed at its limit of %s", limit)
+	}
+	return exit
 }

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,17 +11,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
-	"time"
 
-	"github.com/google/renameio/v2"
-
-	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // The files in a folder. A supervisor of one release must stay understood by the agents of later ones.
 const (
-	launchFile      = "launch.json"
+	footprintFile   = "footprint.json"
+	reserveFile     = "exit.reserved"
 	pidFile         = "supervisor.pid"
 	socketFile      = "supervisor.sock"
 	guestSocketFile = "guests.sock"
@@ -36,6 +34,9 @@ func (f Folder) path(name string) string { return filepath.Join(string(f), name)
 // Output is the file that gets the command's standard output and error.
 func (f Folder) Output() string { return f.path(outputFile) }
 
+// Reports is the one folder in it that the job can write.
+func (f Folder) Reports() string { return f.path("job") }
+
 // marker is in the environment of all that the command starts.
 func (f Folder) marker() string { return "ALLOT_ATTEMPT_DIR=" + string(f) }
 
@@ -49,30 +50,13 @@ func (f Folder) Ran() bool {
 	return false
 }
 
-// RecordExit concludes the attempt.
-func (f Folder) RecordExit(exit event.Exit) error { return writeJSON(f.path(exitFile), exit) }
-
-// Exit says how the attempt ended, once its supervisor is gone. If that was killed, so is what it left behind.
-func (f Folder) Exit() event.Exit {
-	exit, err := readJSON[event.Exit](f.path(exitFile))
-	if err == nil {
-		return exit
-	}
-	detail := "its supervisor could not start"
-	if pid, err := readJSON[int](f.path(pidFile)); err == nil {
-		killAbandoned(pid, f.marker())
-		detail = "its supervisor was killed, or the node restarted"
-	}
-	return event.Exit{At: time.Now().UTC(), Fault: true, Detail: detail}
-}
-
 // Start runs a supervisor, in a session of its own so that no signal meant for the agent reaches it.
-func (f Folder) Start(launch Launch, environ []string) (*Conn, error) {
+func (f Folder) Start(launch Launch) (*Conn, error) {
 	data, err := json.Marshal(launch)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(f.path(launchFile), data, 0o600); err != nil {
+	if err := f.reserveExit(); err != nil {
 		return nil, err
 	}
 	listener, err := f.listen(socketFile)
@@ -90,7 +74,7 @@ func (f Folder) Start(launch Launch, environ []string) (*Conn, error) {
 		return nil, err
 	}
 	command := &exec.Cmd{
-		Path: executable(), Args: []string{"allot", Command, string(f)}, Env: environ,
+		Path: executable(), Args: []string{"allot", Command, string(f)}, Env: AgentEnvironment(), Stdin: bytes.NewReader(data),
 		ExtraFiles: []*os.File{socket}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := command.Start(); err != nil {
@@ -166,12 +150,4 @@ func readJSON[T any](path string) (value T, err error) {
 		err = json.Unmarshal(data, &value)
 	}
 	return value, err
-}
-
-func writeJSON[T any](path string, value T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

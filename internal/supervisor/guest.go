@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"os/exec"
 	"syscall"
 )
 
@@ -64,6 +65,11 @@ func admit(conn *net.UnixConn, requests *json.Decoder, work workload) (*child, e
 	}
 	guest.Stdin, guest.Stdout, guest.Stderr = files[0], files[1], files[2]
 	return work.enter(guest)
+}
+
+func (g Guest) attach(command *exec.Cmd) {
+	command.Stdin, command.Stdout, command.Stderr = g.Stdin, g.Stdout, g.Stderr
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: g.Terminal}
 }
 
 func receiveFiles(conn *net.UnixConn) (files []*os.File, err error) {

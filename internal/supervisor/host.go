@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/allotproject/allot/internal/event"
 )
 
 // onHost runs the command directly on the node.
@@ -33,22 +35,38 @@ func (h *onHost) start(output *os.File) (command *child, gone <-chan struct{}, e
 }
 
 func (h *onHost) enter(guest Guest) (*child, error) {
-	return h.spawn(&exec.Cmd{
-		Args: guest.Command, Env: slices.Concat(h.Env, guest.Env), Stdin: guest.Stdin, Stdout: guest.Stdout, Stderr: guest.Stderr,
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: guest.Terminal},
-	})
+	for _, stream := range []*os.File{guest.Stdin, guest.Stdout, guest.Stderr} {
+		if info, err := stream.Stat(); err == nil && info.Mode()&fs.ModeNamedPipe != 0 || guest.Terminal && stream == guest.Stdin {
+			lend(stream, h.Account)
+		}
+	}
+	command := &exec.Cmd{Args: guest.Command, Env: slices.Concat(h.Env, guest.Env)}
+	guest.attach(command)
+	return h.spawn(command)
 }
 
 func (h *onHost) signal(signal syscall.Signal) { _ = syscall.Kill(-h.command.pid, signal) }
 
-func (h *onHost) kill() { killDescendants(h.command.pid) }
+func (h *onHost) kill() {
+	if !h.Footprint.Group.Kill() {
+		killDescendants(h.command.pid)
+	}
+}
+
+func (h *onHost) explain(exit event.Exit) event.Exit {
+	if h.Footprint.Group.RanOutOfMemory() {
+		return outOfMemory(exit, h.Limits.Memory)
+	}
+	return exit
+}
 
 func (h *onHost) spawn(command *exec.Cmd) (*child, error) {
 	command.Dir, command.Env = h.Dir, append(slices.Clip(command.Env), "PWD="+h.Dir)
-	if err := locate(command); err != nil {
+	command.SysProcAttr.Credential = h.Account.Credential()
+	if err := h.Account.Do(func() error { return locate(command) }); err != nil {
 		return nil, err
 	}
-	c, err := h.family.add(command, (*exec.Cmd).Start)
+	c, err := h.family.add(command, h.Footprint.Group.Start)
 	if _, refused := errors.AsType[*fs.PathError](err); refused {
 		return nil, cannotStart(command.Args[0], err)
 	}

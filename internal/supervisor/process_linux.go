@@ -38,23 +38,39 @@ func killDescendants(command int) {
 	killEach(func(p process) bool { return p.parent == self || p.group == command && p.session == self })
 }
 
-// killAbandoned kills what a dead supervisor left in its session. The marker rules out a process id used again.
-func killAbandoned(supervisor int, marker string) {
-	abandoned := func(p process) bool {
-		if p.session != supervisor {
-			return false
-		}
+// killMarked kills what a dead supervisor left, as far as it can be told without a cgroup: by its environment.
+func killMarked(marker string) {
+	marked := func(p process) bool {
 		environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.id))
 		return slices.Contains(strings.Split(string(environ), "\x00"), marker)
 	}
-	for killEach(abandoned) > 0 {
+	for killEach(marked) > 0 {
 		time.Sleep(stragglerPause)
 	}
 }
 
-type process struct{ id, parent, group, session int }
+// signalGroupUnder signals the process group that a container's first process made for the command.
+func signalGroupUnder(first int, signal syscall.Signal) bool {
+	for p := range processes {
+		if p.parent == first && p.group == p.id && p.session == first {
+			return syscall.Kill(-p.group, signal) == nil
+		}
+	}
+	return false
+}
 
 func killEach(doomed func(process) bool) (killed int) {
+	for p := range processes {
+		if doomed(p) && syscall.Kill(p.id, syscall.SIGKILL) == nil {
+			killed++
+		}
+	}
+	return killed
+}
+
+type process struct{ id, parent, group, session int }
+
+func processes(yield func(process) bool) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		id, err := strconv.Atoi(entry.Name())
@@ -67,10 +83,8 @@ func killEach(doomed func(process) bool) (killed int) {
 		}
 		p, status := process{id: id}, ""
 		afterName := string(stat)[strings.LastIndexByte(string(stat), ')')+1:]
-		if _, err := fmt.Sscan(afterName, &status, &p.parent, &p.group, &p.session); err == nil && doomed(p) {
-			_ = syscall.Kill(id, syscall.SIGKILL)
-			killed++
+		if _, err := fmt.Sscan(afterName, &status, &p.parent, &p.group, &p.session); err == nil && !yield(p) {
+			return
 		}
 	}
-	return killed
 }

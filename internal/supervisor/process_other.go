@@ -24,4 +24,6 @@ func commandAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setp
 
 func killDescendants(command int) { _ = syscall.Kill(-command, syscall.SIGKILL) }
 
-func killAbandoned(int, string) {}
+func killMarked(string) {}
+
+func signalGroupUnder(int, syscall.Signal) bool { return false }

@@ -15,8 +15,9 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/google/renameio/v2"
 
+	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/signals"
 	"github.com/allotproject/allot/pkg/api"
@@ -31,40 +32,7 @@ const listenerFD = 3
 // stragglerPause separates sweeps for processes that outlive the command.
 const stragglerPause = 20 * time.Millisecond
 
-// Launch is what to run.
-type Launch struct {
-	Command []string
-	Dir     string
-	// Env adds to the environment that the supervisor inherits.
-	Env []string
-	// Notice is given if the supervisor itself is told to stop, as when the machine shuts down.
-	Notice api.Notice
-}
-
-// Main is the whole life of a supervisor.
-func Main(folder Folder) error {
-	runtime.LockOSThread() // the command is killed when the thread that started it ends
-	inherited := os.NewFile(listenerFD, "listener")
-	listener, err := net.FileListener(inherited)
-	if err != nil {
-		return fmt.Errorf("only an agent can start a supervisor: %w", err)
-	}
-	inherited.Close()
-
-	launch, err := readJSON[Launch](folder.path(launchFile))
-	if err != nil {
-		return err
-	}
-	// From here on the attempt counts as having run, even if the machine loses power.
-	if err := writeJSON(folder.path(pidFile), os.Getpid()); err != nil {
-		return err
-	}
-	exit := supervise(folder, launch, listener)
-	exit.At = time.Now().UTC()
-	return folder.RecordExit(exit)
-}
-
-// workload is the command and all that it starts.
+// workload is the command and all that it starts, on the node itself or in a container.
 type workload interface {
 	// start closes gone once the command has ended and nothing of it is left.
 	start(output *os.File) (command *child, gone <-chan struct{}, err error)
@@ -72,38 +40,115 @@ type workload interface {
 	// signal goes to the command's process group, and kill to everything.
 	signal(syscall.Signal)
 	kill()
+	// explain adds what the exit status alone does not say.
+	explain(event.Exit) event.Exit
 }
 
-func supervise(folder Folder, launch Launch, listener net.Listener) event.Exit {
+type supervisor struct {
+	Launch
+	folder   Folder
+	agents   net.Listener
+	shutdown chan os.Signal
+	output   *output
+}
+
+// Main is the whole life of a supervisor.
+func Main(folder Folder) error {
+	runtime.LockOSThread() // the command is killed when the thread that started it ends
+	account.HideProcess()
+	UnlockMemory()
+	s := &supervisor{folder: folder, shutdown: make(chan os.Signal, 1)}
 	// Catching a signal also undoes its being ignored, as under nohup, which the command would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGQUIT)
-	shutdown := make(chan os.Signal, 1)
-	signal.Notify(shutdown, syscall.SIGTERM, syscall.SIGINT)
+	signal.Notify(s.shutdown, syscall.SIGTERM, syscall.SIGINT)
+	if err := s.inherit(); err != nil {
+		return fmt.Errorf("only an agent can start a supervisor: %w", err)
+	}
+	if err := s.open(); err != nil {
+		return folder.RecordExit(ExitFor(err))
+	}
+	exit, err := s.run()
+	if err != nil {
+		s.output.note(err.Error())
+		exit = ExitFor(err)
+	}
+	if err := s.Footprint.erase(folder, fmt.Sprint("ALLOT_EXIT_CODE=", exit.Code)); err != nil {
+		s.output.note(err.Error())
+	}
+	exit.At = time.Now().UTC()
+	return folder.RecordExit(exit)
+}
 
-	output, err := os.OpenFile(folder.Output(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return ExitFor(err)
+func (s *supervisor) inherit() (err error) {
+	socket := os.NewFile(listenerFD, "listener")
+	defer socket.Close()
+	if s.agents, err = net.FileListener(socket); err != nil {
+		return err
 	}
-	defer output.Close()
-	guests, err := folder.listen(guestSocketFile)
-	if err != nil {
-		return ExitFor(err)
+	if err := json.NewDecoder(os.Stdin).Decode(&s.Launch); err != nil {
+		return err
 	}
-	launch.Env = append(append(os.Environ(), launch.Env...), folder.marker())
-	work := &onHost{Launch: launch}
-	command, gone, err := work.start(output)
+	s.Env = append(s.Env, s.folder.marker())
+	return nil
+}
+
+// open begins the record. After it the attempt counts as having run, even if the machine loses power.
+func (s *supervisor) open() (err error) {
+	footprint, err := json.Marshal(s.Footprint)
 	if err != nil {
-		fmt.Fprintln(output, "allot:", err)
-		return ExitFor(err)
+		return err
 	}
-	notices := make(chan api.Notice)
-	go serve(listener, notices)
+	if err := os.WriteFile(s.folder.path(footprintFile), footprint, 0o600); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(s.folder.path(pidFile), fmt.Append(nil, os.Getpid()), 0o600, renameio.WithTempDir(string(s.folder))); err != nil {
+		return err
+	}
+	s.output, err = openOutput(s.folder, s.Account)
+	return err
+}
+
+func (s *supervisor) run() (event.Exit, error) {
+	if err := s.prepare(s.folder, s.output); err != nil {
+		return event.Exit{}, err
+	}
+	guests, err := s.folder.listen(guestSocketFile)
+	if err != nil {
+		return event.Exit{}, err
+	}
+	var work workload = &onHost{Launch: s.Launch}
+	if s.Footprint.Container != nil {
+		work = &inContainer{Launch: s.Launch, container: *s.Footprint.Container, folder: s.folder}
+	}
+	command, gone, err := work.start(s.output.pipe)
+	if err != nil {
+		guests.Close()
+		return event.Exit{}, err
+	}
 	go welcome(guests, work, command.ended)
+	exit := s.follow(work, command, gone)
+	if err := s.output.drain(); err != nil {
+		return ExitFor(err), nil
+	}
+	if !exit.Stopped {
+		exit = work.explain(exit)
+	}
+	return exit, nil
+}
+
+// follow takes notices from agents, from the machine's shutdown and from output that cannot be kept.
+func (s *supervisor) follow(work workload, command *child, gone <-chan struct{}) event.Exit {
+	notices := make(chan api.Notice)
+	go serve(s.agents, notices)
 	var shuttingDown atomic.Bool
 	go func() {
-		<-shutdown
+		<-s.shutdown
 		shuttingDown.Store(true)
-		notices <- launch.Notice
+		notices <- s.Notice
+	}()
+	go func() {
+		<-s.output.broken
+		notices <- s.Notice // it may still save its work elsewhere
 	}()
 	exit := await(work, command, gone, notices)
 	exit.Shutdown = exit.Stopped && shuttingDown.Load()
@@ -135,7 +180,7 @@ func await(work workload, command *child, gone <-chan struct{}, notices <-chan a
 			graceOver = time.After(stragglerPause) // their children become ours, and are next
 		case <-gone:
 			if exit.Code = command.code(); command.status.Signaled() {
-				exit.Detail = "killed by " + unix.SignalName(command.status.Signal())
+				exit.Detail = killedBy(command.status.Signal())
 			}
 			return exit
 		}

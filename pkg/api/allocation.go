@@ -35,6 +35,8 @@ type Gang struct {
 	Size int `json:"size"`
 	// Leader is the address of rank 0.
 	Leader string `json:"leader"`
+	// Port is where the members meet on the leader. No other gang there has it.
+	Port int `json:"port,omitempty"`
 }
 
 // Notice tells an attempt to stop: it gets the signal, and is killed after the grace.

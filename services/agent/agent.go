@@ -36,6 +36,7 @@ type agent struct {
 
 // Run serves one node until ctx ends, which leaves its jobs running, or until it has left as the setup asks.
 func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
+	secure(env.Logger)
 	env.Logger = env.Logger.With("node", setup.Name)
 	a := &agent{Env: env, Setup: setup, attempts: map[event.AttemptID]*attempt{}}
 	var err error

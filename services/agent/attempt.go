@@ -104,7 +104,7 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 	err := os.MkdirAll(string(t.folder), 0o700)
 	switch {
 	case err != nil:
-		return fault(err.Error())
+		return supervisor.ExitFor(err)
 	case t.lost:
 		exit = fault("the node has lost its record of the attempt")
 	case t.latestNotice() != nil:
@@ -114,11 +114,14 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 			exit = fault(err.Error())
 			break
 		}
-		conn, err := t.start()
+		conn, err := t.start(ctx)
 		if err == nil {
 			return t.follow(ctx, conn, output)
 		}
-		exit = fault(err.Error())
+		if ctx.Err() != nil {
+			return exit // the next agent starts it
+		}
+		exit = supervisor.ExitFor(err)
 	}
 	if err := t.folder.RecordExit(exit); err != nil {
 		t.agent.Logger.Warn("could not record an exit", "job", t.assignment.Job, "error", err)

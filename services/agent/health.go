@@ -2,7 +2,8 @@ package agent
 
 import (
 	"context"
-	"os"
+
+	"github.com/allotproject/allot/internal/supervisor"
 )
 
 // watchHealth withholds every GPU while the site's health script fails. Jobs that are running go on.
@@ -29,7 +30,7 @@ func (d *devices) checkHealth(ctx context.Context) string {
 	if a.Watch.Health.Script == "" {
 		return ""
 	}
-	if err := a.Watch.Health.Check(ctx, append(withoutCredentials(os.Environ()), "ALLOT_NODE="+a.Name)); err != nil {
+	if err := a.Watch.Health.Check(ctx, append(supervisor.AgentEnvironment(), "ALLOT_NODE="+a.Name)); err != nil {
 		return err.Error()
 	}
 	return ""

@@ -2,56 +2,94 @@ package agent
 
 import (
 	"cmp"
+	"context"
+	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/allotproject/allot/internal/cgroup"
+	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
-// start gives the attempt its folders and environment, and a supervisor.
-func (t *attempt) start() (*supervisor.Conn, error) {
+// refused is the exit status of a job that this node will not run as it is set up. Shells use it for "cannot run".
+const refused = 126
+
+// start works out how the attempt is to run, and gives it a supervisor.
+func (t *attempt) start(ctx context.Context) (conn *supervisor.Conn, err error) {
 	checkpoints := filepath.Join(t.agent.Checkpoints, fmt.Sprint(t.assignment.Job))
-	if err := os.MkdirAll(checkpoints, 0o700); err != nil {
+	launch := &supervisor.Launch{
+		Command: t.job.Command, Dir: cmp.Or(t.job.Dir, checkpoints), Notice: t.job.Notice,
+		Checkpoints: checkpoints, Limits: t.limits(),
+		Footprint: supervisor.Footprint{Scratch: filepath.Join(string(t.folder), "scratch")},
+	}
+	if launch.Account, err = t.account(); err != nil {
 		return nil, err
 	}
-	launch := supervisor.Launch{
-		Command: t.job.Command,
-		Dir:     cmp.Or(t.job.Dir, checkpoints),
-		Env:     slices.Concat(t.env, t.environment(), []string{"ALLOT_CHECKPOINT_DIR=" + checkpoints}),
-		Notice:  t.job.Notice,
+	if err := t.letIn(launch.Account); err != nil {
+		return nil, err
+	}
+	if err := t.enclose(launch); err != nil {
+		return nil, err
+	}
+	if launch.Env, err = t.variables(ctx, launch); err != nil {
+		return nil, err
 	}
 	if t.service != nil {
-		if err := t.givePort(&launch); err != nil {
+		if err := t.givePort(launch); err != nil {
 			return nil, err
 		}
 	}
-	return t.folder.Start(launch, withoutCredentials(os.Environ()))
+	launch.Prolog, launch.Footprint.Epilog = t.script(t.agent.Site.Prolog, launch), t.script(t.agent.Site.Epilog, launch)
+	return t.folder.Start(*launch)
 }
 
-func (t *attempt) environment() []string {
-	a, assignment := t.agent, t.assignment
-	return []string{
-		"ALLOT_JOB_ID=" + fmt.Sprint(assignment.Job),
-		"ALLOT_ATTEMPT=" + strconv.Itoa(assignment.Attempt),
-		"ALLOT_TEAM=" + assignment.Team,
-		"ALLOT_NODE=" + a.Name,
-		"ALLOT_GPUS=" + strings.Join(assignment.GPUs, ","),
-		"ALLOT_NODE_RANK=" + strconv.Itoa(assignment.Gang.Rank),
-		"ALLOT_NODE_COUNT=" + strconv.Itoa(max(1, assignment.Gang.Size)),
-		"ALLOT_LEADER_ADDR=" + cmp.Or(assignment.Gang.Leader, a.Inventory.Address),
-		"ALLOT_PROGRESS_FILE=" + filepath.Join(string(t.folder), progressFile),
-		"ALLOT_CHECKPOINT_FILE=" + filepath.Join(string(t.folder), checkpointFile),
-		"CUDA_DEVICE_ORDER=PCI_BUS_ID",
-		"CUDA_VISIBLE_DEVICES=" + a.VisibleDevices(assignment.GPUs),
+func (t *attempt) limits() (limits cgroup.Limits) {
+	a := t.agent
+	limits.MilliCPUs, limits.Memory = t.job.Share(min(len(t.assignment.GPUs), t.job.GPUs))
+	limits.OnlyGPUs = a.Driver != nil
+	for _, card := range a.Cards.Only(t.assignment.GPUs) {
+		limits.Minors = append(limits.Minors, card.Minor)
 	}
+	if slices.ContainsFunc(limits.Minors, func(minor int) bool { return minor < 0 }) {
+		limits.OnlyGPUs = false // the driver did not say which file is whose
+	}
+	return limits
 }
 
-func withoutCredentials(environ []string) []string {
-	return slices.DeleteFunc(environ, func(variable string) bool {
-		return strings.HasPrefix(variable, "ALLOT_") || strings.HasPrefix(variable, "NATS_")
-	})
+// enclose puts the attempt in a container if it names an image, and otherwise in a cgroup.
+func (t *attempt) enclose(launch *supervisor.Launch) error {
+	a, id := t.agent, filepath.Base(string(t.folder))
+	// Several nodes and clusters can share a machine, but not a folder.
+	name := fmt.Sprintf("allot-%s-%.6x", id, sha256.Sum256([]byte(t.folder)))
+	if t.job.Image == "" {
+		launch.Footprint.Group = cgroup.Probe().Parent.Child(name)
+		return nil
+	}
+	if a.Site.Engine.Path == "" {
+		return supervisor.Failf(refused, "node %s runs no containers; it needs Podman or Docker", a.Name)
+	}
+	launch.Image = t.job.Image
+	launch.Footprint.Container = &container.Container{
+		Engine: a.Site.Engine, Name: name, Dir: string(t.folder), Pins: filepath.Join(a.Dir, "mounts", id),
+	}
+	if !a.Inventory.Simulated {
+		launch.GPUs = t.assignment.GPUs
+	}
+	for _, text := range t.job.Mounts {
+		mount, err := container.ParseMount(text)
+		if err != nil {
+			return supervisor.Failf(refused, "%v", err)
+		}
+		launch.Mounts = append(launch.Mounts, mount)
+	}
+	return nil
+}
+
+func (t *attempt) script(path string, launch *supervisor.Launch) supervisor.Script {
+	return supervisor.Script{
+		Path: path, Timeout: t.agent.Site.ScriptTimeout,
+		Env: append(t.identity(launch), "ALLOT_USER="+t.job.User, "ALLOT_ACCOUNT="+launch.Account.Name),
+	}
 }

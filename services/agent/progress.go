@@ -15,7 +15,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// A job reports on itself by writing these files in its attempt's folder.
+// A job reports on itself by writing these files.
 const (
 	progressFile   = "progress"
 	checkpointFile = "checkpoint"
@@ -54,10 +54,10 @@ func (p *progress) follow(ctx context.Context, gone <-chan struct{}) {
 func (p *progress) report(ctx context.Context) bool {
 	t := p.attempt
 	fact := &event.AttemptProgressed{OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment)}
-	if permille := readPermille(filepath.Join(string(t.folder), progressFile)); permille > 0 && permille != p.permille {
+	if permille := readPermille(filepath.Join(t.folder.Reports(), progressFile)); permille > 0 && permille != p.permille {
 		fact.Permille, p.permille = permille, permille
 	}
-	if info, err := os.Stat(filepath.Join(string(t.folder), checkpointFile)); err == nil && info.ModTime().After(p.checkpointed) {
+	if info, err := os.Lstat(filepath.Join(t.folder.Reports(), checkpointFile)); err == nil && info.ModTime().After(p.checkpointed) {
 		fact.CheckpointAge, p.checkpointed = new(api.Duration(max(0, time.Since(info.ModTime())))), info.ModTime()
 	}
 	return (fact.Permille > 0 || fact.CheckpointAge != nil) && t.agent.reporter.enqueue(fact).wait(ctx) == nil
@@ -65,7 +65,7 @@ func (p *progress) report(ctx context.Context) bool {
 
 // readPermille understands 0.42, 42% and 420/1000. Anything else, such as a half-written file, is zero.
 func readPermille(path string) int {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0) // a link could lead to what only the agent may read
 	if err != nil {
 		return 0
 	}

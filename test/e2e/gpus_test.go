@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -44,7 +46,7 @@ func startStubCluster(t *testing.T, vintage gputest.Vintage) stubCluster {
 
 // agent serves the node "real". The simulated node that comes with "allot up" has too few GPUs for a job of two.
 func (c stubCluster) agent(flags ...string) *daemon {
-	agent := c.services.start(append([]string{"serve", "agent", "--node", "real", "--sample-interval", "50ms"}, flags...)...)
+	agent := c.services.start(append([]string{"serve", "agent", "--node", "real", "--sample-interval", "50ms", "--default-account", account.Own().Name}, flags...)...)
 	agent.awaitText("registered")
 	return agent
 }
@@ -77,6 +79,14 @@ func (c stubCluster) visible(gpus string) string {
 	id := c.submit("echo $ALLOT_GPUS $CUDA_VISIBLE_DEVICES", "--gpus", gpus, "--gpu-models", "Stub 80GB")
 	c.allot("wait", id)
 	return c.allot("logs", id)
+}
+
+// unlessConfined picks by whether an agent can close other GPUs to a job here.
+func unlessConfined(open, confined string) string {
+	if cgroup.Probe().Parent.Has(cgroup.Devices) {
+		return confined
+	}
+	return open
 }
 
 // startStranger starts a process that allot knows nothing of, and returns its id and how allot should name it.
@@ -115,7 +125,7 @@ func TestInventoryAndTelemetryFollowTheUUID(t *testing.T) {
 	assert.Positive(t, node.Memory)
 	assert.Positive(t, node.Scratch)
 
-	assert.Equal(t, "GPU-b,GPU-c,GPU-d 1,2,3", c.visible("3"), "CUDA also counts the GPU that allot may not use")
+	assert.Equal(t, "GPU-b,GPU-c,GPU-d "+unlessConfined("1,2,3", "0,1,2"), c.visible("3"), "CUDA also counts the GPU that allot may not use")
 
 	c.driver.Change("GPU-c", func(g *gputest.GPU) { g.Utilization, g.UsedMiB, g.Watts = 90, 6144, 560 })
 	eventually(t, "the figures arrive", func() bool {
@@ -145,7 +155,7 @@ func TestForeignProcessWithholdsItsGPUAndIsLeftAlone(t *testing.T) {
 	c.driver.Change("GPU-a", occupy(pid, pid+1))
 	c.agent()
 	assert.Contains(t, c.allot("nodes"), "GPU-a of real is cordoned: "+description, "from its registration on")
-	assert.Equal(t, "GPU-b,GPU-c,GPU-d 1,2,3", c.visible("3"))
+	assert.Equal(t, "GPU-b,GPU-c,GPU-d "+unlessConfined("1,2,3", "0,1,2"), c.visible("3"))
 
 	whole := c.submit("true", "--gpus", "4")
 	assert.Equal(t, api.Pending, c.job(whole).State)
@@ -191,7 +201,7 @@ func TestBrokenGPUsAreWithheld(t *testing.T) {
 	c.awaitWithheld("GPU-a", "fallen off the bus")
 	c.awaitWithheld("GPU-b", "MIG mode")
 	eventually(t, "its figures are unknown", func() bool { return c.gpu("GPU-a").GPUUsage == api.GPUUsage{} })
-	assert.Equal(t, "GPU-c,GPU-d GPU-c,GPU-d", c.visible("2"), "indexes can no longer be trusted")
+	assert.Equal(t, "GPU-c,GPU-d "+unlessConfined("GPU-c,GPU-d", "0,1"), c.visible("2"), "indexes can no longer be trusted")
 }
 
 func TestHealthScriptWithholdsEveryGPU(t *testing.T) {

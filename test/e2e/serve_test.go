@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -57,7 +58,7 @@ func (o *outsideNATS) stop() {
 }
 
 func (s shell) serveAgent(node string) *daemon {
-	agent := s.start("serve", "agent", "--node", node, "--simulate-gpus", "4")
+	agent := s.start("serve", "agent", "--node", node, "--simulate-gpus", "4", "--default-account", account.Own().Name)
 	agent.awaitText("registered")
 	return agent
 }

@@ -33,6 +33,7 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 	checkpoints := flags.String("checkpoints", "", "folder for the jobs' checkpoints, best shared by all nodes (default DATA/checkpoints)")
 	address := flags.String("address", "", "where other nodes reach this one (default the host name)")
 	inventory, observer := addInventoryFlags(command), addObserveFlags(command)
+	launch := addLaunchFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if err := cluster.CheckName("--node", *name); err != nil {
 			return cli.Usagef("%w", err)
@@ -50,6 +51,9 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 		}
 		if observer.wanted {
 			return observer.run(command.Context(), *health, setup)
+		}
+		if setup.Site, err = launch.site(datadir.Dir(dir)); err != nil {
+			return err
 		}
 		if *checkpoints != "" {
 			if setup.Checkpoints, err = filepath.Abs(*checkpoints); err != nil {

@@ -105,6 +105,9 @@ func (c *localCluster) prepare() (err error) {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, origin)
+	if os.Geteuid() == 0 {
+		fmt.Fprintln(os.Stderr, `Jobs run as root, unless "accounts" in the cluster file maps their user to another account.`)
+	}
 	port, err := c.natsPort.available(c.settings.Port)
 	if err != nil {
 		return err
@@ -126,7 +129,7 @@ func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hur
 	serving, cancel := context.WithCancel(ctx)
 	defer cancel()
 	for _, setup := range c.nodes {
-		setup.Leave, setup.Hurry = leave, hurry
+		setup.Site, setup.Leave, setup.Hurry = personalSite(c.dir), leave, hurry
 		agents.Go(func() error {
 			defer cancel()
 			return agent.Run(ctx, env, setup)

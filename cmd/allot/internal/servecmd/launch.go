@@ -1,0 +1,101 @@
+package servecmd
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/container"
+	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/internal/node"
+)
+
+// launchFlags say how an agent starts jobs.
+type launchFlags struct {
+	given  node.Site
+	engine string
+}
+
+func addLaunchFlags(command *cobra.Command) *launchFlags {
+	f, flags := &launchFlags{}, command.Flags()
+	flags.StringVar(&f.given.DefaultAccount, "default-account", "", "Unix `ACCOUNT` for users that the cluster file maps to none (default the agent's, unless that is root)")
+	flags.StringArrayVar(&f.given.Env, "job-env", nil, "a default for every job's environment, as `NAME=VALUE`; may be repeated")
+	flags.StringVar(&f.given.Prolog, "prolog", "", "`PROGRAM` to run before each attempt; if it fails, the job is tried again")
+	flags.StringVar(&f.given.Epilog, "epilog", "", "`PROGRAM` to run after each attempt, before its GPUs are free")
+	flags.DurationVar(&f.given.ScriptTimeout, "script-timeout", 5*time.Minute, "how long the prolog or the epilog may take")
+	flags.StringVar(&f.engine, "container-engine", "", "podman, docker, a path to either, or none (default the first that is installed)")
+	flags.StringArrayVar(&f.given.Engine.Options, "container-option", nil, "an `OPTION` for the engine's run command, like --pull=never; may be repeated")
+	return f
+}
+
+// site checks now what would otherwise fail every job.
+func (f *launchFlags) site(dir datadir.Dir) (site node.Site, err error) {
+	site = f.given
+	site.Data = string(dir)
+	for _, variable := range site.Env {
+		if name, _, valued := strings.Cut(variable, "="); name == "" || !valued {
+			return site, cli.Usagef("--job-env: got %q; want NAME=VALUE", variable)
+		}
+	}
+	if site.ScriptTimeout <= 0 {
+		return site, cli.Usagef("--script-timeout: got %s; want more than 0", site.ScriptTimeout)
+	}
+	if err := checkDefaultAccount(site.DefaultAccount); err != nil {
+		return site, err
+	}
+	if site.Prolog, err = findProgram("--prolog", site.Prolog); err != nil {
+		return site, err
+	}
+	if site.Epilog, err = findProgram("--epilog", site.Epilog); err != nil {
+		return site, err
+	}
+	site.Engine.Path, err = findEngine(f.engine)
+	return site, err
+}
+
+func checkDefaultAccount(name string) error {
+	if name == "" {
+		return nil
+	}
+	named, err := account.Lookup(name)
+	if err != nil {
+		return fmt.Errorf("--default-account %s: %w", name, err)
+	}
+	if !named.IsOwn() && !account.Own().IsRoot() {
+		return fmt.Errorf("--default-account %s: only an agent that runs as root can switch accounts", name)
+	}
+	return nil
+}
+
+func findProgram(flag, name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", flag, err)
+	}
+	return filepath.Abs(path)
+}
+
+// findEngine is content with none, unless one was asked for.
+func findEngine(name string) (string, error) {
+	switch name {
+	case "none":
+		return "", nil
+	case "":
+		return container.FindEngine(), nil
+	}
+	return findProgram("--container-engine", name)
+}
+
+// personalSite is that of "allot up".
+func personalSite(dir datadir.Dir) node.Site {
+	return node.Site{Data: string(dir), Personal: true, Engine: container.Engine{Path: container.FindEngine()}}
+}

@@ -1,0 +1,15 @@
+//go:build !linux
+
+package container
+
+import (
+	"errors"
+
+	"github.com/allotproject/allot/internal/account"
+)
+
+func pin(mount Mount, _ account.Account, _ string) (Mount, error) {
+	return mount, errors.ErrUnsupported
+}
+
+func unpinAll(string) {}

@@ -1,0 +1,112 @@
+package container
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// InfiniBand is the folder of the devices that NCCL needs for RDMA.
+const InfiniBand = "/dev/infiniband"
+
+// Spec is what a container runs, and with what.
+type Spec struct {
+	Image   string
+	Mounts  []Mount
+	Command []string
+	Dir     string
+	Env     []string
+	Account account.Account
+	// GPUs are UUIDs, which the node's CDI specification must name.
+	GPUs      []string
+	MilliCPUs int
+	Memory    api.Size
+	// LockedMemory is the limit in bytes, or -1 for none.
+	LockedMemory int64
+}
+
+// Run prepares the command that runs the container, and ends as the container does.
+func (c Container) Run(spec Spec) (*exec.Cmd, error) {
+	if err := CheckImage(spec.Image); err != nil {
+		return nil, err
+	}
+	if err := c.writeEnv(spec.Env); err != nil {
+		return nil, err
+	}
+	volumes, err := c.volumes(spec)
+	if err != nil {
+		return nil, err
+	}
+	args := slices.Concat([]string{
+		"run", "--name=" + c.Name, "--cidfile=" + idFile, "--env-file=" + envFile, "--workdir=" + spec.Dir,
+		"--init", "--entrypoint=", "--no-healthcheck", "--log-driver=none", "--network=host",
+	}, c.identity(spec.Account), resources(spec), volumes, c.Engine.Options)
+	if c.Engine.isPodman() {
+		args = append(args, "--http-proxy=false", "--image-volume=ignore", "--pids-limit=0")
+	}
+	return c.command(context.Background(), slices.Concat(args, []string{spec.Image}, spec.Command)...), nil
+}
+
+var (
+	imageName = regexp.MustCompile(`^[a-zA-Z0-9][\w.:/@-]*$`)
+	// With a transport before it, a name makes Podman read files of the node.
+	transport = regexp.MustCompile(`^(atomic|containers-storage|dir|docker-archive|docker-daemon|oci|oci-archive|ostree|sif|tarball):|:/`)
+)
+
+// CheckImage accepts only the name of an image in a registry or in the node's store.
+func CheckImage(name string) error {
+	if !imageName.MatchString(name) || transport.MatchString(name) {
+		return fmt.Errorf("%.200q is not an image's name; write it like registry.example.com/team/train:1.2", name)
+	}
+	return nil
+}
+
+// writeEnv keeps the values off the command line, where every user could read them.
+func (c Container) writeEnv(env []string) error {
+	for _, variable := range env {
+		if name, _, valued := strings.Cut(variable, "="); !valued || strings.ContainsAny(variable, "\r\n") {
+			return fmt.Errorf("a container cannot be given the variable %.100q, since its value has a line break", name)
+		}
+	}
+	return os.WriteFile(filepath.Join(c.Dir, envFile), []byte(strings.Join(env, "\n")), 0o600)
+}
+
+func (c Container) identity(a account.Account) []string {
+	args := []string{fmt.Sprintf("--user=%d:%d", a.UID, a.GID), "--security-opt=no-new-privileges"}
+	if !a.IsRoot() {
+		args = append(args, "--cap-drop=ALL")
+	}
+	if c.Engine.isPodman() && os.Geteuid() != 0 {
+		return append(args, "--userns=keep-id") // which has no room for the other groups
+	}
+	for _, group := range a.Groups {
+		args = append(args, fmt.Sprint("--group-add=", group))
+	}
+	return args
+}
+
+// resources include what NCCL needs: the node's shared memory, locked memory and InfiniBand.
+func resources(spec Spec) []string {
+	args := []string{"--ipc=host", fmt.Sprintf("--ulimit=memlock=%d:%[1]d", spec.LockedMemory)}
+	if devices, _ := os.ReadDir(InfiniBand); len(devices) > 0 {
+		args = append(args, "--device="+InfiniBand)
+	}
+	for _, uuid := range spec.GPUs {
+		args = append(args, "--device=nvidia.com/gpu="+uuid)
+	}
+	if spec.MilliCPUs > 0 {
+		args = append(args, fmt.Sprintf("--cpus=%.3f", float64(spec.MilliCPUs)/1000))
+	}
+	if spec.Memory > 0 {
+		args = append(args, fmt.Sprintf("--memory=%dm", spec.Memory), fmt.Sprintf("--memory-swap=%dm", spec.Memory))
+	}
+	return args
+}

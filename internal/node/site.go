@@ -1,0 +1,24 @@
+package node
+
+import (
+	"time"
+
+	"github.com/allotproject/allot/internal/container"
+)
+
+// Site is how the node's administrator wants jobs to be launched.
+type Site struct {
+	// Data is the folder that holds the node's own. Jobs of other accounts are let through it.
+	Data string
+	// DefaultAccount runs the jobs of users that the configuration maps to none.
+	DefaultAccount string
+	// Personal is for one person's cluster: unmapped jobs have the agent's account, even root's, and its environment.
+	Personal bool
+	// Env is defaults for every job's environment.
+	Env []string
+	// Prolog and Epilog run before and after each attempt, for at most ScriptTimeout.
+	Prolog, Epilog string
+	ScriptTimeout  time.Duration
+	// Engine has no path on a node that runs no containers.
+	Engine container.Engine
+}

@@ -1,0 +1,58 @@
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/cgroup"
+	"github.com/allotproject/allot/internal/container"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Launch is what to run. It reaches the supervisor through a pipe and is never stored, since Env holds secrets.
+type Launch struct {
+	Command []string
+	Dir     string
+	// Env is the command's whole environment. Of two values for a name, the later counts.
+	Env     []string
+	Account account.Account
+	Limits  cgroup.Limits
+	// Checkpoints is the job's folder for them, which is made if need be.
+	Checkpoints string
+	// Notice is given if the supervisor itself is told to stop, as when the machine shuts down.
+	Notice api.Notice
+	Prolog Script
+
+	// Image, Mounts and the UUIDs of the GPUs are for a container.
+	Image  string
+	Mounts []container.Mount
+	GPUs   []string
+
+	Footprint Footprint
+}
+
+// prepare makes all that the command needs, and runs the prolog.
+func (l *Launch) prepare(folder Folder, output *output) error {
+	for _, dir := range []string{l.Checkpoints, l.Footprint.Scratch, folder.Reports()} {
+		if err := l.Account.MakeFolder(dir); err != nil {
+			return err
+		}
+		if err := l.Account.Do(func() error { _, err := os.Stat(dir); return err }); err != nil {
+			output.note(fmt.Sprintf("account %s cannot reach %s; the folders above it need chmod o+x", l.Account.Name, dir))
+		}
+	}
+	if err := l.Footprint.Group.Make(l.Limits); err != nil {
+		return fmt.Errorf("making its cgroup: %w", err)
+	}
+	return l.Prolog.run(folder, "prolog")
+}
+
+// AgentEnvironment is this process's environment, less all that could be a credential for the cluster.
+func AgentEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "ALLOT_") || strings.HasPrefix(variable, "NATS_")
+	})
+}

@@ -1,0 +1,29 @@
+package agent
+
+import (
+	"log/slog"
+	"sync"
+
+	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/cgroup"
+)
+
+// secured is per process, which under "allot up" has many agents.
+var secured sync.Once
+
+// secure keeps the agent's credentials from jobs of its own account, and says what it cannot enforce.
+func secure(logger *slog.Logger) {
+	secured.Do(func() {
+		account.HideProcess()
+		var missing []cgroup.Controller
+		var cause error
+		for _, controller := range cgroup.Controllers {
+			if err := cgroup.Probe().Missing[controller]; err != nil {
+				missing, cause = append(missing, controller), err
+			}
+		}
+		if cause != nil {
+			logger.Warn("jobs will run, but some limits cannot be enforced", "limits", missing, "because", cause)
+		}
+	})
+}

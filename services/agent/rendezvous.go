@@ -1,0 +1,55 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net"
+	"strconv"
+)
+
+// torchPort is PyTorch's own default, for a gang whose solver is too old to have given it a port.
+const torchPort = 29500
+
+// rendezvous is how PyTorch's processes find each other. torchrun takes the PET_ variables for its flags' defaults.
+func (t *attempt) rendezvous() ([]string, error) {
+	port, err := t.masterPort()
+	if err != nil {
+		return nil, err
+	}
+	gang := t.assignment.Gang
+	processes := max(1, len(t.assignment.GPUs))
+	world := processes
+	if gang.Size > 1 {
+		world = max(gang.Size, t.job.GPUs)
+	}
+	env := []string{
+		fmt.Sprint("WORLD_SIZE=", world),
+		fmt.Sprint("PET_NPROC_PER_NODE=", processes),
+		fmt.Sprint("TORCH_ELASTIC_SHUTDOWN_TIMEOUT=", int(math.Ceil(t.job.Grace.Std().Seconds()))),
+	}
+	for _, variable := range []string{
+		"MASTER_ADDR=" + cmp.Or(gang.Leader, t.agent.Inventory.Address), "MASTER_PORT=" + port,
+		fmt.Sprint("NODE_RANK=", gang.Rank), fmt.Sprint("NNODES=", max(1, gang.Size)),
+	} {
+		env = append(env, variable, "PET_"+variable)
+	}
+	return env, nil
+}
+
+// masterPort fails if something else has the gang's port. That is a fault, and the next attempt gets another.
+func (t *attempt) masterPort() (string, error) {
+	gang := t.assignment.Gang
+	if gang.Size <= 1 {
+		return freePort()
+	}
+	port := strconv.Itoa(cmp.Or(gang.Port, torchPort))
+	if gang.Rank > 0 {
+		return port, nil
+	}
+	listener, err := net.Listen("tcp", ":"+port)
+	if err != nil {
+		return "", fmt.Errorf("the gang's port is not free: %w", err)
+	}
+	return port, listener.Close()
+}
