@@ -12,6 +12,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/cmd/allot/internal/clustercmd"
 	"github.com/allotproject/allot/cmd/allot/internal/doctorcmd"
+	"github.com/allotproject/allot/cmd/allot/internal/entercmd"
 	"github.com/allotproject/allot/cmd/allot/internal/forecastcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/jobcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/plancmd"
@@ -65,6 +66,7 @@ Commands find the cluster through ALLOT_URL, or else in the folder that "allot u
 		}
 	}
 	add("Jobs:", jobcmd.Commands()...)
+	add("Inside a job:", entercmd.Commands()...)
 	add("Inference:", servicecmd.New())
 	add("The cluster:", clustercmd.Commands()...)
 	add("Running allot:", append(servecmd.Commands(), doctorcmd.New())...)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/allotproject/allot/internal/tunnel"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -93,8 +94,8 @@ func permissions(user string, admin bool) *server.Permissions {
 	if user == ServicesUser {
 		return nil
 	}
-	publish := []string{"allot.*." + user + ".*"}
-	subscribe := []string{api.InboxPrefix(user) + ".>", api.EndpointsSubject("*")}
+	publish := []string{"allot.*." + user + ".*", tunnel.ToNode(user, "*")}
+	subscribe := []string{api.InboxPrefix(user) + ".>", api.EndpointsSubject("*"), tunnel.ToUser(user, "*")}
 	if admin {
 		publish = append(publish, "allot.demand.*",
 			"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.ALLOT_LOG")

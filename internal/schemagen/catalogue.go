@@ -55,6 +55,7 @@ func catalogue() []entry {
 		query[api.JobRequest, api.Job](api.QueryJob),
 		query[api.JobRequest, api.Explanation](api.QueryWhy),
 		query[api.LogsRequest, api.LogsPage](api.QueryLogs),
+		query[api.EnterRequest, api.Tunnel](api.QueryEnter),
 		query[api.NodesRequest, api.NodesPage](api.QueryNodes),
 		query[nothing, api.Teams](api.QueryTeams),
 		query[nothing, cluster.Config](api.QueryConfig),

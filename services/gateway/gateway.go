@@ -47,6 +47,7 @@ func (g *gateway) handlers() map[api.Query]handler {
 		api.QueryJob:      handle(g, g.job),
 		api.QueryWhy:      handle(g, g.why),
 		api.QueryLogs:     handle(g, g.logs),
+		api.QueryEnter:    handle(g, g.enter),
 		api.QueryNodes:    handle(g, g.nodes),
 		api.QueryTeams:    handle(g, g.teams),
 		api.QueryConfig:   handle(g, g.config),

@@ -1,0 +1,37 @@
+// Package session lets a user run commands in a running attempt and reach its ports. The two ends speak SSH through a
+// tunnel, since it has terminals, signals, exit statuses and separate flow control for each stream. It is not what
+// authenticates them: the gateway checks who may have a tunnel, and NATS who may use it.
+package session
+
+import "github.com/allotproject/allot/internal/event"
+
+// OpenSubject takes the gateway's [Open] to a node's agent. No user may publish to it.
+func OpenSubject(node string) string { return "allotnode." + node + ".open" }
+
+// Open asks an agent for a tunnel into an attempt, for a user whom the gateway has checked.
+// The reply is an api.Reply of an api.Tunnel.
+type Open struct {
+	event.AttemptID
+	User string `json:"user"`
+}
+
+// separator parts the arguments in an "exec" request. None can hold it, so no quoting or shell is needed.
+const separator = "\x00"
+
+// The payloads of RFC 4254.
+type (
+	terminalRequest struct {
+		Term                         string
+		Columns, Rows, Width, Height uint32
+		Modes                        string
+	}
+	resizeRequest  struct{ Columns, Rows, Width, Height uint32 }
+	textRequest    struct{ Text string }
+	exitStatus     struct{ Code uint32 }
+	forwardRequest struct {
+		Host       string
+		Port       uint32
+		OriginHost string
+		OriginPort uint32
+	}
+)

@@ -1,0 +1,18 @@
+package client
+
+import (
+	"context"
+	"net"
+
+	"github.com/allotproject/allot/internal/tunnel"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Enter connects to an SSH server inside a running job, by way of the cluster. docs/messages.md says what it serves.
+func (c *Client) Enter(ctx context.Context, request api.EnterRequest) (net.Conn, error) {
+	opened, err := query[api.Tunnel](ctx, c, api.QueryEnter, request)
+	if err != nil {
+		return nil, err
+	}
+	return tunnel.Dial(c.conn, c.user, opened.ID)
+}

@@ -1,0 +1,129 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/user"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/session"
+	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/internal/tunnel"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+const (
+	// maxSessions is for one user on one node, so that nobody can use up the agent's memory or shut others out.
+	maxSessions = 64
+	// openPatience is less than the gateway's, so that the user learns what took so long.
+	openPatience = 2 * time.Second
+)
+
+// sessions lets users into the node's attempts, at the gateway's word.
+type sessions struct {
+	*agent
+	serving sync.WaitGroup
+
+	countMu sync.Mutex
+	count   map[string]int // by user
+}
+
+func (a *agent) serveSessions(ctx context.Context) error {
+	requests := make(chan *nats.Msg, 256)
+	subscription, err := a.Log.Conn().ChanSubscribe(session.OpenSubject(a.Name), requests)
+	if err != nil {
+		return err
+	}
+	s := &sessions{agent: a, count: map[string]int{}}
+	defer s.serving.Wait()
+	for {
+		select {
+		case message := <-requests:
+			s.serving.Go(func() { s.serve(ctx, message) })
+		case <-ctx.Done():
+			_ = subscription.Unsubscribe()
+			return nil
+		}
+	}
+}
+
+func (s *sessions) serve(ctx context.Context, message *nats.Msg) {
+	var open session.Open
+	if json.Unmarshal(message.Data, &open) != nil || cluster.CheckName("user", open.User) != nil {
+		return
+	}
+	defer s.tally(open.User, -1)
+	if s.tally(open.User, 1) > maxSessions {
+		respond(message, nil, &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("you have %d sessions on node %s already; close some", maxSessions, s.Name)})
+		return
+	}
+	host, hold, err := s.host(ctx, open.AttemptID)
+	if err != nil {
+		respond(message, nil, &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("job %d is starting or ending on node %s", open.Job, s.Name)})
+		return
+	}
+	defer hold.Close()
+	id := rand.Text() // ours to choose, since it becomes part of a subject that we publish to
+	conn, err := tunnel.Accept(s.Log.Conn(), open.User, id)
+	if err != nil {
+		return
+	}
+	respond(message, &api.Tunnel{ID: id}, nil)
+	s.Logger.Info("a user enters a job", "user", open.User, "job", open.Job)
+	if err := host.Serve(ctx, conn); err != nil {
+		s.Logger.Info("a session did not begin", "user", open.User, "job", open.Job, "error", err)
+	}
+}
+
+func respond(message *nats.Msg, opened *api.Tunnel, refusal *api.Error) {
+	if body, err := json.Marshal(api.Reply[api.Tunnel]{Result: opened, Error: refusal}); err == nil {
+		_ = message.Respond(body)
+	}
+}
+
+func (s *sessions) tally(user string, change int) int {
+	s.countMu.Lock()
+	defer s.countMu.Unlock()
+	s.count[user] += change
+	return s.count[user]
+}
+
+// host describes an attempt whose command has started. It learns of the attempt's end through hold.
+func (s *sessions) host(ctx context.Context, id event.AttemptID) (_ session.Host, hold *supervisor.Conn, err error) {
+	ctx, cancel := context.WithTimeout(ctx, openPatience)
+	defer cancel()
+	s.mu.Lock()
+	t := s.attempts[id]
+	s.mu.Unlock()
+	if t == nil || !reported(t.folder, startMark) {
+		return session.Host{}, nil, supervisor.ErrGone
+	}
+	job, _, err := s.Log.Admission(ctx, t.assignment.Admitted)
+	if err != nil {
+		return session.Host{}, nil, err
+	}
+	if hold, err = t.folder.Adopt(); err != nil {
+		return session.Host{}, nil, err
+	}
+	marks := []string{fmt.Sprint("ALLOT_JOB_ID=", id.Job), fmt.Sprint("ALLOT_ATTEMPT=", id.Attempt), "ALLOT_NODE=" + s.Name}
+	return session.Host{Folder: t.folder, Marks: marks, UID: otherUID(job.Account), Ended: hold.Gone}, hold, nil
+}
+
+// otherUID is -1 unless the account exists and is not the agent's own.
+func otherUID(account string) int {
+	if found, err := user.Lookup(account); err == nil {
+		if uid, err := strconv.Atoi(found.Uid); err == nil && uid != os.Geteuid() {
+			return uid
+		}
+	}
+	return -1
+}
