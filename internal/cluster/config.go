@@ -34,6 +34,8 @@ type Config struct {
 	Teams      []Team     `json:"teams,omitempty"`
 	Scheduling Scheduling `json:"scheduling,omitzero"`
 	Prices     Prices     `json:"prices,omitzero"`
+	// Notifications are the webhooks and the mail server that jobs may use.
+	Notifications Notifications `json:"notifications,omitzero"`
 }
 
 // Scheduling holds the settings that apply to every team.
@@ -93,6 +95,7 @@ func (c *Config) Validate() error {
 		CheckNodes(c.Nodes),
 		checkUsers("admins", c.Admins),
 		c.checkTeams(),
+		c.Notifications.check(),
 		checkDuration("scheduling.min_runtime", s.MinRuntime),
 		checkDuration("scheduling.node_timeout", s.NodeTimeout),
 		checkDuration("scheduling.kill_timeout", s.KillTimeout),

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/notify"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -27,7 +28,8 @@ const (
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	g := &gateway{}
-	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery)
+	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery,
+		g.notifier("webhook", notify.Post), g.notifier("email", notify.Mail))
 }
 
 type gateway struct {

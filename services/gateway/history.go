@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/notify"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -21,6 +22,7 @@ type history struct {
 	Jobs     []record // job n is at n-1
 	Replicas map[api.JobID]*record
 	Answers  map[uint64]answer
+	Watches  notify.Watches
 }
 
 // record is a job as of its last finished attempt.
@@ -41,6 +43,7 @@ func (g *gateway) Memory() any { return &g.history }
 
 func (g *gateway) Fold(s *state.State, e event.Event) {
 	h := &g.history
+	h.Watches.Fold(s, e)
 	if answerer, ok := e.(event.Answerer); ok {
 		h.remember(answerer)
 	}

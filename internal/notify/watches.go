@@ -1,0 +1,68 @@
+// Package notify tells people about their jobs, by webhook and by email.
+package notify
+
+import (
+	"sort"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Watches are the jobs that have asked to notify, by id. They are folded from the log, so every gateway agrees on
+// which one event speaks for a whole array.
+type Watches []Watch
+
+// Watch is a job, or all the tasks of an array.
+type Watch struct {
+	First, Last api.JobID
+	Name, User  string
+	Link        string `json:",omitempty"`
+	api.Notify
+
+	Succeeded, Failed, Cancelled int
+	// FirstNotice and End are log sequences.
+	FirstNotice, End uint64
+}
+
+func (w *Watch) tasks() int { return int(w.Last-w.First) + 1 }
+
+func (watches Watches) find(id api.JobID) *Watch {
+	i := sort.Search(len(watches), func(i int) bool { return watches[i].Last >= id })
+	if i == len(watches) || watches[i].First > id {
+		return nil
+	}
+	return &watches[i]
+}
+
+// Fold sees each event just before the state does.
+func (watches *Watches) Fold(s *state.State, e event.Event) {
+	switch e := e.(type) {
+	case *event.JobAdmitted:
+		if e.Job > s.LastJob && (e.Notify.Channel != "" || e.Notify.Email != "") {
+			*watches = append(*watches, Watch{First: e.Job, Last: e.Last(), Name: e.Name, User: e.User, Link: e.Link, Notify: e.Notify})
+		}
+	case *event.AttemptStopping:
+		if w := watches.find(e.Job); w != nil && w.FirstNotice == 0 {
+			w.FirstNotice = e.Seq
+		}
+	case *event.JobFinished:
+		if w := watches.find(e.Job); w != nil && s.Job(e.Job) != nil {
+			w.count(e)
+		}
+	}
+}
+
+func (w *Watch) count(e *event.JobFinished) {
+	switch e.State {
+	case api.Succeeded:
+		w.Succeeded++
+	case api.Cancelled:
+		w.Cancelled++
+	default:
+		w.Failed++
+	}
+	if w.Succeeded+w.Failed+w.Cancelled == w.tasks() {
+		w.End = e.Seq
+	}
+}
