@@ -2,18 +2,16 @@ package doctor
 
 import (
 	"io/fs"
-	"os/exec"
 	"strings"
 
+	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/gpu"
 )
 
 func containerRuntime() Finding {
 	const c check = "containers"
-	for _, runtime := range []string{"podman", "docker"} {
-		if path, err := exec.LookPath(runtime); err == nil {
-			return c.found(OK, "%s", path)
-		}
+	if path := container.FindEngine(); path != "" {
+		return c.found(OK, "%s", path)
 	}
 	return c.found(Warning, "neither podman nor docker is on the PATH, so jobs with an image cannot run").fix("Install Podman or Docker.")
 }

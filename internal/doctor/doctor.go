@@ -1,4 +1,4 @@
-// Package doctor checks whether a machine is fit to be a node, and says how to mend what is not. It changes nothing.
+// Package doctor checks whether a machine is fit to be a node, and says how to mend what is not. It leaves nothing changed.
 package doctor
 
 import (
@@ -45,6 +45,7 @@ func Examine(ctx context.Context, n Node) []Finding {
 		[]Finding{dataFolder(n.Data), diskSpace(n.Data)},
 		examineServer(ctx, n.URL),
 		[]Finding{infiniBand(root), lockedMemory(), sharedMemory(), containerRuntime(), cdiSpecs(root, cards)},
+		[]Finding{limits(), accounts()},
 	)
 }
 

@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/doctor"
 	"github.com/allotproject/allot/internal/gpu/gputest"
 )
@@ -46,6 +48,8 @@ func TestDoctorOnAWorkingNode(t *testing.T) {
 	}
 	assert.Equal(t, "NVLink: GPU 1,3; NVLink: GPU 0,2", findings["topology"].Detail)
 	assert.Equal(t, "GPU 3 is held by "+description, findings["processes"].Detail)
+	assert.Equal(t, len(cgroup.Probe().Missing) == 0, findings["cgroups"].Status == doctor.OK)
+	assert.Equal(t, os.Getuid() == 0, findings["accounts"].Status == doctor.OK)
 	assert.Contains(t, findings["cdi"].Detail, "GPU-a")
 }
 

@@ -137,6 +137,16 @@ func TestInventoryAndTelemetryFollowTheUUID(t *testing.T) {
 	assert.Regexp(t, `real +GPU-b .* 0% +0/80G +70W`, c.allot("nodes", "--gpus"))
 }
 
+// The old driver tells no minor numbers, so that no cgroup confines the jobs even where the test has the privileges.
+func TestUnconfinedJobIsShownItsGPUsInPCIOrder(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Old)
+	c.agent("--gpus", "2,3")
+	assert.Equal(t, "GPU-b,GPU-d 1,3", c.visible("2"))
+	c.driver.Change("GPU-a", func(g *gputest.GPU) { g.Lost = true })
+	assert.Equal(t, "GPU-b,GPU-d GPU-b,GPU-d", c.visible("2"), "the loss of a GPU that allot does not use counts too")
+}
+
 func TestOldDriverLeavesFiguresUnknown(t *testing.T) {
 	t.Parallel()
 	c := startStubCluster(t, gputest.Old)

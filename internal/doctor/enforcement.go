@@ -1,0 +1,33 @@
+package doctor
+
+import (
+	"strings"
+
+	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/cgroup"
+)
+
+// limits tries each kind in a cgroup of its own, as the agent does when it starts.
+func limits() Finding {
+	const c check = "cgroups"
+	var missing []string
+	var cause error
+	for _, controller := range cgroup.Controllers {
+		if err := cgroup.Probe().Missing[controller]; err != nil {
+			missing, cause = append(missing, string(controller)), err
+		}
+	}
+	if cause != nil {
+		return c.found(Warning, "jobs would have no limit on %s: %v", strings.Join(missing, ", "), cause).
+			fix("Run the agent as root, on the host, with /sys/fs/cgroup writable.")
+	}
+	return c.found(OK, "jobs can be confined to their CPUs, memory and GPUs")
+}
+
+func accounts() Finding {
+	const c check = "accounts"
+	if own := account.Own(); !own.IsRoot() {
+		return c.found(Warning, "jobs could run only as %s", own.Name).fix("Run the agent as root, so that it can switch to each user's account.")
+	}
+	return c.found(OK, "jobs can run under their users' accounts")
+}
