@@ -19,8 +19,8 @@ type Options struct {
 // Solve plans a problem, which it does not change.
 func Solve(p *Problem, o Options) Plan {
 	began := time.Now()
-	b := newBoard(p)
-	plan := Plan{Services: serve(p, b)}
+	b, servings := serveOrFollow(p, o.Hint)
+	plan := Plan{Services: servings}
 	plan.Jobs = construct(p, b, byClass(p.Jobs, nil))
 	if o.Effort > 0 || o.Budget > 0 {
 		improve(p, b, plan, o, began)

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -16,6 +17,10 @@ const (
 	bookingHorizon = 7 * 24 * time.Hour
 	// maxBooked bounds the jobs that are planned together.
 	maxBooked = 500
+
+	// The search makes so many moves for each job, within maxWork: about half a second on two cores.
+	movesPerJob = 4000
+	maxWork     = 6_000_000
 )
 
 // timed jobs have their GPUs planned ahead and promised. Runtimes are too uncertain to do that for all.
@@ -54,11 +59,7 @@ type Bookings struct {
 // NewBooking keeps each team's timed jobs within its guarantee, so that a deadline is no way around fair share.
 // Borrowers are no obstacle.
 func NewBooking(s *state.State, now time.Time) *Booking {
-	jobs := slices.DeleteFunc(slices.Clone(s.Waiting), func(job *state.Job) bool { return !timed(job, now) })
-	slices.SortStableFunc(jobs, func(a, b *state.Job) int { return cmp.Compare(a.Tier, b.Tier) })
-	jobs = jobs[:min(len(jobs), maxBooked)]
-
-	b, st := &Booking{}, NewStanding(s, now)
+	b, st, jobs := &Booking{}, NewStanding(s, now), jobsToBook(s, now)
 	b.line, b.step = bookingLine(s, jobs, now)
 	g := st.newGrid(b.line, func(h *holder) time.Time {
 		if h.guarantor == nil {
@@ -67,6 +68,9 @@ func NewBooking(s *state.State, now time.Time) *Booking {
 		return now.Add(expected(h.Job, now))
 	})
 	g.addReservations(func(job *state.Job) bool { return job.Reservation.Purpose == event.Pinned || job.Replica != nil })
+	for _, hold := range g.leaving {
+		g.problem.Holds[hold].Parts = nil // a job that was promised these GPUs will wait the moment that it takes
+	}
 	bookable := g.bookable(jobs)
 	for i := range s.Running {
 		if h := &st.holders[i]; h.guarantor != nil && h.Replica == nil {
@@ -90,6 +94,21 @@ func NewBooking(s *state.State, now time.Time) *Booking {
 	b.Problem, b.nodes = g.finish(), g.nodeNames()
 	b.Current = b.plan(current)
 	return b
+}
+
+// jobsToBook puts first the jobs that have a promise, since a booking would not see the promise of one that it left out.
+func jobsToBook(s *state.State, now time.Time) []*state.Job {
+	unpromised := func(job *state.Job) int {
+		if job.Reservation == nil {
+			return 1
+		}
+		return 0
+	}
+	jobs := slices.DeleteFunc(slices.Clone(s.Waiting), func(job *state.Job) bool { return !timed(job, now) })
+	slices.SortStableFunc(jobs, func(a, b *state.Job) int {
+		return cmp.Or(cmp.Compare(a.Tier, b.Tier), unpromised(a)-unpromised(b), b.Priority-a.Priority)
+	})
+	return jobs[:min(len(jobs), maxBooked)]
 }
 
 // bookingLine takes the longest step on which everything begins and ends, if there is one: that is exact, and the
@@ -130,6 +149,10 @@ func bookingLine(s *state.State, jobs []*state.Job, now time.Time) (timeline, ti
 
 func (g *grid) timedTask(job *state.Job, step time.Duration) planner.Job {
 	from, length := latest(job.EarliestStart, g.now), expected(job, g.now)
+	if r, next := job.Reservation, g.line.at(from)+1; r != nil && next < len(g.line) && !r.Start.Before(g.line[next]) && from.After(g.line[next-1]) {
+		// Allowing for a start within a step makes it a step longer, and it would no longer fit where it was promised.
+		from = g.line[next]
+	}
 	task := g.task(job, g.now)
 	task.Earliest, task.Latest = g.line.at(from), len(g.line)-1
 	// It may start part of the way through its first step.
@@ -159,6 +182,19 @@ func (g *grid) bookable(jobs []*state.Job) []limit {
 		}
 	}
 	return limits
+}
+
+// effort counts moves and not time, so that a booking can be repeated. The work of one move grows with the steps,
+// and slowly with the nodes.
+func (b *Booking) effort() int {
+	work := len(b.line) * max(1, bits.Len(uint(len(b.nodes))))
+	return min(movesPerJob*len(b.jobs), maxWork/work)
+}
+
+// stale is when to plan again: as one of the problem's own steps begins, once a timestep has passed, or after an hour.
+func (b *Booking) stale() time.Time {
+	steps := (StepLength + b.step - 1) / b.step
+	return b.line[0].Add(min(steps*b.step, time.Hour))
 }
 
 // Bookings reads a plan of the problem.

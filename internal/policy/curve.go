@@ -73,9 +73,10 @@ func peak(v *state.Service, from, through time.Time) (most int, at time.Time) {
 }
 
 // occupancy is the replicas that hold GPUs in each step, warming and draining ones included.
-func occupancy(v *state.Service, line timeline, step time.Duration) []int {
+// Those that are draining already need no plan.
+func occupancy(v *state.Service, now time.Time, line timeline, step time.Duration) []int {
 	held := make([]int, len(line))
-	curve := Curve(v, line[0].Add(-v.Drain.Std()))
+	curve := Curve(v, now)
 	for i, level := range curve {
 		from, end := level.From.Add(-v.Warming()), len(line)
 		if i+1 < len(curve) {

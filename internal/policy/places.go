@@ -14,33 +14,51 @@ import (
 // long each of those is needed. Only what the team's guarantee covers is promised; the rest is borrowed when it is due.
 func (g *grid) stateService(v *state.Service, step time.Duration) (planner.Service, []event.ReplicaUntil) {
 	terms := v.Latest.Terms
-	service := planner.Service{Demand: occupancy(v, g.line, step), GPUs: terms.GPUs, Models: terms.GPUModels, Nodes: g.nodesOf(v)}
-	wanted := slices.Clone(service.Demand)
+	service := planner.Service{Demand: occupancy(v, g.now, g.line, step), GPUs: terms.GPUs, Models: terms.GPUModels, Nodes: g.nodesOf(v)}
+	uncovered := slices.Clone(service.Demand)
 	for t := range service.Demand {
-		service.Demand[t] = min(wanted[t], g.teams.byName[v.Team].guaranteed.total()/terms.GPUs)
+		service.Demand[t] = min(uncovered[t], g.teams.byName[v.Team].guaranteed.total()/terms.GPUs)
 	}
 	replicas := active(g.state, v)
 	slices.SortStableFunc(replicas, func(a, b *state.Job) int { return expendability(a, b, v.Latest.Number) })
 	var changes []event.ReplicaUntil
-	for rank, job := range replicas {
-		end, until := len(g.line), time.Time{}
-		if t := slices.IndexFunc(wanted, func(level int) bool { return level <= rank }); t >= 0 {
-			end = max(1, t)
-			until = g.line[0].Add(time.Duration(end) * step)
+	for _, job := range replicas {
+		hold, placed := g.holdOf(job)
+		if !placed {
+			continue // it covers nothing until it has GPUs, so they must be planned for
+		}
+		end, until := g.neededUntil(job, uncovered), time.Time{}
+		if g.problem.Holds[hold].End = end; end < len(g.line) {
+			until = g.line[end]
 		}
 		for t := range end {
-			service.Demand[t] = max(0, service.Demand[t]-1)
-		}
-		if hold, reserved := g.reservations[job.ID]; reserved {
-			g.problem.Holds[hold].End = end
-		} else if hold, running := g.state.Running.Search(job.ID); running {
-			g.problem.Holds[hold].End = end
+			uncovered[t], service.Demand[t] = max(0, uncovered[t]-1), max(0, service.Demand[t]-1)
 		}
 		if !until.Equal(job.Replica.Until) {
 			changes = append(changes, event.ReplicaUntil{Replica: job.ID, Until: until})
 		}
 	}
 	return service, changes
+}
+
+func (g *grid) holdOf(job *state.Job) (hold int, found bool) {
+	if hold, reserved := g.reservations[job.ID]; reserved {
+		return hold, true
+	}
+	return g.state.Running.Search(job.ID)
+}
+
+// neededUntil is the step at which a replica stops: where no demand is left for it, or sooner if it was planned to
+// and demand still falls there. Jobs have been promised its GPUs from then.
+func (g *grid) neededUntil(replica *state.Job, uncovered []int) int {
+	end := slices.Index(uncovered, 0)
+	if end < 0 {
+		end = len(uncovered)
+	}
+	if planned := g.line.before(plannedEnd(replica)); planned < end && uncovered[planned] < uncovered[planned-1] {
+		return planned
+	}
+	return max(1, end)
 }
 
 // addPlaces holds the GPUs that are promised to future replicas. Work that will give way may use them until then.
@@ -54,6 +72,15 @@ func (g *grid) addPlaces() {
 			}
 		}
 	}
+}
+
+// placeClearOfPromises looks for GPUs that are free, or about to be, and promised to nobody while a replica needs them.
+// A replica comes before any promise, but should not break one for the sake of a moment.
+func (r *Round) placeClearOfPromises(replica *candidate, task planner.Job) planner.Placement {
+	if task.Steps, task.Victims = r.line.before(plannedEnd(replica.Job)), r.leaving; task.Steps == 1 {
+		return planner.Placement{}
+	}
+	return r.pass.Place(&task)
 }
 
 func sortPlaces(places []event.Place) {

@@ -121,6 +121,8 @@ func (r *Round) startPinned(c *candidate, hold int) {
 	task := r.task(c.Job, r.now)
 	r.pass.Lift(hold)
 	if r.pass.PlaceOn(&task, parts) {
+		r.problem.Holds[hold].Start = 1 // it keeps the later steps
+		r.pass.Restore(hold)
 		r.start(c, planner.Placement{Parts: parts})
 		return
 	}
@@ -198,6 +200,9 @@ func (r *Round) try(c *candidate) {
 	defer r.setAsideBorrowersReservations(c)()
 
 	at := r.placeAsReserved(c, claim, task)
+	if !at.Placed() && c.Replica != nil {
+		at = r.placeClearOfPromises(c, task)
+	}
 	if !at.Placed() {
 		at = r.placeDisplacing(claim, task)
 	}
@@ -282,6 +287,7 @@ func (r *Round) placeAsReserved(c *candidate, claim claim, task planner.Job) pla
 	if task.Steps = 1; !permits(&task, parts) || !r.pass.PlaceOn(&task, parts) {
 		return planner.Placement{}
 	}
+	r.pass.Restore(r.reservations[c.ID]) // it holds the later steps, which the rest of the round must not count on
 	return planner.Placement{Parts: parts}
 }
 

@@ -9,15 +9,12 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// The search's moves: so many for each timed job when something is new, and a tenth of that at other timesteps.
-const (
-	effortPerJob = 2000
-	maxEffort    = 200_000
-)
+// When nothing is new, a booking searches with its effort divided by this.
+const routineDivisor = 16
 
 // Scheduler makes the solver's decisions. It remembers only when it last planned ahead, which is safe to forget.
 type Scheduler struct {
-	bookedStep  int64
+	rebookAt    time.Time
 	bookedShape uint64
 	bookedJobs  api.JobID // all up to this one were considered
 	advice      *Bookings
@@ -53,7 +50,7 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 	if round.Quiet() {
 		round.events = round.reserveOverdue()
 	}
-	return Outcome{Events: round.Commit(limit), Wake: sooner(round.wake(), scaling.wake, now), Round: round}
+	return Outcome{Events: round.Commit(limit), Wake: sooner(round.wake(), sooner(scaling.wake, sc.rebookAt, now), now), Round: round}
 }
 
 // Advise offers a plan for the next booking to start from. It is checked like any other.
@@ -70,14 +67,14 @@ func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
 			fresh = fresh || job.Reservation == nil && job.ID > sc.bookedJobs
 		}
 	}
-	due := sc.advice != nil || s.Shape != sc.bookedShape || unsettled && Step(now) != sc.bookedStep
+	due := sc.advice != nil || s.Shape != sc.bookedShape || unsettled && !now.Before(sc.rebookAt)
 	if !ahead || s.Pause.Paused || !fresh && (!due || sc.hasty) {
 		return nil
 	}
 	b := NewBooking(s, now)
-	options := planner.Options{Effort: min(effortPerJob*len(b.jobs), maxEffort), Seed: uint64(Step(now)), Hint: &b.Current}
+	options := planner.Options{Effort: b.effort(), Seed: uint64(Step(now)), Hint: &b.Current}
 	if !fresh {
-		options.Effort /= 10
+		options.Effort /= routineDivisor
 	}
 	if sc.hasty {
 		options.Effort = 1
@@ -87,7 +84,7 @@ func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
 			options.Hint = &advised
 		}
 	}
-	sc.bookedStep, sc.bookedShape, sc.bookedJobs, sc.advice = Step(now), s.Shape, s.LastJob, nil
+	sc.rebookAt, sc.bookedShape, sc.bookedJobs, sc.advice = b.stale(), s.Shape, s.LastJob, nil
 	return b.changes(s, b.Bookings(planner.Solve(&b.Problem, options)))
 }
 
