@@ -22,6 +22,9 @@ const (
 	maxFloors   = 50
 )
 
+// DefaultWarmUp is how long a replica is taken to need, if its service does not say.
+const DefaultWarmUp = api.Duration(2 * time.Minute)
+
 // ServiceFile is a service, with the checks that need no cluster.
 type ServiceFile struct{ api.ServiceSpec }
 
@@ -155,7 +158,7 @@ func withDefaults(spec api.ServiceSpec) api.ServiceSpec {
 	const halfMinute = api.Duration(30 * time.Second)
 	spec.GPUs, spec.Min = cmp.Or(spec.GPUs, new(1.0)), cmp.Or(spec.Min, new(1))
 	spec.Grace, spec.Drain = cmp.Or(spec.Grace, new(halfMinute)), cmp.Or(spec.Drain, new(halfMinute))
-	spec.WarmUp = cmp.Or(spec.WarmUp, new(api.Duration(2*time.Minute)))
+	spec.WarmUp = cmp.Or(spec.WarmUp, new(DefaultWarmUp))
 	spec.ReadyTimeout = cmp.Or(spec.ReadyTimeout, api.Duration(15*time.Minute))
 	spec.Capacity, spec.Reserve = cmp.Or(spec.Capacity, 1), cmp.Or(spec.Reserve, "forecast")
 	if len(spec.GPUModels) == 0 {

@@ -23,10 +23,15 @@ const (
 	FIFO  Policy = "fifo"
 	Pool  Policy = "pool"
 	Allot Policy = "allot"
+	// Peak is Allot, except that each inference service holds its peak at all times.
+	Peak Policy = "peak"
 )
 
-// Policies are in the order in which they are compared.
-var Policies = []Policy{FIFO, Pool, Allot}
+// The policies for jobs alone, and for jobs beside inference services, in the order in which they are compared.
+var (
+	Policies        = []Policy{FIFO, Pool, Allot}
+	ServingPolicies = []Policy{Peak, Allot}
+)
 
 // Outcome is what became of a trace under one policy.
 type Outcome struct {
@@ -36,6 +41,8 @@ type Outcome struct {
 	LeftOut trace.Omissions
 	// Accuracy is the forecaster's record, which the baselines do not have.
 	Accuracy *api.Accuracy
+	// Services are in the setup's order.
+	Services []Served
 }
 
 // Job is a job of the trace, and its runs. All times of a replay count from the first submission.
@@ -67,12 +74,10 @@ func (s *Setup) Replay(policy Policy, onFinish func()) (Outcome, error) {
 		s.fifo().replay(jobs, onFinish)
 	case Pool:
 		s.pool().replay(jobs, onFinish)
-	case Allot:
-		accuracy, err := s.runServices(jobs, onFinish)
-		if err != nil {
+	case Allot, Peak:
+		if err := s.runAllot(&outcome, jobs, onFinish); err != nil {
 			return outcome, fmt.Errorf("replaying %s: %w", s.Trace.File, err)
 		}
-		outcome.Accuracy = &accuracy
 	}
 	for _, job := range jobs {
 		switch {

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"regexp"
@@ -18,20 +19,23 @@ type Setup struct {
 	// History, if set, is what the forecaster has seen before the trace begins.
 	History *trace.Trace
 	Losses  Losses
+	// Services run beside the jobs, under the [ServingPolicies] only.
+	Services []Service
 
 	teams map[string]string // the cluster's name for each team of the trace
 }
 
-// New fits a cluster to a trace. If it has no teams, those of the trace get equal guarantees.
-func New(config cluster.Config, jobs *trace.Trace) (*Setup, error) {
-	s := &Setup{Cluster: unrestricted(config), Trace: jobs, teams: map[string]string{}}
-	teams := jobs.Teams()
-	for i, team := range teams {
+// servingTeam owns the services that name no team, in a cluster that has none.
+const servingTeam = "serving"
+
+// New fits a cluster to a trace, and to any services beside it.
+func New(config cluster.Config, jobs *trace.Trace, services ...Service) (*Setup, error) {
+	s := &Setup{Cluster: unrestricted(config), Trace: jobs, Services: slices.Clone(services), teams: map[string]string{}}
+	for _, team := range jobs.Teams() {
 		s.teams[team] = validName(team)
-		if len(config.Teams) == 0 {
-			share := (s.GPUs() + len(teams) - 1 - i) / len(teams)
-			s.Cluster.Teams = append(s.Cluster.Teams, cluster.Team{Name: s.teams[team], Quota: cluster.Quota{Guaranteed: share}})
-		}
+	}
+	if len(config.Teams) == 0 {
+		s.makeUpTeams()
 	}
 	known := s.Cluster.TeamNames()
 	for _, job := range jobs.Jobs {
@@ -43,6 +47,28 @@ func New(config cluster.Config, jobs *trace.Trace) (*Setup, error) {
 		return nil, fmt.Errorf("the teams of %s do not make a cluster: %w", jobs.File, err)
 	}
 	return s, nil
+}
+
+// makeUpTeams guarantees each service its peak, and the teams of the trace equal shares of the rest.
+func (s *Setup) makeUpTeams() {
+	guarantee := func(team string, gpus int) {
+		i := slices.IndexFunc(s.Cluster.Teams, func(t cluster.Team) bool { return t.Name == team })
+		if i < 0 {
+			i, s.Cluster.Teams = len(s.Cluster.Teams), append(s.Cluster.Teams, cluster.Team{Name: team})
+		}
+		s.Cluster.Teams[i].Guaranteed += gpus
+	}
+	rest := s.GPUs()
+	for i := range s.Services {
+		service := &s.Services[i]
+		gpus := min(rest, service.Peak()*service.ReplicaGPUs())
+		service.Team, rest = cmp.Or(service.Team, servingTeam), rest-gpus
+		guarantee(service.Team, gpus)
+	}
+	teams := s.Trace.Teams()
+	for i, team := range teams {
+		guarantee(s.teams[team], (rest+len(teams)-1-i)/len(teams))
+	}
 }
 
 // unrestricted drops the settings that would turn a trace's jobs away or cut them short, and leaves only GPUs to

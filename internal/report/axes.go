@@ -57,3 +57,16 @@ func tailAxis(jobs int) axis {
 	}
 	return a
 }
+
+// linearAxis has at most six round steps, from zero to at least most.
+func linearAxis(most float64) axis {
+	step := 1.0
+	for i := 0; 6*step < most; i++ {
+		step *= []float64{2, 2.5, 2}[i%3]
+	}
+	a := axis{ticks: []tick{{0, "0"}}}
+	for at := step; at-step < max(1, most); at += step {
+		a.ticks = append(a.ticks, tick{at, grouped("%.0f", at)})
+	}
+	return a
+}

@@ -38,7 +38,7 @@ type tick struct {
 }
 
 type line struct {
-	Policy replay.Policy
+	Name   string // a policy's, or demandLine
 	Points string
 }
 
@@ -79,13 +79,17 @@ func (r *Report) lineChart(title, caption string, x, y axis, points func(policy 
 	c := chart{Title: title, Caption: caption, Left: lineLeft, Right: plotRight, Top: plotTop, Bottom: lineBottom}
 	c.Columns, c.Rows = x.placeTicks(c.Left, c.Right), y.placeTicks(c.Bottom, c.Top)
 	for i, score := range r.Policies {
-		var path strings.Builder
-		for _, p := range points(i) {
-			fmt.Fprintf(&path, "%v,%v ", x.place(p.x, c.Left, c.Right), y.place(p.y, c.Bottom, c.Top))
-		}
-		c.Lines = append(c.Lines, line{score.Policy, path.String()})
+		c.draw(string(score.Policy), x, y, points(i))
 	}
 	return c
+}
+
+func (c *chart) draw(name string, x, y axis, points []point) {
+	var path strings.Builder
+	for _, p := range points {
+		fmt.Fprintf(&path, "%v,%v ", x.place(p.x, c.Left, c.Right), y.place(p.y, c.Bottom, c.Top))
+	}
+	c.Lines = append(c.Lines, line{name, path.String()})
 }
 
 // group is a row of a dot chart, with its figures under each policy.

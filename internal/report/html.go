@@ -23,10 +23,14 @@ var (
 
 // WriteHTML writes a page that needs no other file.
 func (r *Report) WriteHTML(w io.Writer) error {
+	columns := r.charts()
+	for i := range r.Policies[0].Services {
+		columns[i%2] = slices.Insert(columns[i%2], i/2, r.serviceChart(i))
+	}
 	return page.Execute(w, struct {
 		*Report
 		Columns [2][]chart
-	}{r, r.charts()})
+	}{r, columns})
 }
 
 // charts fills two columns to about the same height.

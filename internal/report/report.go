@@ -34,6 +34,10 @@ type Score struct {
 	Accuracy    *api.Accuracy   `json:"accuracy,omitempty"`
 	LeftOut     trace.Omissions `json:"left_out"`
 	Teams       []TeamScore     `json:"teams"`
+
+	// Working is, with services, the share of GPUs that jobs held or that demand filled.
+	Working  *float64       `json:"working_share,omitempty"`
+	Services []ServiceScore `json:"services,omitempty"`
 }
 
 // TeamScore is how a policy did for one team.
@@ -62,6 +66,7 @@ func (r *Report) score(o replay.Outcome) Score {
 		Policy: o.Policy, Figures: measure(o.Jobs), GuaranteeKeptWorstTeam: 1, Utilization: r.utilization(o.Jobs),
 		Accuracy: o.Accuracy, LeftOut: append(trace.Omissions{}, o.LeftOut...),
 	}
+	r.scoreServices(&s, o)
 	byTeam := map[string][]replay.Job{}
 	for _, job := range o.Jobs {
 		team := r.setup.TeamOf(job.Job)

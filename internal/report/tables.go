@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/text/language"
@@ -21,12 +22,15 @@ func (r *Report) Title() string {
 	return grouped("%s: %s submitted over %s, on %d GPUs", filepath.Base(r.setup.Trace.File), jobs(r.Jobs), span, r.GPUs)
 }
 
+// figure is a row of the policy table.
+type figure struct {
+	name string
+	of   func(Score) string
+}
+
 // PolicyTable has a header, and a row for each figure with a column for each policy.
 func (r *Report) PolicyTable() [][]string {
-	figures := []struct {
-		name string
-		of   func(Score) string
-	}{
+	figures := []figure{
 		{"POLICY", func(s Score) string { return string(s.Policy) }},
 		{"Jobs run", func(s Score) string { return grouped("%d", s.Jobs) }},
 		{"Mean wait", func(s Score) string { return seconds(s.MeanWaitS, s.Jobs) }},
@@ -39,6 +43,9 @@ func (r *Report) PolicyTable() [][]string {
 		{"GPUs allocated", func(s Score) string { return fmt.Sprintf("%.1f%%", 100*s.Utilization) }},
 		{"GPU-hours lost", func(s Score) string { return grouped("%.1f (%.2f%%)", s.GPUHoursLost, 100*s.LostShare) }},
 		{"GPU-hours restarting", func(s Score) string { return grouped("%.1f", s.GPUHoursRestarting) }},
+	}
+	if r.Policies[0].Working != nil {
+		figures = append(figures, figure{"GPUs working, with services", func(s Score) string { return fmt.Sprintf("%.1f%%", 100**s.Working) }})
 	}
 	rows := make([][]string, len(figures))
 	for i, figure := range figures {
@@ -68,6 +75,25 @@ func (r *Report) TeamTable() [][]string {
 	return rows
 }
 
+// ServiceTable has a header, and a row for each service under each policy. It is nil without services.
+func (r *Report) ServiceTable() (rows [][]string) {
+	for i, service := range r.Policies[0].Services {
+		name, peak := service.Name, grouped("%d", service.PeakGPUs)
+		for _, score := range r.Policies {
+			s := score.Services[i]
+			rows = append(rows, []string{
+				name, peak, string(score.Policy), fmt.Sprintf("%.2f%%", 100*s.Unserved), grouped("%d s", s.LongestShortfallS),
+				grouped("%d", s.ReplicaStarts), grouped("%.1f", s.GPUHours), grouped("%.1f", s.GPUHoursUsed),
+			})
+			name, peak = "", ""
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	return slices.Insert(rows, 0, []string{"SERVICE", "PEAK GPUS", "POLICY", "UNSERVED", "LONGEST SHORTFALL", "STARTS", "GPU-HOURS HELD", "USED"})
+}
+
 // Notes are sentences on the forecaster's record, and on every job that is not in the figures.
 func (r *Report) Notes() (notes []string) {
 	omitted := func(by string, omissions trace.Omissions) {
@@ -86,7 +112,7 @@ func (r *Report) Notes() (notes []string) {
 	if history := r.setup.History; history != nil && len(r.setup.Recalled()) < len(history.Jobs) {
 		notes = append(notes, fmt.Sprintf("Ignored %s of the history: not submitted before the trace begins.", jobs(len(history.Jobs)-len(r.setup.Recalled()))))
 	}
-	return notes
+	return slices.Compact(notes)
 }
 
 // seconds writes a figure that stands for so many jobs.

@@ -26,15 +26,15 @@ func (f *File) Problem() *planner.Problem {
 			Models:    j.Models,
 			Steps:     f.StepsIn(j.Duration),
 			Earliest:  f.StepsIn(j.Arrival),
-			Latest:    f.lastEnd(j) - f.StepsIn(j.Duration),
+			Latest:    f.LastEnd(j) - f.StepsIn(j.Duration),
 			Value:     f.Value(j),
 		})
 	}
 	return p
 }
 
-// lastEnd is the step by which a job must have ended.
-func (f *File) lastEnd(j Job) int {
+// LastEnd is the step by which a job must have ended.
+func (f *File) LastEnd(j Job) int {
 	if j.Deadline == nil {
 		return f.Steps()
 	}

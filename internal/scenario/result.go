@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/allotproject/allot/internal/planner"
 )
@@ -44,9 +45,17 @@ type UnplacedJob struct {
 	Reason string `json:"reason"`
 }
 
+// NewResult is empty, with lists that JSON shows as such.
+func NewResult() *Result {
+	return &Result{Jobs: []PlacedJob{}, Services: []ServedService{}, Unplaced: []UnplacedJob{}}
+}
+
+// Took adds to SolveMS.
+func (r *Result) Took(d time.Duration) { r.SolveMS += float64(d.Microseconds()) / 1e3 }
+
 // Result names the GPUs of a plan for [File.Problem]. It leaves Bound and SolveMS to the caller.
 func (f *File) Result(plan planner.Plan) *Result {
-	r := &Result{Jobs: []PlacedJob{}, Services: []ServedService{}, Unplaced: []UnplacedJob{}}
+	r := NewResult()
 	jobGPUs, serviceGPUs := f.nameGPUs(plan)
 	for i, j := range f.Jobs {
 		if at := plan.Jobs[i]; at.Placed() {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -40,6 +41,10 @@ type Run struct {
 	Lost time.Duration
 	// Finished says that the program did all of its work.
 	Finished bool
+
+	// Service is set for a replica. It got traffic from Ready, which is zero if it never did, until Withdrawn.
+	Service          string
+	Ready, Withdrawn time.Time
 }
 
 // execution is a program and what it has saved.
@@ -66,7 +71,7 @@ type process struct {
 func (c *Cluster) join(a *agent, assignment api.Assignment) *process {
 	id, program := event.Assigned(assignment), c.programs[assignment.Job]
 	if program.current == nil || program.current.id != id {
-		program.current = &process{id: id, program: program, run: Run{Job: id.Job, Start: c.now}}
+		program.current = &process{id: id, program: program, run: Run{Job: id.Job, Start: c.now, Service: assignment.Service}}
 	}
 	p := program.current
 	p.members = append(p.members, a)
@@ -143,6 +148,9 @@ func (c *Cluster) stop(p *process, notice api.Notice) {
 
 func (c *Cluster) end(p *process, exit event.Exit) {
 	p.exit, p.run.End = &exit, c.now
+	if job := c.state.Job(p.id.Job); job != nil && job.Replica != nil {
+		p.run.Withdrawn = cmp.Or(job.Replica.Withdrawn, c.now)
+	}
 	if c.OnRun != nil {
 		c.OnRun(p.run)
 	}

@@ -32,3 +32,6 @@ func (c *Cluster) after(d time.Duration, fire func()) {
 	c.timersSet++
 	heap.Push(&c.timers, timer{at: c.now.Add(d), order: c.timersSet, fire: fire})
 }
+
+// At acts at a time that is not past, before the services decide anything then.
+func (c *Cluster) At(t time.Time, act func()) { c.after(t.Sub(c.now), act) }

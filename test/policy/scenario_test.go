@@ -47,7 +47,7 @@ type scenario struct {
 	t       *testing.T
 	checker *checker
 	names   map[api.JobID]string
-	curves  curves
+	curves  sim.Curves
 	lines   []string
 }
 
@@ -92,8 +92,8 @@ func (s *scenario) begin(config cluster.Config) {
 	var err error
 	s.Cluster, err = sim.New(config, epoch)
 	require.NoError(s.t, err)
-	s.curves = curves{}
-	s.Replace(event.Forecaster, forecasts{s.Core(event.Forecaster), s.curves})
+	s.curves = sim.Curves{}
+	s.Foresee(s.curves)
 	s.names, s.checker = map[api.JobID]string{}, newChecker(s.t, s.Cluster)
 	s.OnEvent = func(e event.Event) {
 		s.checker.after(e)

@@ -50,6 +50,11 @@ func (o *options) report(w io.Writer, file *scenario.File, outcomes []outcome) e
 	return os.WriteFile(o.svg, picture.SVG(panels), 0o644)
 }
 
+// Print draws and sums up one policy's result, as `allot plan` does.
+func Print(w io.Writer, file *scenario.File, policy string, result *scenario.Result) error {
+	return printText(w, file, []outcome{{policy, result}})
+}
+
 func printText(w io.Writer, file *scenario.File, outcomes []outcome) error {
 	if _, err := lipgloss.Fprintln(w, grids(file, outcomes, widthOf(w))); err != nil {
 		return err

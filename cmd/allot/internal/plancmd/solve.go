@@ -30,9 +30,9 @@ func (o *options) plan(ctx context.Context, file *scenario.File, warnings io.Wri
 	for _, policy := range chosen {
 		began := time.Now()
 		plan = o.solve(ctx, policy, problem)
-		took := milliseconds(time.Since(began))
+		took := time.Since(began)
 		outcomes = append(outcomes, outcome{policy, file.Result(plan)})
-		outcomes[len(outcomes)-1].SolveMS = took
+		outcomes[len(outcomes)-1].Took(took)
 	}
 	if err := ctx.Err(); err != nil || o.highsLimit == 0 {
 		return outcomes, err
@@ -51,7 +51,8 @@ func (o *options) plan(ctx context.Context, file *scenario.File, warnings io.Wri
 	if o.exact {
 		searched := last.SolveMS
 		last.Result = file.Result(takeHint(problem, plan, advice.Hint))
-		last.SolveMS = searched + milliseconds(time.Since(began))
+		last.SolveMS = searched
+		last.Took(time.Since(began))
 	}
 	bound := math.Abs(math.Round(advice.Bound*1e3) / 1e3)
 	if math.Abs(bound-last.Value) <= 1e-3+1e-7*bound { // HiGHS's tolerance
@@ -93,5 +94,3 @@ func takeHint(p *planner.Problem, plan planner.Plan, hint *planner.Plan) planner
 	}
 	return plan
 }
-
-func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e3 }

@@ -17,7 +17,11 @@ func (o *options) read() (*replay.Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup, err := replay.New(config, jobs)
+	services, err := o.readServices()
+	if err != nil {
+		return nil, err
+	}
+	setup, err := replay.New(config, jobs, services...)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,7 @@ import (
 
 // checkOutputs refuses, before a long replay, a file that has no folder to go in or that the call uses for something else.
 func (o *options) checkOutputs() error {
-	used := []string{o.cluster, o.trace, o.history}
+	used := slices.Concat([]string{o.scenario, o.cluster, o.trace, o.history}, o.services, slices.Collect(maps.Values(o.trafficFiles)))
 	for _, path := range []string{o.runs, o.html, o.cpuProfile} {
 		if path == "" {
 			continue
@@ -53,7 +54,10 @@ func (o *options) print(w io.Writer, r *report.Report) error {
 		return cli.PrintJSON(w, r)
 	}
 	fmt.Fprintln(w, cli.Printable(r.Title()))
-	for _, table := range [][][]string{r.TeamTable(), r.PolicyTable()} {
+	for _, table := range [][][]string{r.TeamTable(), r.PolicyTable(), r.ServiceTable()} {
+		if table == nil {
+			continue
+		}
 		fmt.Fprintln(w)
 		if err := cli.PrintTable(w, table); err != nil {
 			return err

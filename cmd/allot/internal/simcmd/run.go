@@ -13,16 +13,23 @@ import (
 )
 
 func (o *options) run(stdout, stderr io.Writer) error {
-	setup, err := o.read()
-	if err != nil {
-		return err
-	}
 	if o.cpuProfile != "" {
 		stop, err := profile(o.cpuProfile)
 		if err != nil {
 			return err
 		}
 		defer stop()
+	}
+	if o.scenario != "" {
+		return o.rehearse(stdout)
+	}
+	return o.replay(stdout, stderr)
+}
+
+func (o *options) replay(stdout, stderr io.Writer) error {
+	setup, err := o.read()
+	if err != nil {
+		return err
 	}
 	outcomes := make([]replay.Outcome, len(o.policies))
 	for i, policy := range o.policies {

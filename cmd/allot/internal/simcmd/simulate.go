@@ -1,7 +1,8 @@
-// Package simcmd is `allot simulate`, which replays a trace of jobs on a cluster that need not exist.
+// Package simcmd is `allot simulate`, which runs a trace of jobs, or a planning scenario, on a cluster that need not exist.
 package simcmd
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,34 +15,44 @@ import (
 )
 
 type options struct {
+	scenario                       string
 	cluster, nodes, trace, history string
+	services, traffic              []string
 	policyNames                    []string
 	losses                         replay.Losses
 	runs, html, cpuProfile         string
 	json                           bool
 
-	policies []replay.Policy
+	policies     []replay.Policy
+	trafficFiles map[string]string // by service
 }
 
 // New returns `allot simulate`.
 func New() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
-		Use:   "simulate --cluster FILE --trace FILE",
-		Short: "Replay a trace of jobs under allot and two baselines",
+		Use:   "simulate {--cluster FILE --trace FILE | SCENARIO}",
+		Short: "Run a trace or a scenario through allot on a virtual clock",
 		Long: `Replay past jobs through allot's own services on a virtual clock, and compare their waits with two baselines:
 fifo (each team alone on its own nodes) and pool (one queue for all, without preemption).
+With inference services and their traffic beside the jobs, the baseline is peak: each service holds its peak all day.
+Given a scenario, as for "allot plan", it runs that instead and prints what happened as a plan.
 
 A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or is the output of:
   ` + trace.SacctCommand,
 		Example: `  allot simulate --cluster examples/simulation/cluster.yaml --trace examples/simulation/trace.csv
   allot simulate --nodes 16x8 --trace sacct.txt --html report.html
-  allot simulate --cluster cluster.yaml --trace jobs.csv --policy allot --no-checkpoint 0.5 --grace 30s`,
-		Args: cli.Args(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := o.check(); err != nil {
-				return err
+  allot simulate --cluster cluster.yaml --trace jobs.csv --policy allot --no-checkpoint 0.5 --grace 30s
+  allot simulate --nodes 16x8 --trace jobs.csv --service chat.yaml --traffic chat=requests.csv
+  allot simulate examples/scenarios/mixed-8.json`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return o.check()
 			}
+			o.scenario = args[0]
+			return cmp.Or(cli.Args("SCENARIO")(cmd, args), o.checkScenario(cmd))
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			return o.run(cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
@@ -50,7 +61,9 @@ A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or 
 	flags.StringVar(&o.nodes, "nodes", "", "the nodes as `NODESxGPUS`, instead of a cluster file's; without teams, guarantees are equal")
 	flags.StringVar(&o.trace, "trace", "", "the `file` of jobs to replay")
 	flags.StringVar(&o.history, "history", "", "a `file` of earlier jobs, for the forecaster to learn runtimes from")
-	flags.StringSliceVar(&o.policyNames, "policy", policyNames(), "the `policies` to compare, with commas between")
+	flags.StringSliceVar(&o.policyNames, "policy", nil, "the `policies` to compare, with commas between (default fifo,pool,allot; with services, peak,allot)")
+	flags.StringArrayVar(&o.services, "service", nil, "the `file` of an inference service to run beside the jobs; may be repeated")
+	flags.StringArrayVar(&o.traffic, "traffic", nil, "a service's demand, as `NAME=FILE` with the columns time and value; one for each")
 	flags.Float64Var(&o.losses.NoCheckpoint, "no-checkpoint", 0, "the `share` of jobs, from 0 to 1, that start over when preempted")
 	flags.Var((*cli.Duration)(&o.losses.CheckpointEvery), "checkpoint-every", "jobs save their work at this interval, instead of when told to stop")
 	flags.Var((*cli.Duration)(&o.losses.Grace), "grace", "how long a preempted job takes to stop")
@@ -62,26 +75,46 @@ A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or 
 	return cmd
 }
 
-func policyNames() (names []string) {
-	for _, policy := range replay.Policies {
-		names = append(names, string(policy))
+func names(policies []replay.Policy) (all []string) {
+	for _, policy := range policies {
+		all = append(all, string(policy))
 	}
-	return names
+	return all
 }
 
-// check finds wrong calls, and fills in the policies.
-func (o *options) check() error {
+// checkPolicies fills in the policies.
+func (o *options) checkPolicies() error {
+	offered := replay.Policies
+	if len(o.services) > 0 {
+		offered = replay.ServingPolicies
+	}
+	if o.policyNames == nil {
+		o.policies = offered
+	}
 	for _, name := range o.policyNames {
-		if !slices.Contains(policyNames(), name) {
-			return cli.Usagef("%s", document.Unknown("policy", name, policyNames()))
+		switch policy := replay.Policy(name); {
+		case slices.Contains(o.policies, policy):
+		case slices.Contains(offered, policy):
+			o.policies = append(o.policies, policy)
+		case policy == replay.Peak:
+			return cli.Usagef("the policy peak needs a --service")
+		case slices.Contains(replay.Policies, policy):
+			return cli.Usagef("the policy %s runs no services; choose from peak and allot", name)
+		default:
+			return cli.Usagef("%s", document.Unknown("policy", name, names(offered)))
 		}
-		if !slices.Contains(o.policies, replay.Policy(name)) {
-			o.policies = append(o.policies, replay.Policy(name))
-		}
+	}
+	return nil
+}
+
+// check finds wrong calls with a trace.
+func (o *options) check() error {
+	if err := cmp.Or(o.checkPolicies(), o.checkTraffic()); err != nil {
+		return err
 	}
 	switch share, every := o.losses.NoCheckpoint, o.losses.CheckpointEvery; {
 	case o.trace == "":
-		return cli.Usagef("missing --trace FILE")
+		return cli.Usagef("missing --trace FILE, or else a scenario")
 	case o.cluster == "" && o.nodes == "":
 		return cli.Usagef("missing --cluster FILE, or else --nodes NODESxGPUS")
 	case len(o.policies) == 0:

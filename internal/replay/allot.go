@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -46,16 +47,39 @@ func (l Losses) program(job *trace.Job) sim.Program {
 	return program
 }
 
-// runServices fills in the jobs' runs, and returns the forecaster's record.
-func (s *Setup) runServices(jobs []Job, onFinish func()) (api.Accuracy, error) {
-	start := s.Trace.Start()
-	c, err := sim.New(s.Cluster, start)
+// runAllot fills in the jobs' runs, and the outcome's services and accuracy.
+func (s *Setup) runAllot(outcome *Outcome, jobs []Job, onFinish func()) error {
+	c, err := sim.New(s.Cluster, s.Trace.Start().Add(-s.headStart()))
 	if err != nil {
-		return api.Accuracy{}, err
+		return err
 	}
 	s.recallHistory(c.Core(event.Forecaster).(recaller))
-	admitted := map[api.JobID]*Job{}
+	feeds := map[string]*feed{}
+	for _, service := range s.Services {
+		f := s.newFeed(c, service)
+		defer f.stop()
+		if err := f.begin(outcome.Policy); err != nil {
+			return err
+		}
+		feeds[f.Name] = f
+	}
+	err = s.runJobs(c, jobs, onFinish, func(run sim.Run) { feeds[run.Service].note(run) })
+	for _, service := range s.Services {
+		f := feeds[service.Name]
+		outcome.Services, err = append(outcome.Services, f.Served), cmp.Or(err, f.err)
+	}
+	outcome.Accuracy = new(c.State().Accuracy)
+	return err
+}
+
+// runJobs submits each job at its time, and runs the cluster until it is empty.
+func (s *Setup) runJobs(c *sim.Cluster, jobs []Job, onFinish func(), onReplica func(sim.Run)) error {
+	start, admitted := s.Trace.Start(), map[api.JobID]*Job{}
 	c.OnRun = func(run sim.Run) {
+		if run.Service != "" {
+			onReplica(run)
+			return
+		}
 		job := admitted[run.Job]
 		job.Runs = append(job.Runs, Run{Start: run.Start.Sub(start), End: run.End.Sub(start), GPUs: run.GPUs, Lost: run.Lost})
 		if job.finished = run.Finished; job.finished {
@@ -64,7 +88,7 @@ func (s *Setup) runServices(jobs []Job, onFinish func()) (api.Accuracy, error) {
 	}
 	for job := range unrefused(jobs) {
 		if err := c.RunUntil(job.Submitted); err != nil {
-			return api.Accuracy{}, err
+			return err
 		}
 		if id, err := s.submit(c, job.Job); err != nil {
 			job.refusal = "refused: " + err.Error()
@@ -72,8 +96,7 @@ func (s *Setup) runServices(jobs []Job, onFinish func()) (api.Accuracy, error) {
 			admitted[id] = job
 		}
 	}
-	err = c.Drain()
-	return c.State().Accuracy, err
+	return c.Drain()
 }
 
 func (s *Setup) submit(c *sim.Cluster, job *trace.Job) (api.JobID, error) {

@@ -1,0 +1,40 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Curves are the replicas that each service needs, by its name.
+type Curves map[string][]api.Level
+
+// Foresee has the forecaster write these curves, and any later change to them, instead of its own.
+// It still guesses runtimes.
+func (c *Cluster) Foresee(curves Curves) {
+	forecaster := c.service(event.Forecaster)
+	forecaster.core = foresight{forecaster.core, curves}
+}
+
+type foresight struct {
+	forecaster runner.Core
+	curves     Curves
+}
+
+func (f foresight) Decide(s *state.State, now time.Time) runner.Decision {
+	d := f.forecaster.Decide(s, now)
+	d.Events = slices.DeleteFunc(d.Events, func(e event.Event) bool {
+		_, isCurve := e.(*event.ServiceForecast)
+		return isCurve
+	})
+	for _, v := range s.Services {
+		if !slices.Equal(v.Curve, f.curves[v.Name]) {
+			d.Add(&event.ServiceForecast{Service: v.Name, Curve: f.curves[v.Name]})
+		}
+	}
+	return d
+}
