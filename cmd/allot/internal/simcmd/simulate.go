@@ -47,12 +47,14 @@ A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or 
   allot simulate examples/scenarios/mixed-8.json`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return o.check()
+				return nil
 			}
-			o.scenario = args[0]
-			return cmp.Or(cli.Args("SCENARIO")(cmd, args), o.checkScenario(cmd))
+			return cli.Args("SCENARIO")(cmd, args)
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.check(cmd, args); err != nil {
+				return err
+			}
 			return o.run(cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
@@ -75,7 +77,7 @@ A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or 
 	return cmd
 }
 
-func names(policies []replay.Policy) (all []string) {
+func policyNames(policies []replay.Policy) (all []string) {
 	for _, policy := range policies {
 		all = append(all, string(policy))
 	}
@@ -101,14 +103,22 @@ func (o *options) checkPolicies() error {
 		case slices.Contains(replay.Policies, policy):
 			return cli.Usagef("the policy %s runs no services; choose from peak and allot", name)
 		default:
-			return cli.Usagef("%s", document.Unknown("policy", name, names(offered)))
+			return cli.Usagef("%s", document.Unknown("policy", name, policyNames(offered)))
 		}
 	}
 	return nil
 }
 
-// check finds wrong calls with a trace.
-func (o *options) check() error {
+// check finds wrong calls.
+func (o *options) check(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return o.checkReplay()
+	}
+	o.scenario = args[0]
+	return o.checkScenario(cmd)
+}
+
+func (o *options) checkReplay() error {
 	if err := cmp.Or(o.checkPolicies(), o.checkTraffic()); err != nil {
 		return err
 	}
