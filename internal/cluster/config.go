@@ -46,6 +46,8 @@ type Scheduling struct {
 	NodeTimeout api.Duration `json:"node_timeout,omitempty"`
 	// KillTimeout is how long a killed job may take to die before its GPUs are cordoned. It defaults to 2m.
 	KillTimeout api.Duration `json:"kill_timeout,omitempty"`
+	// MaxGrace is the longest grace that a job may ask for, and so the longest that an owner waits. It defaults to 1h.
+	MaxGrace api.Duration `json:"max_grace,omitempty"`
 	// InteractiveGPUs is the most GPUs that one user's interactive jobs may hold. It defaults to 4.
 	InteractiveGPUs int `json:"interactive_gpus,omitempty"`
 	// InteractiveTimeLimit is the default and longest time limit of an interactive job. It defaults to 8h.
@@ -64,6 +66,7 @@ func (c *Config) Settings() Scheduling {
 		MinRuntime:           cmp.Or(s.MinRuntime, api.Duration(10*time.Minute)),
 		NodeTimeout:          cmp.Or(s.NodeTimeout, api.Duration(5*time.Minute)),
 		KillTimeout:          cmp.Or(s.KillTimeout, api.Duration(2*time.Minute)),
+		MaxGrace:             cmp.Or(s.MaxGrace, api.Duration(time.Hour)),
 		InteractiveGPUs:      cmp.Or(s.InteractiveGPUs, 4),
 		InteractiveTimeLimit: cmp.Or(s.InteractiveTimeLimit, api.Duration(8*time.Hour)),
 	}
@@ -100,6 +103,7 @@ func (c *Config) Validate() error {
 		checkDuration("scheduling.node_timeout", s.NodeTimeout),
 		checkDuration("scheduling.kill_timeout", s.KillTimeout),
 		checkDuration("scheduling.interactive_time_limit", s.InteractiveTimeLimit),
+		checkDuration("scheduling.max_grace", s.MaxGrace),
 		checkGPUs("scheduling.interactive_gpus", s.InteractiveGPUs),
 	)
 }

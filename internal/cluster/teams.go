@@ -20,7 +20,7 @@ type Team struct {
 	Name string `json:"name"`
 	// Parent is a team listed earlier. Its limit covers this team, and its guarantee goes to its children first.
 	Parent string `json:"parent,omitempty"`
-	// Members may submit for the team and its children. A team without any, and whose parents have none, is open to all.
+	// Members may submit for the team and its children. A team without any, and whose parents and children have none, is open to all.
 	Members []string `json:"members,omitempty"`
 	Quota
 	// Models holds guarantees, on top of the one for any model, and limits for particular GPU models.

@@ -120,6 +120,9 @@ func setScalar(text string, into reflect.Value, want string) error {
 		if target.UnmarshalText([]byte(text)) != nil {
 			return mismatch()
 		}
+		if *target = target.UTC(); !target.IsZero() && (target.Year() < 1970 || target.Year() > 2200) {
+			return fmt.Errorf("%.40q is far from the present; check the year", text)
+		}
 		return nil
 	case encoding.TextUnmarshaler:
 		return target.UnmarshalText([]byte(text))

@@ -58,3 +58,10 @@ func (s bitSet) meets(other bitSet) bool {
 	}
 	return false
 }
+
+func (s bitSet) count() (members int) {
+	for _, word := range s {
+		members += bits.OnesCount64(word)
+	}
+	return members
+}

@@ -29,7 +29,10 @@ func serve(p *Problem, b *board) []Serving {
 		service := &p.Services[s]
 		servers[s] = &server{Service: service, Serving: &servings[s], board: b, unserved: unserved, fleet: b.fleetOf(service.Models, service.Nodes)}
 	}
-	slices.SortStableFunc(servers, func(a, b *server) int { return cmp.Compare(b.Priority, a.Priority) })
+	// Among equals, those with less choice of nodes choose first.
+	slices.SortStableFunc(servers, func(a, b *server) int {
+		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.fleet.nodes.count(), b.fleet.nodes.count()))
+	})
 	for t := range p.Steps {
 		for _, s := range servers {
 			s.shrink(t)

@@ -55,6 +55,11 @@ func Admit(s *state.State, user string, spec api.JobSpec, now time.Time) (event.
 	if spec.Checkpoint {
 		terms.Grace = valueOr(spec.Grace, checkpointGrace[terms.Kind])
 	}
+	if most := config.Settings().MaxGrace; spec.Grace == nil {
+		terms.Grace = min(terms.Grace, most)
+	} else if terms.Grace > most {
+		return terms, document.Invalid("grace", "got %s; this cluster allows at most %s", terms.Grace, most)
+	}
 	if terms.GPUs == 0 {
 		terms.CPUs = cmp.Or(terms.CPUs, 1)
 	}
@@ -98,8 +103,15 @@ func chooseTeam(config *cluster.Config, user, name string) (cluster.Team, error)
 	return team, nil
 }
 
+// admits takes a team with its parents' members. If it has none, its children's are its members, and failing those anyone.
 func admits(config *cluster.Config, team cluster.Team, user string) bool {
-	return len(team.Members) == 0 || slices.Contains(team.Members, user) || config.IsAdmin(user)
+	members, family := team.Members, []string{team.Name}
+	for _, other := range config.Teams {
+		if len(team.Members) == 0 && slices.Contains(family, other.Parent) {
+			members, family = slices.Concat(members, other.Members), append(family, other.Name)
+		}
+	}
+	return len(members) == 0 || slices.Contains(members, user) || config.IsAdmin(user)
 }
 
 func soleTeam(config *cluster.Config, user string) (cluster.Team, error) {

@@ -28,6 +28,8 @@ func timed(job *state.Job, now time.Time) bool {
 	switch {
 	case job.Tier == api.Opportunistic, job.CancelledBy != "", job.Blocked(), job.EarliestStart.After(now.Add(bookingHorizon)):
 		return false
+	case job.Deadline.IsZero() && now.Sub(job.EarliestStart) >= staleAfter:
+		return false // its time is long past, so it queues like any other
 	case job.Reservation != nil:
 		return job.Reservation.Purpose == event.Timed
 	}
@@ -108,7 +110,16 @@ func jobsToBook(s *state.State, now time.Time) []*state.Job {
 	slices.SortStableFunc(jobs, func(a, b *state.Job) int {
 		return cmp.Or(cmp.Compare(a.Tier, b.Tier), unpromised(a)-unpromised(b), b.Priority-a.Priority)
 	})
-	return jobs[:min(len(jobs), maxBooked)]
+	if len(jobs) <= maxBooked {
+		return jobs
+	}
+	// Each team gets an equal part, so that one cannot crowd out the others.
+	turn, taken := map[*state.Job]int{}, map[string]int{}
+	for _, job := range jobs {
+		turn[job], taken[job.Team] = taken[job.Team], taken[job.Team]+1
+	}
+	each := max(1, maxBooked/len(taken))
+	return slices.DeleteFunc(jobs, func(job *state.Job) bool { return job.Reservation == nil && turn[job] >= each })
 }
 
 // bookingLine takes the longest step on which everything begins and ends, if there is one: that is exact, and the

@@ -71,9 +71,8 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 	case api.WaitLimit:
 		r.explainLimit(why, c)
 	case api.WaitGuarantee:
-		end := r.now.Add(promised(c.Job, r.now))
-		why.fact("team %s is guaranteed %d GPUs until the job would end, unpreemptible jobs hold %d, and its services will need %d", c.Team,
-			r.teams.lasting(r.state, c.team, r.now, end), c.team.firm, r.servicesPeak(c.team, end))
+		spare, when := r.firmRoom(c.team, r.now.Add(promised(c.Job, r.now)))
+		why.fact("beside its other unpreemptible jobs, its services and its children, team %s has %d guaranteed GPUs left %s", c.Team, max(0, spare), r.when(when))
 		why.advise("make it preemptible, so that it can borrow")
 	case api.WaitReclaiming:
 		r.explainReclaiming(why, c)

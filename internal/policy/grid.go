@@ -191,7 +191,7 @@ func (g *grid) addReservation(job *state.Job, pinned []int) bool {
 	} else if !g.pin(hold.Parts, pinned) {
 		return false
 	}
-	if hold.Parts == nil {
+	if hold.Parts == nil || r.Purpose == event.Timed && !timed(job, g.now) {
 		return false
 	}
 	hold.End = max(hold.Start+1, g.line.before(start.Add(expected(job, g.now))))

@@ -137,16 +137,3 @@ func (t *team) cover(gpus, m int) {
 		t.covered[anyModel] += gpus - own
 	}
 }
-
-// lasting is the least that a team is guaranteed from now until a time, as grants begin and end.
-func (ts *teams) lasting(s *state.State, t *team, now, until time.Time) int {
-	least := t.guaranteed.total()
-	for _, grant := range s.Grants {
-		for _, at := range []time.Time{grant.From, grant.Until} {
-			if at.After(now) && at.Before(until) {
-				least = min(least, ts.guaranteesAt(s, at)[t.index].effective.total())
-			}
-		}
-	}
-	return least
-}

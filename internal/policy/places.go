@@ -88,14 +88,3 @@ func sortPlaces(places []event.Place) {
 		return cmp.Or(a.From.Compare(b.From), b.Until.Compare(a.Until), state.CompareNames(a.Node, b.Node))
 	})
 }
-
-// servicesPeak is the most GPUs that a team's services want between now and a time.
-func (st *Standing) servicesPeak(t *team, until time.Time) (gpus int) {
-	for _, v := range st.state.Services {
-		if v.Team == t.Name {
-			most, _ := peak(v, st.now, until)
-			gpus += most * v.Latest.Terms.GPUs
-		}
-	}
-	return gpus
-}

@@ -13,6 +13,7 @@ import (
 func (r *Round) block(c *candidate, at planner.Placement) {
 	_, reserved := r.reservations[c.ID]
 	switch {
+	case c.reason != "": // it was only tried ahead of its time
 	case at.Obstacle == planner.NoNode && r.crowdedOut(c.Job):
 		c.reason = api.WaitResources
 	case at.Obstacle == planner.NoNode:

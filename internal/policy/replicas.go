@@ -20,7 +20,7 @@ const (
 type scaling struct {
 	state *state.State
 	now   time.Time
-	// notice is the longest that any job could take to give up its GPUs.
+	// notice is the longest that a running job could take to give up its GPUs.
 	notice time.Duration
 
 	retired, added []event.Event
@@ -32,11 +32,9 @@ func scale(s *state.State, now time.Time) *scaling {
 	if len(s.Services) == 0 {
 		return sc
 	}
-	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
-		for _, job := range jobs {
-			if job.Preemptible && job.Replica == nil {
-				sc.notice = max(sc.notice, DisplacedGrace(job).Std())
-			}
+	for _, job := range s.Running {
+		if job.Preemptible && job.Replica == nil {
+			sc.notice = max(sc.notice, DisplacedGrace(job).Std())
 		}
 	}
 	for _, v := range s.Services {
@@ -88,7 +86,7 @@ func (sc *scaling) steer(v *state.Service) {
 		if count >= needed {
 			revision = target
 		}
-		if sc.state.Pause.Paused || revision == v.Latest.Number && !sc.due(retryAt(v)) {
+		if revision == v.FailedRevision && !sc.due(retryAt(v)) {
 			break
 		}
 		sc.add(v, revision, neededAt, &places)
@@ -112,6 +110,8 @@ func (sc *scaling) discard(v *state.Service, job *state.Job, target int) bool {
 		sc.retire(job, event.Surplus)
 	case job.Attempt != nil && sc.due(latest(job.Attempt.Allocated, r.Unready).Add(v.ReadyTimeout.Std())):
 		sc.retire(job, event.Unready)
+	case job.Attempt == nil && v.Proven.Number != 0 && r.Revision != v.Proven.Number && sc.due(job.Submitted.Add(v.ReadyTimeout.Std())):
+		sc.retire(job, event.Unready) // a revision that cannot be placed stops the rollout too
 	default:
 		return false
 	}
@@ -153,9 +153,10 @@ func (sc *scaling) rollOut(v *state.Service, replicas *[]*state.Job, needed, tar
 		return 1
 	}
 	if coming >= 0 {
-		// Where there are no GPUs for the spare, an old replica makes room, unless it is the only one.
+		// Where there are no GPUs for the spare, an old replica makes room, if that is enough and it is not the only one.
 		spare := (*replicas)[coming]
-		if spare.Attempt != nil || spare.Reservation != nil || needed == 1 || !sc.due(spare.Submitted.Add(v.Demand.Step.Std())) {
+		crowded := spare.WaitReason == api.WaitCapacity || spare.WaitReason == api.WaitFragmentation || spare.WaitReason == api.WaitLimit
+		if !crowded || spare.GPUs > (*replicas)[old].GPUs || needed == 1 || !sc.due(spare.Submitted.Add(v.Demand.Step.Std())) {
 			return 1
 		}
 	}

@@ -53,15 +53,17 @@ func (c *candidate) claim(now time.Time) claim {
 func (r *Round) right(c claim, v *victim) event.Right {
 	own := v.team == c.team
 	switch {
-	case !v.Preemptible, v.Tier == api.Production && !v.borrowing():
+	case !v.Preemptible:
 		return ""
+	case v.Tier == api.Production && !v.borrowing() && (c.guarantor == nil || !c.guarantor.below(v.team)):
+		return "" // only what a parent's job holds of a child's guarantee is open to it
 	case c.guarantor != nil && r.reclaims(c, v):
 		return event.Reclaim
-	case v.Attempt.Reserved:
-		return "" // it waited long for these GPUs, and yields only to owners
+	case v.Attempt.Reserved && c.tier != api.Production:
+		return "" // it waited for these GPUs, and yields only to owners and production
 	case outranks(c, v):
 		return event.Outrank
-	case c.reserved != nil && r.yieldsTo(c.reserved, own, v):
+	case c.reserved != nil && yieldsTo(c, v):
 		return event.HasReserved
 	case (own || v.guarantor == nil) && v.Tier >= c.tier && v.movable && v.remaining >= c.outlasts:
 		return event.Shorter
@@ -91,17 +93,22 @@ func outranks(c claim, v *victim) bool {
 	return false
 }
 
-// yieldsTo reports whether a job must make way for a reservation. One that took the GPUs after they were promised
-// always must, unless that would break its guarantee for the sake of a borrower.
-func (r *Round) yieldsTo(job *state.Job, own bool, v *victim) bool {
-	reservation := job.Reservation
-	squatter := !v.since.Before(reservation.Since) && slices.ContainsFunc(v.Attempt.Members, func(m state.Member) bool {
+// yieldsTo reports whether a job must make way for a reservation. One that took the GPUs after they were promised always
+// must, unless that would break its guarantee for the sake of a borrower.
+func yieldsTo(c claim, v *victim) bool {
+	reservation, own := c.reserved.Reservation, v.team == c.team
+	later := !v.since.Before(reservation.Since)
+	squatter := later && slices.ContainsFunc(v.Attempt.Members, func(m state.Member) bool {
 		return slices.ContainsFunc(reservation.Parts, func(p event.Part) bool { return p.Node == m.Node })
 	})
-	if squatter && (reservation.Purpose == event.Timed || own || v.guarantor == nil) {
+	timed := reservation.Purpose == event.Timed
+	switch {
+	case squatter && (own || v.guarantor == nil || timed && c.guarantor != nil):
 		return true
+	case later && timed && own && c.guarantor == nil:
+		return v.Tier >= c.tier // it took the part of the guarantee that was promised
 	}
-	return givesWay(v.holder, own, job.Tier) && v.movable
+	return givesWay(v.holder, own, c.tier) && v.movable
 }
 
 // givesWay reports whether a running job could be displaced for a reservation without harm, in due course.

@@ -32,9 +32,6 @@ type Round struct {
 // Decide works out which jobs start now, and who must make way for them.
 func Decide(s *state.State, now time.Time) *Round {
 	r := NewStanding(s, now).newRound()
-	if s.Pause.Paused {
-		return r
-	}
 	r.honourReservations()
 	r.serveOwners()
 	r.serveBorrowers()
@@ -99,7 +96,7 @@ func (st *Standing) heldBack(job *state.Job) api.WaitReason {
 		return api.WaitHeld
 	case len(job.After) > 0:
 		return api.WaitDependency
-	case st.state.Pause.Paused:
+	case st.state.Pause.Paused && job.Replica == nil: // a pause must not take a service down
 		return api.WaitPaused
 	case job.RetryAt.After(st.now):
 		return api.WaitBackoff
@@ -115,10 +112,25 @@ func (r *Round) honourReservations() {
 		}
 	}
 	for _, c := range r.queue {
-		if _, reserved := r.reservations[c.ID]; reserved && !c.tried && !c.Reservation.Start.After(r.now) {
+		_, reserved := r.reservations[c.ID]
+		waitsOnlyForItsTime := c.reason == api.WaitEarliestStart && !r.state.Pause.Paused && c.CancelledBy == ""
+		if reserved && (!c.tried || waitsOnlyForItsTime) && c.Reservation.Purpose != event.Pinned && !r.dueAt(c.Job).After(r.now) {
 			r.try(c)
 		}
 	}
+}
+
+// dueAt is when a reservation is claimed. For a timed job that is early enough for those on its GPUs to have their grace.
+func (r *Round) dueAt(job *state.Job) time.Time {
+	var notice time.Duration
+	for _, part := range job.Reservation.Parts {
+		for _, held := range r.state.Nodes.Find(part.Node).Holds {
+			if other := r.state.Running.Find(held.Job); other != nil && other.Preemptible && other.Replica == nil && job.Reservation.Purpose == event.Timed {
+				notice = max(notice, DisplacedGrace(other).Std())
+			}
+		}
+	}
+	return job.Reservation.Start.Add(-notice)
 }
 
 func (r *Round) startPinned(c *candidate, hold int) {
@@ -176,7 +188,7 @@ func (r *Round) owed(c *candidate) bool {
 func (r *Round) guarantorOf(c *candidate) (guarantor *team, models uint64) {
 	for t := c.team; t != nil && c.Tier != api.Opportunistic; t = t.parent {
 		for m, model := range r.teams.models {
-			if (m == anyModel || suits(c.Job, model)) && c.GPUs <= t.room(m) {
+			if (m == anyModel || suits(c.Job, model)) && c.GPUs <= r.roomFor(c, t, m) {
 				models |= 1 << m
 			}
 		}
@@ -185,6 +197,16 @@ func (r *Round) guarantorOf(c *candidate) (guarantor *team, models uint64) {
 		}
 	}
 	return nil, 0
+}
+
+// roomFor counts as room what the team's own lower tiers fill, since they will be the borrowers once the job runs.
+// With guarantees by model, that might be room on the wrong one.
+func (r *Round) roomFor(c *candidate, t *team, m int) int {
+	room := t.room(m)
+	for tier := c.Tier + 1; t == c.team && len(r.teams.models) == 1 && tier < api.Opportunistic; tier++ {
+		room += t.byTier[tier]
+	}
+	return room
 }
 
 // try starts a job on free GPUs, or else clears some for it, or else notes what is in its way.
@@ -206,7 +228,7 @@ func (r *Round) try(c *candidate) {
 	hold, reserved := r.reservations[c.ID]
 	if reserved {
 		r.pass.Lift(hold)
-		if !c.Reservation.Start.After(r.now) {
+		if !r.dueAt(c.Job).After(r.now) {
 			claim.reserved = c.Job
 		}
 	}
@@ -225,7 +247,7 @@ func (r *Round) try(c *candidate) {
 			r.pass.Restore(hold)
 		}
 		return
-	case len(at.Displaces) > 0:
+	case len(at.Displaces) > 0, c.EarliestStart.After(r.now):
 		r.displace(c, at, func(v *victim) event.Right { return r.right(claim, v) })
 	default:
 		r.start(c, at)
@@ -246,28 +268,6 @@ func (st *Standing) mayStay(job *state.Job) time.Duration {
 		return min(promised(job, st.now), remainingAtWorst(job, st.now)+job.Grace.Std())
 	}
 	return promised(job, st.now)
-}
-
-// firmModels lists the models on which an unpreemptible job would stay inside its team's guarantee to its end.
-func (r *Round) firmModels(c *candidate) (models []string) {
-	t, end := c.team, r.now.Add(promised(c.Job, r.now))
-	claimed := t.firm + c.GPUs
-	if c.Reservation == nil { // or else it was planned around the services
-		claimed += r.servicesPeak(t, end)
-	}
-	if claimed > r.teams.lasting(r.state, t, r.now, end) {
-		return nil
-	}
-	for _, node := range r.problem.Nodes {
-		room := t.guaranteed[anyModel]
-		if m := r.teams.modelIndex(node.Model); m != anyModel {
-			room += t.guaranteed[m]
-		}
-		if suits(c.Job, node.Model) && t.firm+c.GPUs <= room && !slices.Contains(models, node.Model) {
-			models = append(models, node.Model)
-		}
-	}
-	return models
 }
 
 // setAsideBorrowersReservations lets an owner use GPUs that were promised to another team's job only because it had
@@ -329,7 +329,7 @@ func (r *Round) start(c *candidate, at planner.Placement) {
 
 // displace gives notice to a job's victims, and pins their GPUs to it so that nobody else takes them.
 func (r *Round) displace(c *candidate, at planner.Placement, right func(*victim) event.Right) {
-	c.placement, c.reason = at, api.WaitReclaiming
+	c.placement, c.reason = at, cmp.Or(r.heldBack(c.Job), api.WaitReclaiming)
 	r.events = append(r.events, r.pinEvent(c.ID, at.Parts))
 	for _, hold := range at.Displaces {
 		if i, running := slices.BinarySearchFunc(r.victims, hold, func(v victim, hold int) int { return v.hold - hold }); running {
@@ -346,10 +346,10 @@ func (r *Round) pinEvent(job api.JobID, parts []planner.Part) event.Event {
 // cover charges a placed job to its guarantee, for the sake of those that come after it in the round.
 func (r *Round) cover(c *candidate, claim claim, at planner.Placement) {
 	if !c.Preemptible {
-		c.team.firm += c.GPUs
+		c.team.firm = append(c.team.firm, c.Job)
 	}
 	m := r.teams.modelIndex(r.problem.Nodes[at.Parts[0].Node].Model)
-	if t := claim.guarantor; t != nil && c.GPUs <= t.room(m) {
+	if t := claim.guarantor; t != nil && c.GPUs <= r.roomFor(c, t, m) {
 		t.cover(c.GPUs, m)
 	}
 }

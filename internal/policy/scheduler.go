@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -14,6 +15,7 @@ const routineDivisor = 16
 
 // Scheduler makes the solver's decisions. It remembers only when it last planned ahead, which is safe to forget.
 type Scheduler struct {
+	searchedAt  time.Time
 	rebookAt    time.Time
 	bookedShape uint64
 	bookedJobs  api.JobID // all up to this one were considered
@@ -72,20 +74,23 @@ func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
 		return nil
 	}
 	b := NewBooking(s, now)
-	options := planner.Options{Effort: b.effort(), Seed: uint64(Step(now)), Hint: &b.Current}
-	if !fresh {
-		options.Effort /= routineDivisor
-	}
-	if sc.hasty {
-		options.Effort = 1
-	}
+	options := planner.Options{Effort: 1, Seed: uint64(Step(now)), Hint: &b.Current}
 	if sc.advice != nil {
 		if advised := b.plan(*sc.advice); planner.Score(&b.Problem, advised) > planner.Score(&b.Problem, b.Current) {
 			options.Hint = &advised
 		}
 	}
+	// Searching pays only while some job is left out, and may hold up the present at length only once a timestep.
+	plan := planner.Solve(&b.Problem, options)
+	if !sc.hasty && slices.ContainsFunc(plan.Jobs, func(at planner.Placement) bool { return at.Obstacle >= planner.OverLimit }) {
+		options.Effort, options.Hint = b.effort()/routineDivisor, new(plan)
+		if fresh && now.Sub(sc.searchedAt) >= StepLength {
+			options.Effort, sc.searchedAt = b.effort(), now
+		}
+		plan = planner.Solve(&b.Problem, options)
+	}
 	sc.rebookAt, sc.bookedShape, sc.bookedJobs, sc.advice = b.stale(), s.Shape, s.LastJob, nil
-	return b.changes(s, b.Bookings(planner.Solve(&b.Problem, options)))
+	return b.changes(s, b.Bookings(plan))
 }
 
 // sooner picks between two times at which to wake, passing over one that is not in the future.
@@ -105,7 +110,7 @@ func (r *Round) wake() (wake time.Time) {
 		by(c.EarliestStart)
 		by(c.Queued.Add(r.patience(c) - c.Waited))
 		if c.Reservation != nil {
-			by(c.Reservation.Start)
+			by(r.dueAt(c.Job))
 			by(c.Reservation.Start.Add(staleAfter))
 		}
 		if timed(c.Job, r.now) {

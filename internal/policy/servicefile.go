@@ -141,6 +141,11 @@ func AdmitService(s *state.State, user string, spec api.ServiceSpec) (api.Servic
 			return spec, document.Invalid("dedicated_nodes", "one of them is already dedicated to %s", v.Name)
 		}
 	}
+	for _, node := range spec.DedicatedNodes {
+		if s.Nodes.Find(node) == nil {
+			return spec, document.Invalid("dedicated_nodes", `there is no node %.64q; "allot nodes" lists them`, node)
+		}
+	}
 	switch {
 	case !MayServe(&s.Config, user, team.Name):
 		return spec, document.Invalid("team", "services are of tier 1, which team %s may not use; an administrator can add it to its tiers", team.Name)

@@ -82,11 +82,13 @@ func (st *Standing) fillGuarantees() {
 		for _, h := range claims[t.index] {
 			switch m := st.teams.modelIndex(h.model); {
 			case !h.Preemptible:
-				t.firm += h.gpus
+				t.firm = append(t.firm, h.Job)
 				fallthrough
 			case h.gpus <= t.room(m):
 				h.guarantor = t
-				t.cover(h.gpus, m)
+				if t.cover(h.gpus, m); h.team == t {
+					t.byTier[h.claimRank()] += h.gpus
+				}
 			case t.parent != nil:
 				claims[t.parent.index] = append(claims[t.parent.index], h)
 			}

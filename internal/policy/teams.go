@@ -7,6 +7,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // heldAsUse is how much past use each GPU held now counts for, so that fair share responds at once.
@@ -21,8 +22,9 @@ type team struct {
 	account  *state.Team // nil if it has never had a job
 
 	promised, guaranteed quota
-	covered              quota // the part of the guarantee that work has filled
-	firm                 int   // GPUs of its own jobs that cannot be preempted
+	covered              quota                  // the part of the guarantee that work has filled
+	firm                 []*state.Job           // its own that cannot be preempted
+	byTier               [api.Opportunistic]int // the part of covered that its own jobs hold, by claimRank
 
 	share    float64 // of the cluster
 	gpuHours float64

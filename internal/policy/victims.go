@@ -52,7 +52,7 @@ func (r *Round) weighVictims() []victim {
 // harm is the GPU time that a displacement wastes, weighed so as to spare jobs that were displaced before,
 // are about to finish, or are of a higher tier or a team that is short of its guarantee.
 func (r *Round) harm(v *victim) float64 {
-	wasted := restartCost
+	wasted := restartCost + DisplacedGrace(v.Job).Std()
 	if !v.Checkpoint && v.Replica == nil {
 		wasted += v.Attempt.Unsaved(r.now)
 	}

@@ -23,7 +23,7 @@ type Attempt struct {
 	NoticeAt time.Time
 
 	Displacement *event.Displacement
-	Reserved     bool      // it started by a reservation that was more than a pin
+	Reserved     bool      // it started by a reservation that it had earned
 	Checkpointed time.Time // when it last said that it had saved its work
 	Ended        time.Time // when a member last exited
 }

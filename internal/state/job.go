@@ -48,7 +48,7 @@ type Job struct {
 type Reservation struct {
 	event.Reservation
 	Since time.Time
-	// Earned is set if it was ever more than a pin.
+	// Earned is set if it was ever for a long wait or a deadline.
 	Earned bool
 }
 
@@ -184,7 +184,7 @@ func (s *State) reserve(e *event.JobReserved) {
 	if len(e.Parts) > 0 && (gpus != job.GPUs || job.Blocked()) { // it was changed meanwhile
 		return
 	}
-	next := &Reservation{Reservation: e.Reservation, Since: e.Time, Earned: e.Purpose != event.Pinned}
+	next := &Reservation{Reservation: e.Reservation, Since: e.Time, Earned: e.Purpose == event.Overdue || e.Purpose == event.Timed && !job.Deadline.IsZero()}
 	if before := job.Reservation; before != nil {
 		next.Since, next.Earned = before.Since, next.Earned || before.Earned
 	}

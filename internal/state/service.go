@@ -28,10 +28,11 @@ type Service struct {
 	// Measured is how long replicas have lately taken to become ready, once one has.
 	Measured time.Duration
 	// Failures counts the replicas in a row that crashed or never became ready.
-	Failures    int
-	FailedAt    time.Time
-	LastFailure string
-	Moves       []time.Time // when replicas were last replaced while they served
+	Failures       int
+	FailedRevision int
+	FailedAt       time.Time
+	LastFailure    string
+	Moves          []time.Time // when replicas were last replaced while they served
 }
 
 // Revision is one version of what a service's replicas run.
@@ -255,6 +256,7 @@ func (s *State) noteFailure(job *Job, reason string) {
 	if s.Time.Sub(v.FailedAt) > failureMemory+v.ReadyTimeout.Std() {
 		v.Failures = 0
 	}
+	v.FailedRevision = job.Replica.Revision
 	v.Failures, v.FailedAt, v.LastFailure = v.Failures+1, s.Time, reason
 	if job.Replica.Revision == v.Latest.Number {
 		v.Latest.Failures++

@@ -4,6 +4,8 @@ package admission
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -55,7 +57,7 @@ func (c *core) Fold(_ *state.State, e event.Event) {
 
 func (c *core) Memory() any { return &c.keys }
 
-// Decide answers a run of like requests. Those of another kind wait for the next round, to see its effect.
+// Decide answers a run of jobs, a run of cancels, or one other request. The next must see the effect, so it waits a round.
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	c.forgetAnswered(s)
 	jobs := submissions{state: s, now: now, lastJob: s.LastJob, keys: &c.keys}
@@ -64,21 +66,35 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			break
 		}
 		answer := event.Answer{Request: request.Seq, User: request.User}
+		var e event.Event
 		switch request.Verb {
 		case eventlog.Submit:
-			d.Add(jobs.submit(answer, request.Body))
+			e = jobs.submit(answer, request.Body)
 		case eventlog.Cancel:
-			d.Add(cancel(s, answer, request.Body))
+			e = cancel(s, answer, request.Body)
 		case eventlog.Change:
-			d.Add(change(s, answer, request.Body, now))
-			return d
+			e = change(s, answer, request.Body, now)
 		case eventlog.ApplyService, eventlog.DeleteService, eventlog.ImportDemand:
-			d.Add(manageService(s, answer, request, now))
-			return d
+			e = manageService(s, answer, request, now)
 		default:
-			d.Add(administer(s, answer, request, now))
-			return d
+			e = administer(s, answer, request, now)
+		}
+		if d.Add(storable(answer, e)); request.Verb != eventlog.Submit && request.Verb != eventlog.Cancel {
+			break
 		}
 	}
 	return d
+}
+
+// storable refuses a request whose answer the log could not take, which would otherwise hold up every later request.
+func storable(answer event.Answer, e event.Event) event.Event {
+	const maxBytes = 1000 << 10 // within NATS's default limit
+	data, err := event.Encode(e)
+	if err == nil && len(data) > maxBytes {
+		err = errors.New("it is too large")
+	}
+	if err != nil {
+		return refuse(answer, fmt.Errorf("the request cannot be recorded: %w", err))
+	}
+	return e
 }

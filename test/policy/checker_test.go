@@ -61,7 +61,7 @@ func (c *checker) checkStart(a api.Assignment) {
 		c.holder[gpu] = event.Assigned(a)
 	}
 	job := s.Job(a.Job)
-	require.False(c.t, s.Pause.Paused || job.EarliestStart.After(c.cluster.Now()), "job %d started too early", a.Job)
+	require.False(c.t, s.Pause.Paused && job.Replica == nil || job.EarliestStart.After(c.cluster.Now()), "job %d started too early", a.Job)
 	for team := range s.Config.Lineage(job.Team) {
 		if team.Limit != nil {
 			require.LessOrEqual(c.t, c.held(func(j *state.Job) bool { return c.within(j, team.Name) }), *team.Limit, "team %s is over its limit", team.Name)

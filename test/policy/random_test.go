@@ -36,10 +36,14 @@ func TestRandomClusters(t *testing.T) {
 			}
 			w.checkReplay()
 			w.heal()
-			require.NoError(t, w.Drain())
+			for _, v := range w.State().Clone().Services {
+				_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.DeleteService, api.ServiceName{Name: v.Name})
+				require.NoError(t, err)
+			}
+			require.NoError(t, w.RunUntil(w.Now().Add(60*24*time.Hour)))
 			require.Empty(t, w.State().Running)
 			for _, job := range w.State().Waiting {
-				require.False(t, job.Preemptible && job.WaitReason != api.WaitNoNode, "job %d starved: %s", job.ID, job.WaitReason)
+				require.False(t, job.Preemptible && job.WaitReason != api.WaitNoNode && !job.Blocked(), "job %d starved: %s", job.ID, job.WaitReason)
 			}
 			w.checkReplay()
 		})
@@ -100,6 +104,8 @@ func (w *world) begin() {
 func (w *world) act() {
 	s, team := w.State(), pick(w, w.config.Teams[1:]...).Name
 	switch roll := w.IntN(100); {
+	case roll < 3:
+		w.serve(team)
 	case roll < 80:
 		w.submit(team)
 	case roll < 85:
@@ -127,6 +133,13 @@ func (w *world) submit(team string) {
 	if w.chance(0.4) {
 		job.TimeLimit = api.Duration(w.span(10*time.Minute, 8*time.Hour))
 	}
+	if w.chance(0.2) {
+		job.CPUs, job.Memory = pick[float64](w, 0, 4, 30), pick[api.Size](w, 0, 64<<10)
+		job.GPUs, job.Exclusive = pick(w, job.GPUs, new(0.0)), w.chance(0.2)
+	}
+	if last := int(w.State().LastJob); last > 0 && w.chance(0.1) {
+		job.AfterOK = []api.JobID{api.JobID(1 + w.IntN(last))}
+	}
 	if w.chance(0.05) {
 		job.EarliestStart = w.Now().Add(w.span(time.Minute, 12*time.Hour))
 	}
@@ -134,6 +147,14 @@ func (w *world) submit(team string) {
 		job.Deadline = w.Now().Add(w.span(time.Hour, 24*time.Hour))
 	}
 	_, _ = w.Submit(pick(w, "ada", "bob"), job, program)
+}
+
+func (w *world) serve(team string) {
+	from := w.Now().Add(w.span(time.Minute, 6*time.Hour))
+	_ = w.Serve(cluster.Admin, api.ServiceSpec{
+		Name: pick(w, "chat", "embed"), Team: team, Min: new(w.IntN(2)), Max: 3, MaxPerNode: w.IntN(3),
+		Replica: api.Replica{GPUs: new(pick[float64](w, 1, 2, 4))}, Floors: []api.Floor{{From: from, Until: from.Add(time.Hour), Replicas: 3}},
+	}, sim.Program{WarmUp: w.span(time.Second, 20*time.Minute), Work: pick(w, 0, 0, time.Hour), ExitCode: 1})
 }
 
 func (w *world) heal() {
