@@ -1,6 +1,7 @@
 package sbatch
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,4 +32,13 @@ func exported(list string, environ []string) map[string]string {
 		}
 	}
 	return env
+}
+
+// spareImage leaves a container its own search paths, since the submitter's lead to none of its programs.
+func (s *script) spareImage() {
+	for _, name := range []string{"PATH", "LD_LIBRARY_PATH"} {
+		if s.job.Image != "" && s.job.Env[name] == os.Getenv(name) {
+			delete(s.job.Env, name)
+		}
+	}
 }

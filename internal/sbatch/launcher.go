@@ -63,7 +63,7 @@ func (s *script) arrayVariables() []string {
 		least, most = s.indexes[0], s.indexes[len(s.indexes)-1]
 	}
 	return []string{
-		fmt.Sprintf("export SLURM_ARRAY_JOB_ID=$((ALLOT_JOB_ID - ALLOT_ARRAY_INDEX + %d)) SLURM_ARRAY_TASK_ID=%s", a.First, task),
+		`export SLURM_ARRAY_JOB_ID="$ALLOT_ARRAY_ID" SLURM_ARRAY_TASK_ID=` + task,
 		fmt.Sprintf("export SLURM_ARRAY_TASK_MIN=%d SLURM_ARRAY_TASK_MAX=%d SLURM_ARRAY_TASK_COUNT=%d", least, most, a.Count),
 	}
 }

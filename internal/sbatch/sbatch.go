@@ -54,6 +54,7 @@ func Read(path string, args []string, overrides ...func(*api.JobSpec)) (_ api.Jo
 	s.settleMail()
 	s.job.Env = exported(s.export, os.Environ())
 	s.override(overrides)
+	s.spareImage()
 	s.job.Command = s.command(args)
 	return s.job, s.notes, nil
 }

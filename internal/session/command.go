@@ -109,7 +109,6 @@ func (c *command) start(args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	handOver(c.host.UID, guest.Stdin, guest.Stdout, guest.Stderr)
 	c.visit, err = c.host.Folder.Enter(guest)
 	return err
 }

@@ -19,7 +19,7 @@ type Host struct {
 	Folder supervisor.Folder
 	// Marks are variables, as NAME=VALUE, that together tell the attempt's processes from all others.
 	Marks []string
-	// UID is the attempt's account, or -1 if that is the agent's own.
+	// UID is the account that its user is mapped to, or -1 if they have none of their own.
 	UID int
 	// Ended is closed when the attempt has.
 	Ended <-chan struct{}

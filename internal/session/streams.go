@@ -106,10 +106,3 @@ func closeAll(files ...*os.File) {
 		_ = file.Close() // harmless if it is nil or closed
 	}
 }
-
-// handOver lets an account open its streams again by name, as "echo >/dev/stderr" and tmux do.
-func handOver(uid int, files ...*os.File) {
-	for _, file := range files {
-		_ = file.Chown(uid, -1)
-	}
-}

@@ -5,14 +5,12 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/user"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/session"
@@ -119,10 +117,10 @@ func (s *sessions) host(ctx context.Context, id event.AttemptID) (_ session.Host
 }
 
 // otherUID is -1 unless the account exists and is not the agent's own.
-func otherUID(account string) int {
-	if found, err := user.Lookup(account); err == nil {
-		if uid, err := strconv.Atoi(found.Uid); err == nil && uid != os.Geteuid() {
-			return uid
+func otherUID(name string) int {
+	if name != "" {
+		if named, err := account.Lookup(name); err == nil && !named.IsOwn() {
+			return named.UID
 		}
 	}
 	return -1

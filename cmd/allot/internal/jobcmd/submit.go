@@ -21,11 +21,13 @@ func submit() *cobra.Command {
 		Long: `Submit a job and print its id.
 
 The command runs without a shell, in the current directory unless --dir names another.
-With -f the job comes from a YAML or JSON file, and flags override its fields.`,
+With -f the job comes from a YAML or JSON file, and flags override its fields.
+The command may also be a Slurm batch script, whose #SBATCH lines the flags before it override.`,
 		Example: `  allot submit -- nvidia-smi
   allot submit --gpus 4 --team nlp --name bert --time-limit 6h --checkpoint -- python train.py
   allot submit --array 0-99%10 --env WANDB_API_KEY -- sh -c 'python sweep.py $ALLOT_ARRAY_INDEX'
   allot submit -f job.yaml --dry-run
+  allot submit --time-limit 2h train.sbatch
   allot wait $(allot submit -- sh -c 'echo $CUDA_VISIBLE_DEVICES')`,
 	}
 	dryRun := command.Flags().Bool("dry-run", false, "check the job and estimate its start, without submitting it")
@@ -65,13 +67,22 @@ func withJob(command *cobra.Command, run func(context.Context, cli.Call, api.Job
 		spec, err = flags.job(args)
 		return err
 	}
-	return cli.Remote(command, func(ctx context.Context, call cli.Call) error { return run(ctx, call, spec) })
+	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
+		if flags.isScript(call.Args) {
+			if err := nameModels(ctx, call, &spec); err != nil {
+				return err
+			}
+		}
+		return run(ctx, call, spec)
+	})
 }
 
 func (f *jobFlags) job(command []string) (api.JobSpec, error) {
 	var job policy.JobFile
 	var err error
 	switch {
+	case f.isScript(command):
+		return f.script(command[0], command[1:])
 	case *f.file != "":
 		if job, err = document.ReadFile[policy.JobFile](*f.file); err != nil {
 			return job.JobSpec, err
