@@ -126,7 +126,7 @@ func readText(path string) (string, error) {
 	case len(data) > maxBytes:
 		err = fmt.Errorf("longer than %d KiB; move part of it to a file that the nodes can read", maxBytes>>10)
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
-		err = errors.New("not UTF-8 text; save it as that")
+		err = errors.New("it holds a NUL character or bytes that are not UTF-8; save it as UTF-8 text")
 	case len(bytes.TrimSpace(data)) == 0:
 		err = errors.New("the script is empty")
 	}

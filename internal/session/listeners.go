@@ -45,8 +45,8 @@ func listening(port int) (procfs.NetTCP, error) {
 	if err != nil {
 		return nil, err
 	}
-	v4, err4 := proc.NetTCP()
-	v6, err6 := proc.NetTCP6()
+	v4, err4 := proc.NetTCP()  //nolint:staticcheck // netlink is faster, but sandboxed kernels lack it
+	v6, err6 := proc.NetTCP6() //nolint:staticcheck // likewise
 	if err4 != nil && err6 != nil {
 		return nil, errors.Join(err4, err6)
 	}

@@ -27,6 +27,7 @@ type link struct {
 	received uint64
 	read     atomic.Uint64 // of the frames received, those that have left the pipe
 
+	met     bool // the other end has been heard
 	silence int  // beats since the other end was heard
 	stalled bool // frames were waiting at the last beat, and none has been acknowledged since
 }
@@ -36,6 +37,7 @@ func (l *link) run(arrivals <-chan *nats.Msg, beat time.Duration) {
 	written, readable, over := make(chan []byte), make(chan []byte, window), make(chan struct{})
 	go l.collect(written, over)
 	go l.deliver(readable)
+	l.send(frame{number: heartbeat})
 	defer close(over)
 	defer l.pipe.Close()
 	defer close(readable)
@@ -75,7 +77,10 @@ func (l *link) sendData(data []byte) {
 }
 
 func (l *link) receive(f frame, readable chan<- []byte) {
-	l.silence = 0
+	if !l.met { // it may have subscribed only now
+		l.repeat()
+	}
+	l.met, l.silence = true, 0
 	if f.ack > l.acked && f.ack-l.acked <= uint64(len(l.unacked)) {
 		l.unacked, l.acked, l.stalled = l.unacked[f.ack-l.acked:], f.ack, false
 	}
@@ -89,12 +94,16 @@ func (l *link) receive(f frame, readable chan<- []byte) {
 func (l *link) onBeat() {
 	l.send(frame{number: heartbeat})
 	if l.stalled && l.silence == 0 {
-		for _, f := range l.unacked {
-			l.send(f)
-		}
+		l.repeat()
 	}
 	l.stalled = len(l.unacked) > 0
 	l.silence++
+}
+
+func (l *link) repeat() {
+	for _, f := range l.unacked {
+		l.send(f)
+	}
 }
 
 func (l *link) collect(written chan<- []byte, over <-chan struct{}) {

@@ -55,6 +55,27 @@ func TestNothingIsLostWhenMessagesAre(t *testing.T) {
 	assert.EqualValues(t, 3, dropped.Load())
 }
 
+func TestWhatWasWrittenBeforeTheOtherEndCameNeedsNoBeat(t *testing.T) {
+	t.Parallel()
+	server := connect(t)
+	sent, err := server.SubscribeSync("b")
+	require.NoError(t, err)
+	a, err := open(server, "a", "b", time.Hour)
+	require.NoError(t, err)
+	_, err = a.Write([]byte("hello"))
+	require.NoError(t, err)
+	for range 2 { // a heartbeat and the data
+		_, err = sent.NextMsgWithContext(t.Context())
+		require.NoError(t, err)
+	}
+	b, err := open(server, "b", "a", time.Hour)
+	require.NoError(t, err)
+	go a.Close()
+	got, err := io.ReadAll(b)
+	require.NoError(t, err)
+	assert.Equal(t, "hello", string(got))
+}
+
 func TestAWriterIsHeldBackAndGivesUpOnAVanishedReader(t *testing.T) {
 	t.Parallel()
 	a, err := open(connect(t), "a", "nobody", 10*time.Millisecond)
