@@ -36,6 +36,8 @@ type Inventory struct {
 	Memory  api.Size          `json:"memory,omitempty"`
 	Scratch api.Size          `json:"scratch,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
+	// Unhealthy says why the node must get no new work, not even work without GPUs. Its devices are withheld too.
+	Unhealthy string `json:"unhealthy,omitempty"`
 }
 
 // NodeRegistered says that an agent has started and takes work, or that what it offers has changed.

@@ -27,6 +27,8 @@ type Node struct {
 	Memory  Size              `json:"memory,omitempty"`
 	Scratch Size              `json:"scratch,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
+	// Unhealthy is why it takes no work.
+	Unhealthy string `json:"unhealthy,omitempty"`
 	// Sampled is when its GPUs' usage was read, by the node's clock.
 	Sampled time.Time `json:"sampled,omitzero"`
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -59,7 +60,7 @@ func (d *devices) findHolds(ctx context.Context) error {
 // registration tells the cluster what the node offers now.
 func (d *devices) registration() *event.NodeRegistered {
 	e := &event.NodeRegistered{OnNode: event.OnNode{Node: d.agent.Name}, Inventory: d.agent.Inventory}
-	e.Devices = d.offered
+	e.Devices, e.Unhealthy = d.offered, d.sick
 	return e
 }
 
@@ -74,11 +75,14 @@ func (d *devices) watch(ctx context.Context) error {
 	})
 }
 
-// claim lets an attempt have its GPUs, unless one has gone bad since the solver chose it.
+// claim lets an attempt have its GPUs, unless one of them or the node has gone bad since the solver chose them.
 func (d *devices) claim(assignment api.Assignment) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.look()
+	if d.sick != "" {
+		return errors.New(d.sick)
+	}
 	for _, device := range d.offered {
 		if device.Withheld != "" && slices.Contains(assignment.GPUs, device.UUID) {
 			return fmt.Errorf("%s is withheld: %s", device.UUID, device.Withheld)

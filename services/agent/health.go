@@ -6,7 +6,7 @@ import (
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
-// watchHealth withholds every GPU while the site's health script fails. Jobs that are running go on.
+// watchHealth withholds the whole node while the site's health script fails. Jobs that are running go on.
 func (d *devices) watchHealth(ctx context.Context) error {
 	health := d.agent.Watch.Health
 	if health.Script == "" {
@@ -19,7 +19,8 @@ func (d *devices) watchHealth(ctx context.Context) error {
 		// The first failure's words stand, or a script that prints a temperature would fill the log.
 		if ctx.Err() == nil && (failure == "") != (d.sick == "") {
 			d.sick = failure
-			d.look()
+			d.adopt(d.judge(d.sample()))
+			d.agent.reportUnlessLeaving(d.registration())
 		}
 	})
 }

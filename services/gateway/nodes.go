@@ -54,7 +54,7 @@ func withObserved(logged state.Nodes, telemetry map[string]eventlog.Telemetry) s
 func showNode(node *state.Node, telemetry eventlog.Telemetry) api.Node {
 	view := api.Node{
 		Name: node.Name, State: node.State, Address: node.Address, Fabric: node.Fabric, Simulated: node.Simulated,
-		CPUs: node.CPUs, Memory: node.Memory, Scratch: node.Scratch, Labels: node.Labels, GPUs: []api.GPU{},
+		CPUs: node.CPUs, Memory: node.Memory, Scratch: node.Scratch, Labels: node.Labels, Unhealthy: node.Unhealthy, GPUs: []api.GPU{},
 	}
 	if node.State != api.NodeReady && node.State != api.NodeObserved {
 		telemetry = eventlog.Telemetry{}

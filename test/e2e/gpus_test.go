@@ -214,18 +214,45 @@ func TestBrokenGPUsAreWithheld(t *testing.T) {
 	assert.Equal(t, "GPU-c,GPU-d "+unlessConfined("GPU-c,GPU-d", "0,1"), c.visible("2"), "indexes can no longer be trusted")
 }
 
-func TestHealthScriptWithholdsEveryGPU(t *testing.T) {
+func TestHealthScriptKeepsWorkOffTheNode(t *testing.T) {
 	t.Parallel()
 	c := startStubCluster(t, gputest.Current)
 	require.NoError(t, os.WriteFile(c.path("health"), []byte("#!/bin/sh\n. ./verdict\n"), 0o700))
 	c.write("verdict", `echo checking; echo "fan $ALLOT_URL of $ALLOT_NODE stopped"; exit 3`)
-	c.agent("--health", "health", "--health-interval", "50ms")
+	c.agent("--health", "health", "--health-interval", "50ms", "--rack", "r7")
 	for _, gpu := range c.node().GPUs {
 		assert.Equal(t, "the health script failed (exit status 3): fan  of real stopped", gpu.Cordoned)
 	}
-	id := c.submit("true", "--gpus", "4")
+	ids := []string{c.submit("true", "--gpus", "4"), c.submit("true", "--gpus", "0", "--node-label", "rack=r7")}
+	c.allot("wait", c.submit("true")) // so the solver has seen both
 	c.write("verdict", "true")
-	c.allot("wait", id)
+	for _, id := range ids {
+		assert.Equal(t, 1, asJSON[api.Job](c.shell, "wait", id).Attempt, "it was not tried while the script failed")
+	}
+	c.write("verdict", "false")
+	eventually(t, "it fails again", func() bool {
+		return strings.HasSuffix(c.allot("nodes"), "\nreal takes no work: the health script failed (exit status 1).")
+	})
+}
+
+func TestNodeThatIsLeavingDoesNotRegisterAgain(t *testing.T) {
+	t.Parallel()
+	driver := gputest.Build(t, gputest.Current, shuffledGPUs()...)
+	s := newShell(t).with(driver.Variable())
+	up := s.up()
+	assert.Contains(t, up.text(), "Using this machine's GPUs: 4 × Stub 80GB")
+	events := listen(t, s.url())
+	s.submit("trap 'echo > noticed' TERM; echo > started; "+s.until("go"), "--gpus", "4")
+	s.awaitFile("started")
+
+	require.NoError(t, up.command.Process.Signal(syscall.SIGINT))
+	s.awaitFile("noticed")
+	driver.Change("GPU-a", func(g *gputest.GPU) { g.Lost = true })
+	s.write("go", "")
+	assert.Zero(t, up.wait())
+	assert.Contains(t, up.text(), "withholding a GPU")
+	events.await("node.left", 1)
+	assert.Empty(t, events.seen("node.registered"))
 }
 
 func TestLostExitReportIsMadeGoodByTheNextAgent(t *testing.T) {

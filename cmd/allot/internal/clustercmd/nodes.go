@@ -133,8 +133,11 @@ func jobList(gpus ...api.GPU) string {
 // printCordons escapes the reasons, since a process chooses its own name.
 func printCordons(list []api.Node) {
 	for _, node := range list {
+		if node.Unhealthy != "" {
+			fmt.Printf("%s takes no work: %s.\n", node.Name, cli.Printable(node.Unhealthy))
+		}
 		for _, gpu := range node.GPUs {
-			if gpu.Cordoned != "" {
+			if gpu.Cordoned != "" && gpu.Cordoned != node.Unhealthy {
 				fmt.Printf("%s of %s is cordoned: %s.\n", gpu.UUID, node.Name, cli.Printable(gpu.Cordoned))
 			}
 		}

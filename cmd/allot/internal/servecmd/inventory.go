@@ -49,12 +49,11 @@ func addInventoryFlags(command *cobra.Command) *inventoryFlags {
 	})
 	flags.DurationVar(&f.watch.Interval, "sample-interval", node.DefaultSampleInterval, "how often to read the GPUs")
 	flags.StringArrayVar(&f.watch.Ignored, "ignore-process", nil, "give out a GPU even with a process of this `NAME` on it; may be repeated")
-	flags.StringVar(&f.watch.Health.Script, "health", "", "withhold every GPU while this `SCRIPT` fails")
+	flags.StringVar(&f.watch.Health.Script, "health", "", "take no new work while this `SCRIPT` fails")
 	flags.DurationVar(&f.watch.Health.Interval, "health-interval", time.Minute, "how often to run --health")
 	flags.DurationVar(&f.watch.Health.Timeout, "health-timeout", 30*time.Second, "how long --health may take")
 	command.MarkFlagsMutuallyExclusive("no-gpus", "simulate-gpus")
 	command.MarkFlagsMutuallyExclusive("no-gpus", "gpus")
-	command.MarkFlagsMutuallyExclusive("no-gpus", "health")
 	return f
 }
 
