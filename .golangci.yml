@@ -1,6 +1,7 @@
 version: "2"
 run:
   tests: true
+  build-tags: [torch]
 linters:
   default: standard
   enable: [copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usetesting]

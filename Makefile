@@ -4,7 +4,7 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 LINT_VERSION := 2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-.PHONY: build run test bench highs traefik lint schemas
+.PHONY: build run test test-torch bench highs traefik lint schemas
 
 build:
 	go build -o bin/allot ./cmd/allot
@@ -15,6 +15,10 @@ run: build highs
 
 test: highs
 	go test -race ./...
+
+# Real PyTorch across two agents. It needs torchrun, as from Debian's python3-torch.
+test-torch: build
+	go test -tags torch -count 1 ./test/torch
 
 # PLAN_BENCH is passed to the planner's benchmark; see docs/planner.md.
 bench: build highs

@@ -29,8 +29,6 @@ type Spec struct {
 	GPUs      []string
 	MilliCPUs int
 	Memory    api.Size
-	// LockedMemory is the limit in bytes, or -1 for none.
-	LockedMemory int64
 }
 
 // Run prepares the command that runs the container, and ends as the container does.
@@ -95,7 +93,7 @@ func (c Container) identity(a account.Account) []string {
 
 // resources include what NCCL needs: the node's shared memory, locked memory and InfiniBand.
 func resources(spec Spec) []string {
-	args := []string{"--ipc=host", fmt.Sprintf("--ulimit=memlock=%d:%[1]d", spec.LockedMemory)}
+	args := append(ulimits(), "--ipc=host")
 	if devices, _ := os.ReadDir(InfiniBand); len(devices) > 0 {
 		args = append(args, "--device="+InfiniBand)
 	}

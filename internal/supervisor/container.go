@@ -30,7 +30,7 @@ func (c *inContainer) start(output *os.File) (command *child, gone <-chan struct
 	}
 	run, err := c.container.Run(container.Spec{
 		Image: c.Image, Mounts: mounts, Command: c.Command, Dir: c.Dir, Env: c.Env, Account: c.Account,
-		GPUs: c.GPUs, MilliCPUs: c.Limits.MilliCPUs, Memory: c.Limits.Memory, LockedMemory: LockedMemory(),
+		GPUs: c.GPUs, MilliCPUs: c.Limits.MilliCPUs, Memory: c.Limits.Memory,
 	})
 	if diskFull(err) {
 		return nil, nil, err
@@ -94,7 +94,7 @@ func (c *inContainer) explain(exit event.Exit) event.Exit {
 		return ExitFor(cannotStart(c.Command[0], syscall.ENOENT))
 	case exit.Code != 0 && unstarted:
 		return ExitFor(Failf(cannotRun, "cannot run %.200s: %s", path.Base(c.Command[0]), said))
-	case exit.Code == engineFailed && c.container.NeverRan():
+	case exit.Code >= engineFailed && exit.Code <= notFound && c.container.NeverRan():
 		exit.Detail = "its container could not start: " + said
 	case exit.Code > 128 && exit.Detail == "":
 		exit.Detail = killedBy(syscall.Signal(exit.Code - 128))

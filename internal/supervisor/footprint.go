@@ -20,12 +20,11 @@ type Footprint struct {
 }
 
 // erase returns only when no process of the attempt is left. Its error is the epilog's, or that of the scratch folder.
-func (f Footprint) erase(folder Folder, epilogEnv ...string) error {
+func (f Footprint) erase(folder Folder) error {
 	if f.Container != nil {
 		f.Container.Remove()
 	}
 	f.Group.Remove()
-	f.Epilog.Env = append(f.Epilog.Env, epilogEnv...)
 	return errors.Join(f.Epilog.run(folder, "epilog"), removeScratch(f.Scratch))
 }
 

@@ -10,12 +10,3 @@ func UnlockMemory() {
 		_ = unix.Setrlimit(unix.RLIMIT_MEMLOCK, &limit)
 	}
 }
-
-// LockedMemory is how many bytes this process and its children may lock, or -1 for any number.
-func LockedMemory() int64 {
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) != nil || limit.Cur == unix.RLIM_INFINITY {
-		return -1
-	}
-	return int64(limit.Cur)
-}

@@ -72,7 +72,10 @@ func Main(folder Folder) error {
 		s.output.note(err.Error())
 		exit = ExitFor(err)
 	}
-	if err := s.Footprint.erase(folder, fmt.Sprint("ALLOT_EXIT_CODE=", exit.Code)); err != nil {
+	if !exit.Fault {
+		s.Footprint.Epilog.Env = append(s.Footprint.Epilog.Env, fmt.Sprint("ALLOT_EXIT_CODE=", exit.Code))
+	}
+	if err := s.Footprint.erase(folder); err != nil {
 		s.output.note(err.Error())
 	}
 	exit.At = time.Now().UTC()

@@ -65,6 +65,8 @@ type shell struct {
 	t   *testing.T
 	dir string
 	env []string
+	// account runs the daemons, if it is set.
+	account *syscall.Credential
 }
 
 func newShell(t *testing.T) shell {
@@ -155,6 +157,7 @@ type daemon struct {
 func (s shell) start(args ...string) *daemon {
 	d := &daemon{t: s.t, command: exec.Command(binary, args...), exited: make(chan struct{})}
 	d.command.Dir, d.command.Env, d.command.Stdout, d.command.Stderr = s.dir, s.env, d, d
+	d.command.SysProcAttr = &syscall.SysProcAttr{Credential: s.account}
 	require.NoError(s.t, d.command.Start())
 	go func() {
 		_ = d.command.Wait()
