@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"math"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
@@ -64,10 +66,39 @@ func noise() []byte {
 func checkLargeTransfer(s shell, id string) {
 	sent := noise()
 	command := exec.CommandContext(s.t.Context(), binary, "exec", id, "--", "cat")
-	command.Env, command.Stdin = s.env, bytes.NewReader(sent)
+	var said strings.Builder
+	command.Env, command.Stdin, command.Stderr = s.with("ALLOT_URL="+unreliable(s)).env, bytes.NewReader(sent), &said
 	got, err := command.Output()
-	require.NoError(s.t, err)
+	require.NoError(s.t, err, said.String())
+	assert.Contains(s.t, said.String(), "Lost the connection")
 	assert.True(s.t, bytes.Equal(sent, got), "got %d of %d bytes", len(got), len(sent))
+}
+
+// unreliable is a URL of the cluster whose first connection breaks in the middle of a message.
+func unreliable(s shell) string {
+	server, err := url.Parse(s.url())
+	require.NoError(s.t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(s.t, err)
+	s.t.Cleanup(func() { listener.Close() })
+	relay := func(to, from net.Conn, limit int64) {
+		_, _ = io.CopyN(to, from, limit)
+		to.Close()
+		from.Close()
+	}
+	go func() {
+		for limit := int64(1 << 20); ; limit = math.MaxInt64 {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			if upstream, err := net.Dial("tcp", server.Host); err == nil {
+				go relay(upstream, client, limit)
+				go relay(client, upstream, limit)
+			}
+		}
+	}()
+	return strings.Replace(s.url(), server.Host, listener.Addr().String(), 1)
 }
 
 func checkSignalsReachTheCommand(s shell, id string) {

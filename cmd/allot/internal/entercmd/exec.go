@@ -2,24 +2,11 @@ package entercmd
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/crypto/ssh"
 	"golang.org/x/term"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/session"
-)
-
-// These statuses are as in ssh and the shells.
-const (
-	broken   = 255
-	signaled = 128
 )
 
 func shell() *cobra.Command {
@@ -60,64 +47,4 @@ No shell is involved. The exit status is the command's, or 255 if the connection
 func withoutJSON(command *cobra.Command) *cobra.Command {
 	command.Flags().Lookup("json").Hidden = true
 	return command
-}
-
-func (v visit) run(args []string, terminal bool) error {
-	err := v.attend(args, terminal)
-	exit, exited := errors.AsType[*ssh.ExitError](err)
-	if _, given := errors.AsType[cli.ExitStatus](err); given || err == nil {
-		return err
-	}
-	if !exited {
-		fmt.Fprintf(os.Stderr, "allot: lost the connection to job %d: %v\n", v.job, err)
-		return cli.ExitStatus(broken)
-	}
-	if exit.ExitStatus() == signaled+int(syscall.SIGKILL) {
-		fmt.Fprintf(os.Stderr, "The command was killed, as it is when the job ends; see \"allot status %d\".\n", v.job)
-	}
-	return cli.ExitStatus(exit.ExitStatus())
-}
-
-// attend returns with the user's terminal as it was.
-func (v visit) attend(args []string, terminal bool) error {
-	command, err := v.NewSession()
-	if err != nil {
-		return err
-	}
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
-	defer signal.Stop(signals)
-	if terminal {
-		restore, err := lendTerminal(command)
-		if err != nil {
-			return err
-		}
-		defer restore()
-	}
-	if err := session.Start(command, args); err != nil {
-		return err
-	}
-	return await(command, signals)
-}
-
-// await passes on Ctrl-C and changes of size. At any other signal it gives up, and so hangs up on the command.
-func await(command *ssh.Session, signals <-chan os.Signal) error {
-	ended := make(chan error, 1)
-	go func() { ended <- command.Wait() }()
-	for {
-		select {
-		case err := <-ended:
-			return err
-		case received := <-signals:
-			switch received {
-			case syscall.SIGINT:
-				_ = command.Signal(ssh.SIGINT)
-			case syscall.SIGWINCH:
-				_ = command.WindowChange(terminalSize())
-			default:
-				return cli.ExitStatus(signaled + received.(syscall.Signal))
-			}
-		}
-	}
 }
