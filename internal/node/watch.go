@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -40,25 +39,28 @@ func (h Health) Check(ctx context.Context, environ []string) error {
 	defer output.Close()
 	_ = os.Remove(output.Name())
 
-	ctx, cancel := context.WithTimeout(ctx, h.Timeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, h.Script)
+	command := exec.Command(h.Script)
 	command.Env, command.Stdout, command.Stderr = environ, output, output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	if err := command.Start(); err != nil {
+		return fmt.Errorf("the health script cannot run: %w", err)
+	}
 	ended := make(chan error, 1)
-	go func() { ended <- command.Run() }()
+	go func() { ended <- command.Wait() }()
+
+	ctx, cancel := context.WithTimeoutCause(ctx, h.Timeout, fmt.Errorf("the health script did not finish in %v", h.Timeout))
+	defer cancel()
 	select {
-	case err = <-ended:
-	case <-ctx.Done(): // one that is stuck in the driver outlasts even SIGKILL
+	case err := <-ended:
+		if err != nil {
+			return fmt.Errorf("the health script failed (%w)%s", err, lastWords(output))
+		}
+		return nil
+	case <-ctx.Done():
+		// It is not waited for, since one that is stuck in the driver outlasts even this.
+		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
+		return context.Cause(ctx)
 	}
-	switch {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("the health script did not finish in %v", h.Timeout)
-	case err != nil:
-		return fmt.Errorf("the health script failed (%w)%s", err, lastWords(output))
-	}
-	return ctx.Err()
 }
 
 // lastWords is the output's last line after a colon, if there is any.
