@@ -54,6 +54,7 @@ func Read(path string, args []string, overrides ...func(*api.JobSpec)) (_ api.Jo
 	s.settleMail()
 	s.job.Env = exported(s.export, os.Environ())
 	s.override(overrides)
+	s.spareImage()
 	s.job.Command = s.command(args)
 	return s.job, s.notes, nil
 }
@@ -125,7 +126,7 @@ func readText(path string) (string, error) {
 	case len(data) > maxBytes:
 		err = fmt.Errorf("longer than %d KiB; move part of it to a file that the nodes can read", maxBytes>>10)
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
-		err = errors.New("not UTF-8 text; save it as that")
+		err = errors.New("it holds a NUL character or bytes that are not UTF-8; save it as UTF-8 text")
 	case len(bytes.TrimSpace(data)) == 0:
 		err = errors.New("the script is empty")
 	}
