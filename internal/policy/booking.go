@@ -111,42 +111,6 @@ func jobsToBook(s *state.State, now time.Time) []*state.Job {
 	return jobs[:min(len(jobs), maxBooked)]
 }
 
-// bookingLine takes the longest step on which everything begins and ends, if there is one: that is exact, and the
-// search is faster the fewer steps it has. Otherwise it rounds to timesteps.
-func bookingLine(s *state.State, jobs []*state.Job, now time.Time) (timeline, time.Duration) {
-	const maxSteps = int(bookingHorizon/StepLength) + horizonSteps
-	span, common, step := 24*time.Hour, time.Duration(0), StepLength
-	divides := func(d time.Duration) {
-		for d = max(0, d); d > 0; common, d = d, common%d {
-		}
-	}
-	for _, job := range jobs {
-		wait := latest(job.EarliestStart, now).Sub(now)
-		span = max(span, wait+6*time.Hour, min(latest(job.Deadline, now).Sub(now), bookingHorizon))
-		divides(wait)
-		divides(expected(job, now))
-	}
-	for _, job := range s.Running {
-		if job.Replica == nil {
-			divides(expected(job, now))
-		}
-	}
-	for _, v := range s.Services {
-		divides(v.Warming().Truncate(time.Millisecond))
-		divides(v.Drain.Std())
-		for t := range turns(v) {
-			divides(t.Sub(now))
-		}
-		if len(jobs) == 0 && v.Demand.Step.Std() < step {
-			step, span = v.Demand.Step.Std(), v.Demand.Step.Std()*time.Duration(horizonSteps)
-		}
-	}
-	if len(jobs) > 0 && common >= time.Minute && int(span/common) <= maxSteps {
-		return evenSteps(now, common, max(2, int((span+common-1)/common))), common
-	}
-	return evenSteps(now.Truncate(step), step, int(span/step)), step
-}
-
 func (g *grid) timedTask(job *state.Job, step time.Duration) planner.Job {
 	from, length := latest(job.EarliestStart, g.now), expected(job, g.now)
 	if r, next := job.Reservation, g.line.at(from)+1; r != nil && next < len(g.line) && !r.Start.Before(g.line[next]) && from.After(g.line[next-1]) {

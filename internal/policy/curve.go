@@ -3,6 +3,7 @@ package policy
 import (
 	"iter"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/allotproject/allot/internal/state"
@@ -18,11 +19,9 @@ func Wanted(v *state.Service, at time.Time) int {
 		return v.Max
 	}
 	wanted := 0
-	for i, level := range v.Curve {
-		if i > 0 && level.From.After(at) {
-			break
-		}
-		wanted = level.Replicas
+	if len(v.Curve) > 0 { // its first level also stands for all earlier times
+		later := sort.Search(len(v.Curve), func(i int) bool { return v.Curve[i].From.After(at) })
+		wanted = v.Curve[max(0, later-1)].Replicas
 	}
 	for _, floor := range v.Floors {
 		if !at.Before(floor.From) && at.Before(floor.Until) {
@@ -62,12 +61,18 @@ func turns(v *state.Service) iter.Seq[time.Time] {
 // peak is the most that is wanted from one time through another, and when it first is.
 func peak(v *state.Service, from, through time.Time) (most int, at time.Time) {
 	most, at = Wanted(v, from), from
-	for t := range turns(v) {
-		if t.After(from) && !t.After(through) {
+	consider := func(t time.Time, replicas int) {
+		if min(replicas, v.Max) >= most && t.After(from) && !t.After(through) {
 			if wanted := Wanted(v, t); wanted > most || wanted == most && t.Before(at) {
 				most, at = wanted, t
 			}
 		}
+	}
+	for _, level := range v.Curve {
+		consider(level.From, level.Replicas)
+	}
+	for _, floor := range v.Floors {
+		consider(floor.From, floor.Replicas)
 	}
 	return most, at
 }
