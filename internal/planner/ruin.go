@@ -69,9 +69,6 @@ func (w *worker) uproot(i int) {
 // force puts a job at a random start, on nodes whose work gives way. It reports whether that was possible.
 func (w *worker) force(i int) bool {
 	t := &w.tasks[i]
-	if t.GPUs == 0 {
-		return false // it has none to claim, and is placed when there is room
-	}
 	if w.spots[i].placed() {
 		w.uproot(i)
 	}

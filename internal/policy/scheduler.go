@@ -114,6 +114,7 @@ func (r *Round) wake() (wake time.Time) {
 			by(c.Reservation.Start.Add(staleAfter))
 		}
 		if timed(c.Job, r.now) {
+			by(c.EarliestStart.Add(staleAfter))
 			by(r.now.Truncate(StepLength).Add(StepLength))
 		}
 	}

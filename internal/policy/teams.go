@@ -105,7 +105,5 @@ func (t *team) userLoad(user string, now time.Time) float64 {
 
 // below reports whether other is one of the team's parents.
 func (t *team) below(other *team) bool {
-	for t = t.parent; t != nil && t != other; t = t.parent {
-	}
-	return t != nil
+	return t.parent != nil && (t.parent == other || t.parent.below(other))
 }
