@@ -12,6 +12,8 @@ type child struct {
 	pid    int
 	ended  chan struct{}
 	status syscall.WaitStatus // once it has ended
+	// marker is set if the child is only an engine's client. It is in the environment of the guest that it stands for.
+	marker string
 }
 
 // signal does nothing once the child has ended, since its id may then be another's.
@@ -19,7 +21,9 @@ func (c *child) signal(signal syscall.Signal) {
 	select {
 	case <-c.ended:
 	default:
-		_ = syscall.Kill(-c.pid, signal)
+		if reached := c.marker != "" && signalEntrant(c.marker, signal); !reached || signal == syscall.SIGKILL {
+			_ = syscall.Kill(-c.pid, signal)
+		}
 	}
 }
 

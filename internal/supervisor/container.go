@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path"
@@ -62,9 +63,14 @@ func (c *inContainer) mounts() ([]container.Mount, error) {
 }
 
 func (c *inContainer) enter(guest Guest) (*child, error) {
-	command := c.container.Exec(guest.Command, guest.Env, guest.Terminal)
+	marker := "ALLOT_GUEST=" + rand.Text() // an engine's client passes on no signal, so we must find the guest ourselves
+	command := c.container.Exec(guest.Command, append(guest.Env, marker), guest.Terminal)
 	guest.attach(command)
-	return startClient(command)
+	client, err := startClient(command)
+	if err == nil {
+		client.marker = marker
+	}
+	return client, err
 }
 
 // signal goes around the engine where it can, since that would reach the command but not the rest of its group.

@@ -40,13 +40,23 @@ func killDescendants(command int) {
 
 // killMarked kills what a dead supervisor left, as far as it can be told without a cgroup: by its environment.
 func killMarked(marker string) {
-	marked := func(p process) bool {
-		environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.id))
-		return slices.Contains(strings.Split(string(environ), "\x00"), marker)
-	}
-	for killEach(marked) > 0 {
+	for killEach(func(p process) bool { return p.has(marker) }) > 0 {
 		time.Sleep(stragglerPause)
 	}
+}
+
+// signalEntrant signals the group of the marked process that came into a container from outside it.
+func signalEntrant(marker string, signal syscall.Signal) bool {
+	namespace := func(id int) string {
+		name, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/pid", id))
+		return name
+	}
+	for p := range processes {
+		if p.group == p.id && p.has(marker) && namespace(p.id) != namespace(p.parent) {
+			return syscall.Kill(-p.group, signal) == nil
+		}
+	}
+	return false
 }
 
 // signalGroupUnder signals the process group that a container's first process made for the command.
@@ -69,6 +79,11 @@ func killEach(doomed func(process) bool) (killed int) {
 }
 
 type process struct{ id, parent, group, session int }
+
+func (p process) has(variable string) bool {
+	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.id))
+	return slices.Contains(strings.Split(string(environ), "\x00"), variable)
+}
 
 func processes(yield func(process) bool) {
 	entries, _ := os.ReadDir("/proc")

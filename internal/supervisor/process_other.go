@@ -27,3 +27,5 @@ func killDescendants(command int) { _ = syscall.Kill(-command, syscall.SIGKILL) 
 func killMarked(string) {}
 
 func signalGroupUnder(int, syscall.Signal) bool { return false }
+
+func signalEntrant(string, syscall.Signal) bool { return false }
