@@ -42,7 +42,9 @@ func (r *Round) reserveOverdue() []event.Event {
 				overdue = append(overdue, c)
 			}
 		case reservation.Purpose != event.Overdue:
-		case r.now.Sub(reservation.Start) >= staleAfter && !c.held():
+		case r.now.Sub(reservation.Start) >= staleAfter && c.held():
+			return []event.Event{withdrawal(c.Job, r.now)} // it could not use the GPUs, so it must not keep them from others
+		case r.now.Sub(reservation.Start) >= staleAfter:
 			return r.reserve(c)
 		default:
 			served = append(served, c.team)

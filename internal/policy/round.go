@@ -53,7 +53,7 @@ func (st *Standing) newRound() *Round {
 	}
 	r.grid = st.newGrid(st.presentLine(), func(h *holder) time.Time { return st.now.Add(expected(h.Job, st.now)) })
 	for _, job := range r.addReservations(func(*state.Job) bool { return true }) {
-		r.events = append(r.events, &event.JobReserved{Job: job.ID, Reservation: event.Reservation{Purpose: job.Reservation.Purpose, Start: st.now}})
+		r.events = append(r.events, withdrawal(job, st.now))
 	}
 	for _, c := range r.queue {
 		r.limits.of(c.Job, c.team)
@@ -65,26 +65,6 @@ func (st *Standing) newRound() *Round {
 	r.problem = r.finish()
 	r.pass = planner.NewPass(&r.problem)
 	return r
-}
-
-// presentLine has a step for now and one for each time that a reservation begins. Only then can GPUs run short,
-// so a job that fits at each fits throughout, to the second.
-func (st *Standing) presentLine() timeline {
-	line := timeline{st.now}
-	for _, job := range st.state.Waiting {
-		if r := job.Reservation; r != nil && r.Purpose != event.Pinned {
-			line = append(line, latest(r.Start, st.now.Add(1)))
-		}
-	}
-	if slices.ContainsFunc(st.state.Waiting, func(job *state.Job) bool { return st.mayStay(job) > 0 }) {
-		for _, v := range st.state.Services {
-			for _, place := range v.Places {
-				line = append(line, latest(place.From, st.now.Add(1)))
-			}
-		}
-	}
-	slices.SortFunc(line, time.Time.Compare)
-	return slices.CompactFunc(line, time.Time.Equal)
 }
 
 // heldBack is the reason for which a job may not start however many GPUs are free.
@@ -102,56 +82,6 @@ func (st *Standing) heldBack(job *state.Job) api.WaitReason {
 		return api.WaitBackoff
 	}
 	return ""
-}
-
-// honourReservations starts the jobs whose promised GPUs are due and free.
-func (r *Round) honourReservations() {
-	for _, c := range r.queue {
-		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && c.Reservation.Purpose == event.Pinned {
-			r.startPinned(c, hold)
-		}
-	}
-	for _, c := range r.queue {
-		_, reserved := r.reservations[c.ID]
-		waitsOnlyForItsTime := c.reason == api.WaitEarliestStart && !r.state.Pause.Paused && c.CancelledBy == ""
-		if reserved && (!c.tried || waitsOnlyForItsTime) && c.Reservation.Purpose != event.Pinned && !r.dueAt(c.Job).After(r.now) {
-			r.try(c)
-		}
-	}
-}
-
-// dueAt is when a reservation is claimed. For a timed job that is early enough for those on its GPUs to have their grace.
-func (r *Round) dueAt(job *state.Job) time.Time {
-	var notice time.Duration
-	for _, part := range job.Reservation.Parts {
-		for _, held := range r.state.Nodes.Find(part.Node).Holds {
-			if other := r.state.Running.Find(held.Job); other != nil && other.Preemptible && other.Replica == nil && job.Reservation.Purpose == event.Timed {
-				notice = max(notice, DisplacedGrace(other).Std())
-			}
-		}
-	}
-	return job.Reservation.Start.Add(-notice)
-}
-
-func (r *Round) startPinned(c *candidate, hold int) {
-	c.tried, c.reason = true, api.WaitReclaiming
-	parts := r.problem.Holds[hold].Parts
-	if slices.ContainsFunc(parts, func(p planner.Part) bool { return r.free[p.Node] < p.GPUs }) {
-		return
-	}
-	task := r.task(c.Job, r.now)
-	r.pass.Lift(hold)
-	if r.pass.PlaceOn(&task, parts) {
-		r.problem.Holds[hold].Start = 1 // it keeps the later steps
-		r.pass.Restore(hold)
-		r.start(c, planner.Placement{Parts: parts})
-		return
-	}
-	r.pass.Restore(hold)
-	if !slices.ContainsFunc(task.Groups, func(g int) bool { return r.limits.all[g].stopping > 0 }) {
-		// A limit was lowered meanwhile, so waiting will not help.
-		r.events = append(r.events, &event.JobReserved{Job: c.ID, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.now}})
-	}
 }
 
 // serveOwners takes the jobs that wholly fit a guarantee, by tier and then the least assured team first.
@@ -219,7 +149,7 @@ func (r *Round) try(c *candidate) {
 	claim.guarantor, claim.models = r.guarantorOf(c)
 	c.tried, c.owner = true, claim.guarantor != nil
 	task := r.task(c.Job, r.now.Add(r.mayStay(c.Job)))
-	if !c.Preemptible {
+	if !c.Preemptible && c.GPUs > 0 {
 		if task.Models = r.firmModels(c); task.Models == nil {
 			c.reason = api.WaitGuarantee
 			return
@@ -258,51 +188,6 @@ func (r *Round) try(c *candidate) {
 	r.cover(c, claim, at)
 }
 
-// mayStay is for how long a job's GPUs must not be promised to another. One that gives way needs only the present,
-// and a replica comes before any promise.
-func (st *Standing) mayStay(job *state.Job) time.Duration {
-	switch {
-	case restartable(job), job.Tier == api.Opportunistic, job.Replica != nil:
-		return 0
-	case job.Preemptible && job.Tier != api.Production && job.Kind != api.Interactive && job.Deadline.IsZero():
-		return min(promised(job, st.now), remainingAtWorst(job, st.now)+job.Grace.Std())
-	}
-	return promised(job, st.now)
-}
-
-// setAsideBorrowersReservations lets an owner use GPUs that were promised to another team's job only because it had
-// waited long. It returns its own undo.
-func (r *Round) setAsideBorrowersReservations(c *candidate) (undo func()) {
-	var lifted []int
-	for id, hold := range r.reservations {
-		if !c.owner || len(r.line) == 1 {
-			break
-		}
-		if job := r.state.Job(id); job.Reservation.Purpose == event.Overdue && job.Team != c.Team {
-			r.pass.Lift(hold)
-			lifted = append(lifted, hold)
-		}
-	}
-	return func() {
-		for _, hold := range lifted {
-			r.pass.Restore(hold)
-		}
-	}
-}
-
-// placeAsReserved tries the very GPUs that a due reservation names. They were planned to suit the other reservations.
-func (r *Round) placeAsReserved(c *candidate, claim claim, task planner.Job) planner.Placement {
-	if claim.reserved == nil {
-		return planner.Placement{}
-	}
-	parts := r.reservedParts(c.Job)
-	if task.Steps = 1; !permits(&task, parts) || !r.pass.PlaceOn(&task, parts) {
-		return planner.Placement{}
-	}
-	r.pass.Restore(r.reservations[c.ID]) // it holds the later steps, which the rest of the round must not count on
-	return planner.Placement{Parts: parts}
-}
-
 func (r *Round) placeDisplacing(claim claim, task planner.Job) planner.Placement {
 	at := r.pass.Place(&task)
 	owed := claim.guarantor != nil || claim.reserved != nil || claim.interactive
@@ -337,10 +222,6 @@ func (r *Round) displace(c *candidate, at planner.Placement, right func(*victim)
 			r.events = append(r.events, &event.AttemptDisplaced{AttemptID: v.AttemptID(), Displacement: event.Displacement{For: c.ID, Right: right(v)}})
 		}
 	}
-}
-
-func (r *Round) pinEvent(job api.JobID, parts []planner.Part) event.Event {
-	return &event.JobReserved{Job: job, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.now, Parts: r.name(parts)}}
 }
 
 // cover charges a placed job to its guarantee, for the sake of those that come after it in the round.

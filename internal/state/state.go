@@ -70,7 +70,7 @@ func (s *State) Apply(e event.Event) {
 		s.reassess()
 		return
 	}
-	if s.foldService(e) {
+	if s.foldReplica(e) {
 		return
 	}
 	switch e := e.(type) {

@@ -15,6 +15,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -43,7 +44,8 @@ func TestRandomClusters(t *testing.T) {
 			require.NoError(t, w.RunUntil(w.Now().Add(60*24*time.Hour)))
 			require.Empty(t, w.State().Running)
 			for _, job := range w.State().Waiting {
-				require.False(t, job.Preemptible && job.WaitReason != api.WaitNoNode && !job.Blocked(), "job %d starved: %s", job.ID, job.WaitReason)
+				require.False(t, job.Preemptible && job.WaitReason != api.WaitNoNode && !job.Blocked(), "job %d starved: %+v",
+					job.ID, policy.Decide(w.State(), w.Now()).Explain(job.ID))
 			}
 			w.checkReplay()
 		})

@@ -1,0 +1,134 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// presentLine has a step for now and one for each time that a reservation begins. Only then can GPUs run short,
+// so a job that fits at each fits throughout, to the second.
+func (st *Standing) presentLine() timeline {
+	line := timeline{st.now}
+	for _, job := range st.state.Waiting {
+		if r := job.Reservation; r != nil && r.Purpose != event.Pinned {
+			line = append(line, latest(r.Start, st.now.Add(1)))
+		}
+	}
+	if slices.ContainsFunc(st.state.Waiting, func(job *state.Job) bool { return st.mayStay(job) > 0 }) {
+		for _, v := range st.state.Services {
+			for _, place := range v.Places {
+				line = append(line, latest(place.From, st.now.Add(1)))
+			}
+		}
+	}
+	slices.SortFunc(line, time.Time.Compare)
+	return slices.CompactFunc(line, time.Time.Equal)
+}
+
+// honourReservations starts the jobs whose promised GPUs are due and free.
+func (r *Round) honourReservations() {
+	for _, c := range r.queue {
+		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && c.Reservation.Purpose == event.Pinned {
+			r.startPinned(c, hold)
+		}
+	}
+	for _, c := range r.queue {
+		_, reserved := r.reservations[c.ID]
+		waitsOnlyForItsTime := c.reason == api.WaitEarliestStart && !r.state.Pause.Paused && c.CancelledBy == ""
+		if reserved && (!c.tried || waitsOnlyForItsTime) && c.Reservation.Purpose != event.Pinned && !r.dueAt(c.Job).After(r.now) {
+			r.try(c)
+		}
+	}
+}
+
+// dueAt is when a reservation is claimed. For a timed job that is early enough for those on its GPUs to have their grace.
+func (r *Round) dueAt(job *state.Job) time.Time {
+	var notice time.Duration
+	for _, part := range job.Reservation.Parts {
+		for _, held := range r.state.Nodes.Find(part.Node).Holds {
+			if other := r.state.Running.Find(held.Job); other != nil && other.Preemptible && other.Replica == nil && job.Reservation.Purpose == event.Timed {
+				notice = max(notice, DisplacedGrace(other).Std())
+			}
+		}
+	}
+	return job.Reservation.Start.Add(-notice)
+}
+
+func (r *Round) startPinned(c *candidate, hold int) {
+	c.tried, c.reason = true, api.WaitReclaiming
+	parts := r.problem.Holds[hold].Parts
+	if slices.ContainsFunc(parts, func(p planner.Part) bool { return r.free[p.Node] < p.GPUs }) {
+		return
+	}
+	task := r.task(c.Job, r.now)
+	r.pass.Lift(hold)
+	if r.pass.PlaceOn(&task, parts) {
+		r.problem.Holds[hold].Start = 1 // it keeps the later steps
+		r.pass.Restore(hold)
+		r.start(c, planner.Placement{Parts: parts})
+		return
+	}
+	r.pass.Restore(hold)
+	if !slices.ContainsFunc(task.Groups, func(g int) bool { return r.limits.all[g].stopping > 0 }) {
+		// A limit was lowered meanwhile, so waiting will not help.
+		r.events = append(r.events, withdrawal(c.Job, r.now))
+	}
+}
+
+// placeAsReserved tries the very GPUs that a due reservation names. They were planned to suit the other reservations.
+func (r *Round) placeAsReserved(c *candidate, claim claim, task planner.Job) planner.Placement {
+	if claim.reserved == nil {
+		return planner.Placement{}
+	}
+	parts := r.reservedParts(c.Job)
+	if task.Steps = 1; !permits(&task, parts) || !r.pass.PlaceOn(&task, parts) {
+		return planner.Placement{}
+	}
+	r.pass.Restore(r.reservations[c.ID]) // it holds the later steps, which the rest of the round must not count on
+	return planner.Placement{Parts: parts}
+}
+
+// mayStay is for how long a job's GPUs must not be promised to another. One that gives way needs only the present,
+// and a replica comes before any promise.
+func (st *Standing) mayStay(job *state.Job) time.Duration {
+	switch {
+	case restartable(job), job.Tier == api.Opportunistic, job.Replica != nil:
+		return 0
+	case job.Preemptible && job.Tier != api.Production && job.Kind != api.Interactive && job.Deadline.IsZero():
+		return min(promised(job, st.now), remainingAtWorst(job, st.now)+job.Grace.Std())
+	}
+	return promised(job, st.now)
+}
+
+// setAsideBorrowersReservations lets an owner use GPUs that were promised to another team's job only because it had
+// waited long. It returns its own undo.
+func (r *Round) setAsideBorrowersReservations(c *candidate) (undo func()) {
+	var lifted []int
+	for id, hold := range r.reservations {
+		if !c.owner || len(r.line) == 1 {
+			break
+		}
+		if job := r.state.Job(id); job.Reservation.Purpose == event.Overdue && job.Team != c.Team {
+			r.pass.Lift(hold)
+			lifted = append(lifted, hold)
+		}
+	}
+	return func() {
+		for _, hold := range lifted {
+			r.pass.Restore(hold)
+		}
+	}
+}
+
+func withdrawal(job *state.Job, now time.Time) event.Event {
+	return &event.JobReserved{Job: job.ID, Reservation: event.Reservation{Purpose: job.Reservation.Purpose, Start: now}}
+}
+
+func (r *Round) pinEvent(job api.JobID, parts []planner.Part) event.Event {
+	return &event.JobReserved{Job: job, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.now, Parts: r.name(parts)}}
+}
