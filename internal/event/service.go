@@ -6,7 +6,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// ServiceApplied, by admission, creates or changes a service. Its spec has every default filled in.
+// ServiceApplied (by admission) creates or changes a service. Its spec has every default filled in.
 type ServiceApplied struct {
 	Header
 	Answer
@@ -26,21 +26,21 @@ func (e *ServiceApplied) Terms() Terms {
 	}
 }
 
-// ServiceDeleted, by admission, has a service's replicas drained and stopped. It is gone when they are.
+// ServiceDeleted (by admission) has a service's replicas drained and stopped. It is gone when they are.
 type ServiceDeleted struct {
 	Header
 	Answer
 	api.ServiceName
 }
 
-// DemandImported, by admission, gives the forecaster some history.
+// DemandImported (by admission) gives the forecaster some history.
 type DemandImported struct {
 	Header
 	Answer
 	api.DemandHistory
 }
 
-// ServiceForecast, by the forecaster, replaces a service's curve. The last level holds until there is another.
+// ServiceForecast (by the forecaster) replaces a service's curve. The last level holds until there is another.
 type ServiceForecast struct {
 	Header
 	Service string `json:"service"`
@@ -52,7 +52,7 @@ type ServiceForecast struct {
 	Alert string `json:"alert,omitempty"`
 }
 
-// ServiceReserved, by the solver, replaces the places that are promised to a service's future replicas.
+// ServiceReserved (by the solver) replaces the places that are promised to a service's future replicas.
 type ServiceReserved struct {
 	Header
 	Service string  `json:"service"`
@@ -74,7 +74,7 @@ type ReplicaUntil struct {
 	Until   time.Time `json:"until"`
 }
 
-// ReplicaAdded, by the solver, makes a job that runs one replica.
+// ReplicaAdded (by the solver) makes a job that runs one replica.
 type ReplicaAdded struct {
 	Header
 	Service  string    `json:"service"`
@@ -86,7 +86,7 @@ type ReplicaAdded struct {
 	Place *Place `json:"place,omitempty"`
 }
 
-// ReplicaRetired, by the solver, takes a replica out of the endpoints. It is stopped once it has drained.
+// ReplicaRetired (by the solver) takes a replica out of the endpoints. It is stopped once it has drained.
 type ReplicaRetired struct {
 	Header
 	Replica api.JobID  `json:"replica"`
@@ -103,7 +103,7 @@ const (
 	Unready  Retirement = "unready"
 )
 
-// ReplicaProbed, by an agent, says that a replica has begun or ceased to pass its readiness check.
+// ReplicaProbed (by an agent) says that a replica has begun or ceased to pass its readiness check.
 type ReplicaProbed struct {
 	Header
 	OnNode

@@ -32,8 +32,9 @@ func allocate(assignments ...api.Assignment) event.Event {
 	return &event.Allocation{Node: "n0", Assignments: assignments}
 }
 
-func exit(job api.JobID, attempt, code int) event.Event {
-	return &event.AttemptExited{OnNode: n0, AttemptID: event.AttemptID{Job: job, Attempt: attempt}, Exit: event.Exit{Code: code}}
+// exit ends the first attempt of job 1.
+func exit(code int) event.Event {
+	return &event.AttemptExited{OnNode: n0, AttemptID: event.AttemptID{Job: 1, Attempt: 1}, Exit: event.Exit{Code: code}}
 }
 
 func TestAllocationHoldsItsGPUsEvenIfTheJobJustFinished(t *testing.T) {
@@ -46,13 +47,13 @@ func TestAllocationHoldsItsGPUsEvenIfTheJobJustFinished(t *testing.T) {
 		assert.Equal(t, &kill, node.Holds[0].Stop)
 		assert.True(t, node.Outdated())
 
-		s.Apply(exit(1, 1, 137))
+		s.Apply(exit(137))
 		assert.Equal(t, []string{"a", "b"}, node.Free())
 	}
 }
 
 func TestAllocationDoesNotReviveWhatExitedMeanwhile(t *testing.T) {
-	s := fold(allocate(on("a", 1, 1)), exit(1, 1, 0), allocate(on("a", 1, 1), on("b", 2, 1)))
+	s := fold(allocate(on("a", 1, 1)), exit(0), allocate(on("a", 1, 1), on("b", 2, 1)))
 	assert.Equal(t, []string{"a"}, s.Nodes[0].Free())
 	assert.True(t, s.Job(1).Attempt.Over())
 	assert.True(t, s.Nodes[0].Outdated())
@@ -61,8 +62,8 @@ func TestAllocationDoesNotReviveWhatExitedMeanwhile(t *testing.T) {
 func TestStaleEventsLeaveTheNextAttemptAlone(t *testing.T) {
 	first := event.AttemptID{Job: 1, Attempt: 1}
 	s := fold(
-		allocate(on("a", 1, 1)), exit(1, 1, 1), &event.JobRequeued{AttemptID: first}, allocate(on("a", 1, 2)),
-		exit(1, 1, 1), &event.AttemptStopping{AttemptID: first}, &event.JobRequeued{AttemptID: first},
+		allocate(on("a", 1, 1)), exit(1), &event.JobRequeued{AttemptID: first}, allocate(on("a", 1, 2)),
+		exit(1), &event.AttemptStopping{AttemptID: first}, &event.JobRequeued{AttemptID: first},
 	)
 	assert.Equal(t, api.Running, s.Job(1).State())
 	assert.Equal(t, &Attempt{Members: []Member{{Node: "n0", GPUs: 1}}}, s.Job(1).Attempt)
@@ -72,6 +73,6 @@ func TestStaleEventsLeaveTheNextAttemptAlone(t *testing.T) {
 
 func TestFirstCauseInTheLogCounts(t *testing.T) {
 	stopping := &event.AttemptStopping{AttemptID: event.AttemptID{Job: 1, Attempt: 1}, Cause: event.TimeLimit}
-	assert.Equal(t, event.TimeLimit, fold(allocate(on("a", 1, 1)), stopping, exit(1, 1, 1)).Job(1).Attempt.Cause)
-	assert.Equal(t, event.Failure, fold(allocate(on("a", 1, 1)), exit(1, 1, 1), stopping).Job(1).Attempt.Cause)
+	assert.Equal(t, event.TimeLimit, fold(allocate(on("a", 1, 1)), stopping, exit(1)).Job(1).Attempt.Cause)
+	assert.Equal(t, event.Failure, fold(allocate(on("a", 1, 1)), exit(1), stopping).Job(1).Attempt.Cause)
 }

@@ -52,7 +52,7 @@ type scenario struct {
 }
 
 func (s *scenario) do(d *datadriven.TestData) {
-	arg := func(i int) string { return d.CmdArgs[i].Key }
+	arg := func() string { return d.CmdArgs[0].Key }
 	switch d.Cmd {
 	case "cluster":
 		s.begin(parse[cluster.Config](s.t, d.Input))
@@ -61,7 +61,7 @@ func (s *scenario) do(d *datadriven.TestData) {
 			s.submit(parse[jobLine](s.t, "{"+line+"}"))
 		}
 	case "run":
-		length, err := api.ParseDuration(arg(0))
+		length, err := api.ParseDuration(arg())
 		require.NoError(s.t, err)
 		require.NoError(s.t, s.RunUntil(s.Now().Add(length.Std())))
 	case "grant":
@@ -70,11 +70,11 @@ func (s *scenario) do(d *datadriven.TestData) {
 	case "serve":
 		s.serve(parse[serviceLine](s.t, d.Input))
 	case "cut-off":
-		s.CutOff(arg(0))
+		s.CutOff(arg())
 	case "reconnect":
-		s.Reconnect(arg(0))
+		s.Reconnect(arg())
 	case "why":
-		s.why(arg(0))
+		s.why(arg())
 	case "teams":
 		s.teams()
 	default:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -71,7 +72,7 @@ type outputPrinter struct {
 
 func (p *outputPrinter) printJSON(piece api.Output) error {
 	from := source{piece.Attempt, piece.Rank, piece.Node}
-	offset, data := piece.Offset-int64(len(p.partial[from])), append(p.partial[from], piece.Data...)
+	offset, data := piece.Offset-int64(len(p.partial[from])), slices.Concat(p.partial[from], piece.Data)
 	whole := len(data)
 	for i := max(0, len(data)-utf8.UTFMax); i < len(data); i++ {
 		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
