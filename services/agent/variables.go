@@ -30,14 +30,14 @@ func (t *attempt) variables(ctx context.Context, launch *supervisor.Launch) ([]s
 // login is what programs expect of any session.
 func (t *attempt) login(launch *supervisor.Launch) []string {
 	as := launch.Account
-	names := []string{"USER=" + as.Name, "LOGNAME=" + as.Name}
+	env := []string{"USER=" + as.Name, "LOGNAME=" + as.Name}
 	switch {
 	case launch.Image != "": // the image has its own PATH, and the account's home is not in it
-		return append(names, "HOME="+launch.Footprint.Scratch)
+		return append(env, "HOME="+launch.Footprint.Scratch)
 	case t.agent.Site.Personal && as.IsOwn():
 		return supervisor.AgentEnvironment()
 	}
-	env := append(names, "HOME="+as.Home, "PATH=/usr/local/bin:/usr/bin:/bin")
+	env = append(env, "HOME="+as.Home, "PATH=/usr/local/bin:/usr/bin:/bin")
 	for _, name := range []string{"PATH", "LANG", "TZ"} {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)

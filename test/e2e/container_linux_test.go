@@ -52,7 +52,7 @@ func startPodmanSite(t *testing.T) podmanSite {
 func (s podmanSite) agent() *daemon {
 	parent := "allot-test-" + rand.Text()
 	s.t.Cleanup(func() { removeCgroups(parent) })
-	return s.site.agent("--container-option=--pull=never", "--container-option=--cgroups=no-conmon", "--container-option=--cgroup-parent="+parent)
+	return s.site.agent("--address=127.0.0.1", "--container-option=--pull=never", "--container-option=--cgroups=no-conmon", "--container-option=--cgroup-parent="+parent)
 }
 
 // removeCgroups removes the parent that the runtime made beside or below this process's own groups.
@@ -171,5 +171,18 @@ func TestContainerGetsSignalsAndOutlivesOnlyItsAgent(t *testing.T) {
 	s.try("wait", id)
 	assert.Equal(t, "\n", s.read("noticed"), "the whole process group gets the signal")
 	assert.Equal(t, 137, *s.job(id).ExitCode)
+	s.assertNothingLeft()
+}
+
+func TestReplicaServesFromAContainer(t *testing.T) {
+	t.Parallel()
+	s := startPodmanSite(t)
+	s.agent()
+	s.write("service.yaml", fmt.Sprintf(`{name: chat, image: %q, gpus: 2, min: 1, max: 1, drain: 0s, readiness: /greeting,
+  command: [busybox, httpd, -f, -h, /, -p, "127.0.0.1:{port}"]}`, testImage))
+	s.as("ada").allot("service", "apply", "service.yaml")
+	eventually(t, "the replica is ready", func() bool { return s.service().Ready == 1 })
+	s.allot("service", "delete", "chat")
+	eventually(t, "its GPUs are free", func() bool { return strings.Contains(s.allot("nodes"), "0/4") })
 	s.assertNothingLeft()
 }

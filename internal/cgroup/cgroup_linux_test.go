@@ -41,3 +41,19 @@ func TestV2ConfinesDevicesAndKillsEverything(t *testing.T) {
 	group.Remove()
 	assert.NoDirExists(t, group.Dirs[Devices])
 }
+
+// BenchmarkStart shows what a group adds to a command's start and end.
+func BenchmarkStart(b *testing.B) {
+	for name, group := range map[string]Group{"bare": {}, "confined": Probe().Parent.Child("allot-test-" + rand.Text())} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				require.NoError(b, group.Make(Limits{MilliCPUs: 2000, Memory: 64, OnlyGPUs: true}))
+				command := exec.Command("true")
+				command.SysProcAttr = &syscall.SysProcAttr{}
+				require.NoError(b, group.Start(command))
+				require.NoError(b, command.Wait())
+				group.Remove()
+			}
+		})
+	}
+}
