@@ -21,6 +21,7 @@ type attempt struct {
 	job        *event.JobAdmitted
 	env        []string         // that came with the job; allot's own variables override it
 	service    *api.ServiceSpec // nil unless it is a replica
+	ports      []string         // given to it by this agent
 
 	mu      sync.Mutex
 	notice  *api.Notice // the latest
@@ -114,6 +115,7 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 			exit = fault(err.Error())
 			break
 		}
+		defer t.releasePorts()
 		conn, err := t.start(ctx)
 		if err == nil {
 			return t.follow(ctx, conn, output)

@@ -41,7 +41,7 @@ func (t *attempt) rendezvous() ([]string, error) {
 func (t *attempt) masterPort() (string, error) {
 	gang := t.assignment.Gang
 	if gang.Size <= 1 {
-		return freePort()
+		return t.freePort()
 	}
 	port := strconv.Itoa(cmp.Or(gang.Port, torchPort))
 	if gang.Rank > 0 {

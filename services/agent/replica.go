@@ -6,9 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -24,27 +22,9 @@ const (
 	portFile      = "port"
 )
 
-// recentPorts were given out by this process and may not be listened on yet, so the system could offer them again.
-var recentPorts sync.Map
-
-func freePort() (string, error) {
-	for {
-		listener, err := net.Listen("tcp", ":0")
-		if err != nil {
-			return "", err
-		}
-		port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-		listener.Close()
-		if _, taken := recentPorts.LoadOrStore(port, true); !taken {
-			time.AfterFunc(time.Hour, func() { recentPorts.Delete(port) })
-			return port, nil
-		}
-	}
-}
-
 // givePort also records the port, for the agent that adopts the replica.
 func (t *attempt) givePort(launch *supervisor.Launch) error {
-	port, err := freePort()
+	port, err := t.freePort()
 	if err != nil {
 		return err
 	}

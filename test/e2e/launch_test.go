@@ -27,7 +27,7 @@ type site struct {
 const siteConfig = `
 nodes: [{name: small, gpus: 1}]
 accounts: {ada: nobody, bob: daemon, eve: no-such-account}
-teams: [{name: all, guaranteed: 5, members: [ada, bob, eve, una]}]
+teams: [{name: all, guaranteed: 5, tiers: [1, 2, 3, 4], members: [ada, bob, eve, una]}]
 `
 
 // startSite makes a folder that every account can work in.
