@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"net/url"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/signals"
 	"github.com/allotproject/allot/pkg/api"
@@ -84,6 +86,14 @@ func (j JobFile) validateNeeds() error {
 		return document.Invalid("cpus", "got %v; want 0.1 or more", j.CPUs)
 	case j.Image == "" && len(j.Mounts) > 0:
 		return document.Invalid("mounts", "only a job with an image has any")
+	}
+	if err := container.CheckImage(j.Image); j.Image != "" && err != nil {
+		return document.Invalid("image", "%v", err)
+	}
+	for i, mount := range j.Mounts {
+		if _, err := container.ParseMount(mount); err != nil {
+			return document.Invalid(fmt.Sprintf("mounts[%d]", i), "%v", err)
+		}
 	}
 	return checkLabels("node_labels", j.NodeLabels)
 }

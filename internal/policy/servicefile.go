@@ -30,7 +30,7 @@ type ServiceFile struct{ api.ServiceSpec }
 
 // Validate reports the first mistake in the service.
 func (f ServiceFile) Validate() error {
-	replica := JobFile{api.JobSpec{Command: f.Command, GPUs: f.GPUs, GPUModels: f.GPUModels, Grace: f.Grace}}
+	replica := JobFile{api.JobSpec{Command: f.Command, GPUs: f.GPUs, GPUModels: f.GPUModels, Grace: f.Grace, Container: f.Container}}
 	if err := cmp.Or(cluster.CheckName("name", f.Name), replica.Validate(), f.validateTimes(), f.validateDemand()); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func TestRejectionNamesTheField(t *testing.T) {
 	for field, value := range map[string]string{
 		"gpus": "1000000", "tier": "0", "priority": "11", "kind": `"tuning"`, "time_limit": `"-1h"`,
 		"grace": `"7d"`, "signal": `"SIGWHAT"`, "dir": `"here"`, "checkpoint": `"maybe"`,
-		"earliest_start": `"0000-01-01T00:00:00+01:00"`, "memory": "64", "retries": "-1", "link": `"javascript:x"`,
+		"earliest_start": `"0000-01-01T00:00:00+01:00"`, "memory": "64", "retries": "-1", "image": `"--privileged"`, "link": `"javascript:x"`,
 	} {
 		answer := new(desk).ask("ada", eventlog.Submit, `{"command": ["true"], "`+field+`": `+value+`}`)
 		require.IsType(t, &event.JobRejected{}, answer, field)
