@@ -15,7 +15,11 @@ import (
 const (
 	patienceFactor = 6
 	leastPatience  = time.Hour
-	mostPatience   = 4 * 24 * time.Hour
+	// The upper bound goes from the first of these to the second as the last week's queue grows to crowded, as a share
+	// of the cluster. Where little waits, a reservation delays few others; where much does, it would only pass the wait on.
+	calmPatience = 6 * time.Hour
+	mostPatience = 4 * 24 * time.Hour
+	crowded      = 0.2
 )
 
 const (
@@ -27,7 +31,13 @@ const (
 )
 
 func (r *Round) patience(c *candidate) time.Duration {
-	return min(max(patienceFactor*c.remaining, leastPatience), mostPatience)
+	return min(max(patienceFactor*c.remaining, leastPatience), r.longestPatience)
+}
+
+// longestPatience goes by the queue up to its last change, so that time alone does not move it.
+func longestPatience(s *state.State) time.Duration {
+	queue := s.Queue.GPUHours(time.UnixMilli(s.Queue.Since)) / state.UsageWindow.Hours() / float64(max(1, s.GPUs))
+	return max(calmPatience, time.Duration(min(1, queue/crowded)*float64(mostPatience)))
 }
 
 // reserveOverdue promises GPUs to the job that has waited longest for its length, if one has waited too long.

@@ -20,6 +20,8 @@ type Round struct {
 	pass  *planner.Pass
 	queue []*candidate
 
+	longestPatience time.Duration
+
 	victims     []victim
 	victimLists map[claim][]int
 	fruitless   int
@@ -46,6 +48,7 @@ func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
 
 func (st *Standing) newRound() *Round {
 	r := &Round{victimLists: map[claim][]int{}, queue: st.queue(st.state.Waiting), tasks: map[api.JobID]int{}}
+	r.longestPatience = longestPatience(st.state)
 	for _, h := range st.holders {
 		if h.Task.Throttle > 0 {
 			r.tasks[h.Task.Array]++

@@ -39,6 +39,7 @@ type State struct {
 	Services     Services
 	Nodes        Nodes
 	GPUs         int              // usable, on present nodes
+	Queue        Usage            // the GPUs that the teams have wanted and not had
 	Teams        map[string]*Team // those that have had a job
 }
 

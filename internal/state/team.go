@@ -62,6 +62,7 @@ func (s *State) account(job *Job, held, waiting int) {
 		team.Claimed += held
 		if job.EarliestStart.IsZero() && !job.Blocked() { // it may not want them yet
 			team.Wanted += waiting
+			s.Queue.hold(waiting, s.Time)
 		}
 	}
 	s.assess(job.Team, team)
