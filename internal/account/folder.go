@@ -23,7 +23,7 @@ func (a Account) MakeFolder(path string) error {
 		return err
 	}
 	switch owner := int(info.Sys().(*syscall.Stat_t).Uid); {
-	case a.IsOwn(), info.IsDir() && owner == a.UID:
+	case info.IsDir() && (a.IsOwn() || owner == a.UID):
 		return nil
 	case info.IsDir() && owner == os.Geteuid():
 		return os.Lchown(path, a.UID, a.GID)

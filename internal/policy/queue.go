@@ -36,9 +36,16 @@ type candidate struct {
 func (st *Standing) queue(jobs []*state.Job) []*candidate {
 	storage := make([]candidate, len(jobs))
 	queue := make([]*candidate, len(jobs))
+	var sibling *candidate
 	for i, job := range jobs {
 		storage[i] = candidate{Job: job, team: st.teamOf(job), remaining: length(job, st.now), reason: st.heldBack(job)}
 		c := &storage[i]
+		if job.Task.Array != 0 && job.Attempts == 0 { // one guess for them all keeps an array's tasks in order
+			if sibling != nil && sibling.Task.Array == job.Task.Array && sibling.TimeLimit == job.TimeLimit {
+				c.remaining = sibling.remaining
+			}
+			sibling = c
+		}
 		c.turn, queue[i] = c.gpuHours()/st.urgency(c)/c.priorityWeight(), c
 	}
 

@@ -33,7 +33,7 @@ func (c *inContainer) start(output *os.File) (command *child, gone <-chan struct
 		Image: c.Image, Mounts: mounts, Command: c.Command, Dir: c.Dir, Env: c.Env, Account: c.Account,
 		GPUs: c.GPUs, MilliCPUs: c.Limits.MilliCPUs, Memory: c.Limits.Memory,
 	})
-	if diskFull(err) {
+	if DiskFull(err) {
 		return nil, nil, err
 	} else if err != nil {
 		return nil, nil, Failf(engineFailed, "%v", err)

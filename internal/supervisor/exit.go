@@ -54,7 +54,7 @@ func (f Folder) Exit() event.Exit {
 		}
 	}
 	// Where overwriting takes new space, the reserve does not help.
-	if err := f.reserveExit(); diskFull(err) {
+	if err := f.reserveExit(); DiskFull(err) {
 		return ExitFor(err)
 	}
 	exit.At = time.Now().UTC()

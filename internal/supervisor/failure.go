@@ -38,7 +38,7 @@ func ExitFor(err error) event.Exit {
 	exit := event.Exit{At: time.Now().UTC(), Detail: err.Error()}
 	if f, ok := errors.AsType[failure](err); ok {
 		exit.Code = f.code
-	} else if diskFull(err) {
+	} else if DiskFull(err) {
 		exit.Code, exit.Detail = failed, "the node's disk is full: "+err.Error()
 	} else {
 		exit.Fault = true
@@ -46,7 +46,8 @@ func ExitFor(err error) event.Exit {
 	return exit
 }
 
-func diskFull(err error) bool {
+// DiskFull also holds for a quota that is used up.
+func DiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 

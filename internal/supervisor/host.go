@@ -68,6 +68,9 @@ func (h *onHost) spawn(command *exec.Cmd) (*child, error) {
 	}
 	c, err := h.family.add(command, h.Footprint.Group.Start)
 	if _, refused := errors.AsType[*fs.PathError](err); refused {
+		if _, missing := os.Stat(command.Path); missing == nil && errors.Is(err, fs.ErrNotExist) {
+			return nil, Failf(notFound, "cannot run %.200s: its interpreter is missing; check its #! line", filepath.Base(command.Path))
+		}
 		return nil, cannotStart(command.Args[0], err)
 	}
 	return c, err

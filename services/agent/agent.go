@@ -59,6 +59,7 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	group.Go(func() error { return a.Log.Beat(running, a.Name) })
 	group.Go(func() error { return a.devices.watch(running) })
 	group.Go(func() error { return a.devices.watchHealth(running) })
+	group.Go(func() error { return a.devices.watchTrouble(running) })
 	group.Go(func() error { return a.serveSessions(running) })
 	group.Go(func() error { return a.store.keepTidy(running) })
 	group.Go(func() error {

@@ -22,6 +22,7 @@ type attempt struct {
 	env        []string         // that came with the job; allot's own variables override it
 	service    *api.ServiceSpec // nil unless it is a replica
 	ports      []string         // given to it by this agent
+	started    bool
 
 	mu      sync.Mutex
 	notice  *api.Notice // the latest
@@ -97,6 +98,9 @@ func (t *attempt) run(ctx context.Context) {
 	}
 	exit.Shutdown = exit.Shutdown || exit.Stopped && a.askedToLeave()
 	output.finish(ctx)
+	if exit.Code != 0 || exit.Fault {
+		a.devices.checkDisk()
+	}
 	a.devices.release(id)
 	t.report(ctx, exitMark, &event.AttemptExited{OnNode: event.OnNode{Node: a.Name}, AttemptID: id, Exit: exit})
 }
@@ -116,6 +120,11 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 			break
 		}
 		defer t.releasePorts()
+		defer func() {
+			if exit.Fault && !t.started {
+				t.agent.devices.couldNotStart(t.assignment.Job, exit)
+			}
+		}()
 		conn, err := t.start(ctx)
 		if err == nil {
 			return t.follow(ctx, conn, output)
@@ -166,6 +175,8 @@ func (t *attempt) reportStart(ctx context.Context, conn *supervisor.Conn) {
 	}
 	select {
 	case <-conn.Started:
+		t.started = true
+		t.agent.devices.started()
 		t.report(ctx, startMark, &event.AttemptStarted{OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment)})
 	default:
 	}

@@ -27,6 +27,7 @@ type devices struct {
 	mu      sync.Mutex
 	holds   map[event.AttemptID][]string
 	sick    string // how the health script has failed
+	trouble trouble
 	offered []event.Device
 }
 
@@ -60,8 +61,17 @@ func (d *devices) findHolds(ctx context.Context) error {
 // registration tells the cluster what the node offers now.
 func (d *devices) registration() *event.NodeRegistered {
 	e := &event.NodeRegistered{OnNode: event.OnNode{Node: d.agent.Name}, Inventory: d.agent.Inventory}
-	e.Devices, e.Unhealthy = d.offered, d.sick
+	e.Devices, e.Unhealthy = d.offered, d.unfit()
 	return e
+}
+
+// unfit says why the node takes no work at all, if that is so.
+func (d *devices) unfit() string { return cmp.Or(d.sick, d.trouble.full, d.trouble.resting) }
+
+// announce registers the node again, after a change in its fitness.
+func (d *devices) announce() {
+	d.adopt(d.judge(d.sample()))
+	d.agent.reportUnlessLeaving(d.registration())
 }
 
 func (d *devices) watch(ctx context.Context) error {
@@ -80,8 +90,8 @@ func (d *devices) claim(assignment api.Assignment) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.look()
-	if d.sick != "" {
-		return errors.New(d.sick)
+	if unfit := d.unfit(); unfit != "" {
+		return errors.New(unfit)
 	}
 	for _, device := range d.offered {
 		if device.Withheld != "" && slices.Contains(assignment.GPUs, device.UUID) {
@@ -130,7 +140,7 @@ func (d *devices) judge(sample gpu.Sample) []event.Device {
 		if occupant := reading.Occupant(device, d.agent.Watch.Ignored); occupant != "" && !d.held(device.UUID) {
 			foreign = occupant + " holds its memory, outside any job that has this GPU"
 		}
-		verdicts[i].Withheld = cmp.Or(reading.Fault, d.sick, foreign)
+		verdicts[i].Withheld = cmp.Or(reading.Fault, d.unfit(), foreign)
 	}
 	return verdicts
 }

@@ -19,8 +19,7 @@ func (d *devices) watchHealth(ctx context.Context) error {
 		// The first failure's words stand, or a script that prints a temperature would fill the log.
 		if ctx.Err() == nil && (failure == "") != (d.sick == "") {
 			d.sick = failure
-			d.adopt(d.judge(d.sample()))
-			d.agent.reportUnlessLeaving(d.registration())
+			d.announce()
 		}
 	})
 }

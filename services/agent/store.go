@@ -72,6 +72,17 @@ func (s *store) noteReported(seq uint64) {
 	_ = os.WriteFile(filepath.Join(s.dir, "reported"), fmt.Append(nil, seq), 0o600)
 }
 
+// checkRoom fails if the disk is too full for an attempt's record and first output.
+func (s *store) checkRoom() error {
+	const room = 256 << 10
+	probe := filepath.Join(s.dir, "probe")
+	defer os.Remove(probe)
+	if err := os.WriteFile(probe, make([]byte, room), 0o600); supervisor.DiskFull(err) {
+		return err
+	}
+	return nil
+}
+
 // checkCluster refuses another log, or an older copy of this one, since its job ids would meet old records here.
 func (s *store) checkCluster(ctx context.Context, log *eventlog.Log, lastFact uint64) error {
 	if s.joined == nil {

@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -80,9 +78,10 @@ func TestFullDiskFailsTheJob(t *testing.T) {
 
 	const full = "the node's disk is full: "
 	assert.Equal(t, full+"its output cannot be written: no space left on device", s.failureOf(s.twoGPUs("yes; exit 0")))
-	require.ErrorIs(t, os.WriteFile(s.path("big/rest"), make([]byte, 1<<20), 0o600), syscall.ENOSPC)
-	assert.Regexp(t, fmt.Sprintf("^%s.*/attempts/2.1/", full), s.failureOf(s.twoGPUs("true")))
+	assert.Contains(t, s.allot("nodes"), full)
+	next := s.submitSpec(s.twoGPUs("echo fine"))
 
 	require.NoError(t, os.Remove(s.path("big/nodes/big/attempts/1.1/output.log")))
-	assert.Equal(t, "fine", s.outputOf(s.twoGPUs("echo fine")))
+	s.allot("wait", next)
+	assert.Equal(t, 1, s.job(next).Attempt)
 }

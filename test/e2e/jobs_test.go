@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -37,6 +38,9 @@ func TestJobFromSubmitToLogs(t *testing.T) {
 	missing := s.try("wait", s.allot("submit", "pythn", "-u", "train.py"))
 	assert.Equal(t, 127, missing.status)
 	assert.Contains(t, missing.stderr, "command not found: pythn")
+
+	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "train"), []byte("#!/no/python\n"), 0o700))
+	assert.Contains(t, s.try("wait", s.allot("submit", "./train")).stderr, "its interpreter is missing")
 }
 
 func TestFollowingLogs(t *testing.T) {

@@ -213,6 +213,18 @@ func TestPrologAndEpilog(t *testing.T) {
 	}
 }
 
+func TestNodeWithABrokenPrologRests(t *testing.T) {
+	t.Parallel()
+	s := startSite(t)
+	s.writeScript("prolog", "test -e "+s.path("mended"))
+	s.agent("--default-account", account.Own().Name, "--prolog", "./prolog")
+	first, second := s.submitSpec(s.twoGPUs("true")), s.submitSpec(s.twoGPUs("true"))
+	eventually(t, "it rests", func() bool { return strings.Contains(s.allot("nodes"), "jobs fail to start: the node's prolog failed") })
+	s.write("mended", "")
+	s.allot("wait", first)
+	s.allot("wait", second)
+}
+
 func TestEveryMemberOfAGangGetsTheSameFreePort(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)

@@ -85,6 +85,9 @@ func TestArraysAndDependencies(t *testing.T) {
 	assert.Contains(t, s.allot("why", needsAll), "it waits for all of array 1 to succeed")
 
 	s.write("go", "")
+	assert.Contains(t, s.try("wait", "--array", array).stderr, "Job 3 ")
+	assert.Contains(t, s.try("wait", array).stderr, "only the first task")
+	assert.Contains(t, s.try("logs", "--attempt", "2", array).stderr, "has had 1 attempt(s)")
 	assert.Contains(t, s.try("wait", needsAll).stderr, "its dependency can never be met: job 3 did not succeed")
 	s.allot("wait", anyway)
 	assert.Equal(t, "4", s.allot("logs", anyway))

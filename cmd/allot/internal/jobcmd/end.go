@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,15 +13,53 @@ import (
 )
 
 func wait() *cobra.Command {
-	return onJob(&cobra.Command{
-		Use:   "wait ID",
+	command := &cobra.Command{
+		Use:   "wait [--array] ID",
 		Short: "Wait for a job to finish, and end with its exit status",
 		Long: `Wait for a job to finish, and end with its exit status.
 
 The status is 1 if the job was cancelled, or failed without a status of its own.`,
 		Example: `  allot wait 7 && echo done
-  allot wait 7 --json`,
-	}, awaitEnd)
+  allot wait 7 --json
+  allot wait --array 120`,
+	}
+	array := command.Flags().Bool("array", false, "wait for every task of the array, and end as the first that did not succeed")
+	return onJob(command, func(ctx context.Context, call cli.Call, id api.JobID) error {
+		if *array {
+			return awaitArray(ctx, call, id)
+		}
+		remindOfArray(ctx, call, id)
+		return awaitEnd(ctx, call, id)
+	})
+}
+
+func awaitArray(ctx context.Context, call cli.Call, id api.JobID) error {
+	for {
+		tasks, err := call.Jobs(ctx, api.JobsRequest{All: true, JobFilter: api.JobFilter{Array: id}})
+		if err != nil {
+			return err
+		}
+		if len(tasks) == 0 {
+			return fmt.Errorf("there is no array %d", id)
+		}
+		if open := slices.DeleteFunc(slices.Clone(tasks), func(task api.Job) bool { return task.State.Finished() }); len(open) > 0 {
+			if _, err := call.Wait(ctx, open[len(open)-1].ID); err != nil {
+				return err
+			}
+			continue
+		}
+		if call.JSON {
+			if err := cli.PrintJSON(os.Stdout, tasks); err != nil {
+				return err
+			}
+		}
+		for _, task := range tasks {
+			if task.State != api.Succeeded {
+				return unsuccessful(task)
+			}
+		}
+		return nil
+	}
 }
 
 func awaitEnd(ctx context.Context, call cli.Call, id api.JobID) error {
@@ -31,7 +70,12 @@ func awaitEnd(ctx context.Context, call cli.Call, id api.JobID) error {
 	if err != nil || job.State == api.Succeeded {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s.\n", inState(id, job.State), cli.Printable(job.Reason))
+	return unsuccessful(job)
+}
+
+// unsuccessful says how the job ended, and returns the status for that.
+func unsuccessful(job api.Job) error {
+	fmt.Fprintf(os.Stderr, "%s: %s.\n", inState(job.ID, job.State), cli.Printable(job.Reason))
 	if job.State == api.Failed && job.ExitCode != nil && *job.ExitCode > 0 {
 		return cli.ExitStatus(*job.ExitCode)
 	}

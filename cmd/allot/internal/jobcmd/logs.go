@@ -33,8 +33,28 @@ Where the source changes, a heading on standard error says so. With --json each 
 		if *follow {
 			return printLogs(call, call.FollowLogs(ctx, request))
 		}
+		if err := checkSource(ctx, call, request); err != nil {
+			return err
+		}
 		return printLogs(call, call.Logs(ctx, request))
 	})
+}
+
+// checkSource refuses an attempt or a rank that the job has not had.
+func checkSource(ctx context.Context, call cli.Call, request api.LogsRequest) error {
+	if request.Attempt == 0 && request.Rank == nil {
+		return nil
+	}
+	job, err := call.Job(ctx, request.Job)
+	switch latest := max(request.Attempt, 1) == job.Attempt; {
+	case err != nil:
+		return err
+	case request.Attempt < 0 || request.Attempt > job.Attempt:
+		return fmt.Errorf("job %d has had %d attempt(s), counted from 1", job.ID, job.Attempt)
+	case latest && len(job.Nodes) > 0 && request.Rank != nil && (*request.Rank < 0 || *request.Rank >= len(job.Nodes)):
+		return fmt.Errorf("job %d has %d rank(s), counted from 0", job.ID, len(job.Nodes))
+	}
+	return nil
 }
 
 func printLogs(call cli.Call, pieces iter.Seq2[api.Output, error]) error {

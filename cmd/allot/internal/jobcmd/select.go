@@ -33,6 +33,13 @@ func onJob(command *cobra.Command, run func(context.Context, cli.Call, api.JobID
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error { return run(ctx, call, id) })
 }
 
+// remindOfArray is for those who expect an array's id to mean all its tasks, as it does in Slurm.
+func remindOfArray(ctx context.Context, call cli.Call, id api.JobID) {
+	if job, err := call.Job(ctx, id); err == nil && job.Array == id {
+		fmt.Fprintf(os.Stderr, "Job %d is only the first task of its array; --array %d means them all.\n", id, id)
+	}
+}
+
 // filter is the flags that choose jobs.
 type filter struct {
 	api.JobFilter
@@ -99,6 +106,9 @@ func onJobs(command *cobra.Command, doing string, wanted func(api.Job) bool, act
 			for _, job := range slices.DeleteFunc(found, func(job api.Job) bool { return job.State.Finished() || !wanted(job) }) {
 				ids = append(ids, job.ID)
 			}
+		}
+		if !f.given() && len(ids) == 1 {
+			remindOfArray(ctx, call, ids[0])
 		}
 		for part := range slices.Chunk(ids, api.MaxJobsPerRequest) {
 			if err := act(ctx, call, part); err != nil {
