@@ -41,18 +41,10 @@ func (l *Log) Perform(ctx context.Context, duty Duty) error {
 		if err != nil {
 			return err
 		}
-		messages, err := consumer.Messages(jetstream.PullMaxMessages(dutyWorkers))
-		if err != nil {
-			return err
-		}
-		defer messages.Stop()
-		for {
-			message, err := messages.Next(jetstream.NextContext(ctx))
-			if err != nil {
-				return err
-			}
-			workers.Go(func() error { return l.try(context.WithoutCancel(ctx), duty, message) })
-		}
+		return receive(ctx, consumer, jetstream.PullMaxMessages(dutyWorkers), func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+			workers.Go(func() error { return l.try(context.WithoutCancel(ctx), duty, message, meta) })
+			return nil
+		})
 	})
 }
 
@@ -75,11 +67,7 @@ func (l *Log) ensureConsumer(ctx context.Context, duty Duty) (jetstream.Consumer
 	return l.events.CreateOrUpdateConsumer(ctx, config)
 }
 
-func (l *Log) try(ctx context.Context, duty Duty, message jetstream.Msg) error {
-	meta, err := message.Metadata()
-	if err != nil {
-		return err
-	}
+func (l *Log) try(ctx context.Context, duty Duty, message jetstream.Msg, meta *jetstream.MsgMetadata) error {
 	e, err := decode(message.Subject(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
 	if err != nil {
 		return err // it comes again, perhaps to a newer release

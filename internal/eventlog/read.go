@@ -121,7 +121,12 @@ func consume(ctx context.Context, stream jetstream.Stream, from jetstream.Ordere
 		return err
 	}
 	const window = 8 << 20 // bounds what waits in memory, however large the messages
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(window))
+	return receive(ctx, consumer, jetstream.PullMaxBytes(window), handle)
+}
+
+// receive hands on a consumer's messages until something fails.
+func receive(ctx context.Context, consumer jetstream.Consumer, window jetstream.PullMessagesOpt, handle func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
+	messages, err := consumer.Messages(window)
 	if err != nil {
 		return err
 	}

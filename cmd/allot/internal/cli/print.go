@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -76,4 +77,13 @@ func Printable(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// Labels lists labels as KEY=VALUE, by key.
+func Labels(labels map[string]string, separator string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, key+"="+labels[key])
+	}
+	return strings.Join(pairs, separator)
 }

@@ -3,7 +3,6 @@ package clustercmd
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -54,7 +53,7 @@ func nodeRows(list []api.Node) [][]string {
 		rows = append(rows, slices.Concat(
 			[]string{node.Name, string(node.State), model, bar, fmt.Sprintf("%d/%d", held, len(node.GPUs))},
 			usageCells(node.GPUs...),
-			[]string{unlessZero(node.CPUs, ""), unlessZero(gibibytes(int(node.Memory)), "G"), labelList(node.Labels), jobList(node.GPUs...)},
+			[]string{unlessZero(node.CPUs, ""), unlessZero(gibibytes(int(node.Memory)), "G"), cli.Labels(node.Labels, ","), jobList(node.GPUs...)},
 		))
 	}
 	return rows
@@ -108,14 +107,6 @@ func unlessZero(amount int, unit string) string {
 		return unknown
 	}
 	return fmt.Sprint(amount, unit)
-}
-
-func labelList(labels map[string]string) string {
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		pairs = append(pairs, key+"="+labels[key])
-	}
-	return strings.Join(pairs, ",")
 }
 
 func jobList(gpus ...api.GPU) string {

@@ -3,7 +3,6 @@ package jobcmd
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -72,14 +71,6 @@ func taskName(job api.Job) string {
 	return fmt.Sprintf("%s[%d]", job.Name, job.Index)
 }
 
-func labelList(labels map[string]string) string {
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		pairs = append(pairs, key+"="+labels[key])
-	}
-	return strings.Join(pairs, ", ")
-}
-
 func briefList(names []string) string {
 	const shown = 4
 	if len(names) > shown {
@@ -111,7 +102,7 @@ func describe(job api.Job) [][]string {
 		{"Job", fmt.Sprint(job.ID)},
 		{"Name", taskName(job)},
 		{"Project", job.Project},
-		{"Labels", labelList(job.Labels)},
+		{"Labels", cli.Labels(job.Labels, ", ")},
 		{"Link", job.Link},
 		{"State", string(job.State)},
 		{"Reason", job.Reason},
