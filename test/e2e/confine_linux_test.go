@@ -84,4 +84,7 @@ func TestFullDiskFailsTheJob(t *testing.T) {
 	require.NoError(t, os.Remove(s.path("big/nodes/big/attempts/1.1/output.log")))
 	s.allot("wait", next)
 	assert.Equal(t, 1, s.job(next).Attempt)
+
+	require.ErrorIs(t, os.WriteFile(s.path("big/rest"), make([]byte, 1<<20), 0o600), unix.ENOSPC)
+	assert.Regexp(t, "^"+full+".*/attempts/3.1/", s.failureOf(s.twoGPUs("true")))
 }
