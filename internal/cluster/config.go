@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -33,7 +31,8 @@ type Config struct {
 	// Teams share the cluster. With none, the team "default" owns all of it.
 	Teams      []Team     `json:"teams,omitempty"`
 	Scheduling Scheduling `json:"scheduling,omitzero"`
-	Prices     Prices     `json:"prices,omitzero"`
+	Sharing    Sharing    `json:"sharing,omitzero"`
+	Money
 	// Notifications are the webhooks and the mail server that jobs may use.
 	Notifications Notifications `json:"notifications,omitzero"`
 }
@@ -52,11 +51,6 @@ type Scheduling struct {
 	InteractiveGPUs int `json:"interactive_gpus,omitempty"`
 	// InteractiveTimeLimit is the default and longest time limit of an interactive job. It defaults to 8h.
 	InteractiveTimeLimit api.Duration `json:"interactive_time_limit,omitempty"`
-}
-
-// Prices are per GPU-hour.
-type Prices struct {
-	Default *decimal.Decimal `json:"default,omitempty"`
 }
 
 // Settings is Scheduling with its defaults filled in.
@@ -90,14 +84,13 @@ func (c *Config) Users() []string {
 
 // Validate reports the first mistake in the file.
 func (c *Config) Validate() error {
-	if price := c.Prices.Default; price != nil && (price.IsNegative() || price.Exponent() > 9 || price.Exponent() < -9) {
-		return document.Invalid("prices.default", "want an amount of 0 or more, like 2.50, with at most 9 decimals")
-	}
 	s := c.Scheduling
 	return cmp.Or(
 		CheckNodes(c.Nodes),
 		checkUsers("admins", c.Admins),
 		c.checkTeams(),
+		c.checkBilling(),
+		c.Sharing.check(),
 		c.Notifications.check(),
 		checkDuration("scheduling.min_runtime", s.MinRuntime),
 		checkDuration("scheduling.node_timeout", s.NodeTimeout),

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // Limits on the nodes of one cluster.
@@ -24,6 +25,10 @@ type Node struct {
 	Count *int   `json:"count,omitempty"`
 	GPUs  int    `json:"gpus"`
 	Model string `json:"model,omitempty"`
+	// GPUMemory is that of each GPU. It defaults to 80G.
+	GPUMemory api.Size `json:"gpu_memory,omitempty"`
+	// MIG is how many of its GPUs are in MIG mode, with the profiles of an H100 of 80 GB.
+	MIG int `json:"mig,omitempty"`
 	// Fabric names the network within which a job may span nodes.
 	Fabric string `json:"fabric,omitempty"`
 	// CPUs and MemoryMiB limit the jobs that state their own. Left out, they limit nothing.
@@ -75,6 +80,9 @@ func CheckNodes(nodes []Node) error {
 		}
 		if n.GPUs < 1 || n.GPUs > MaxNodeGPUs {
 			return document.Invalid(field+".gpus", "got %d; a node has 1 to %d GPUs", n.GPUs, MaxNodeGPUs)
+		}
+		if n.MIG < 0 || n.MIG > n.GPUs {
+			return document.Invalid(field+".mig", "got %d; want 0 to the node's %d GPUs", n.MIG, n.GPUs)
 		}
 		if n.CPUs < 0 || n.CPUs > MaxCPUs {
 			return document.Invalid(field+".cpus", "got %d; want 0 to %d", n.CPUs, MaxCPUs)

@@ -36,6 +36,7 @@ type Team struct {
 	MaxTimeLimit     api.Duration `json:"max_time_limit,omitempty"`
 	// UserLimit is the most GPUs that one user may hold in this team.
 	UserLimit int `json:"user_limit,omitempty"`
+	TeamBilling
 }
 
 // Quota is what a team can count on, and what it may never exceed.

@@ -91,7 +91,18 @@ type Terms struct {
 	Preemptible   bool      `json:"preemptible"`
 	EarliestStart time.Time `json:"earliest_start,omitzero"`
 	Deadline      time.Time `json:"deadline,omitzero"`
+	// Slice is set for a job that wants only a part of its one GPU.
+	Slice api.Slice `json:"slice,omitzero"`
+	// Alone refuses to share a GPU.
+	Alone bool `json:"alone,omitempty"`
+	// Counters are as declared. In the state they give way to what is measured.
+	Counters api.Counters `json:"counters,omitzero"`
 }
+
+// Sliced reports whether the job wants only a part of a GPU.
+func (t *Terms) Sliced() bool { return t.Slice.Milli > 0 }
+
+func (e *JobAdmitted) needsFormat2() bool { return e.Sliced() }
 
 // Last is the id of the last job that the event admits.
 func (e *JobAdmitted) Last() api.JobID { return e.Job + api.JobID(max(1, e.Array.Count)-1) }

@@ -1,8 +1,10 @@
 package event
 
 import (
+	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/mig"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -22,6 +24,10 @@ type Device struct {
 	Clique int `json:"clique,omitempty"`
 	// Withheld says why the GPU must not be given out, such as a process on it that allot did not start.
 	Withheld string `json:"withheld,omitempty"`
+	// Faulty says that it is withheld for a fault of its hardware, so the work on it cannot be trusted to go on.
+	Faulty bool `json:"faulty,omitempty"`
+	// MIG is set for a GPU in MIG mode, which takes only jobs that ask for an instance.
+	MIG *mig.Layout `json:"mig,omitempty"`
 }
 
 // Inventory is what a node offers.
@@ -45,6 +51,10 @@ type NodeRegistered struct {
 	Header
 	OnNode
 	Inventory
+}
+
+func (e *NodeRegistered) needsFormat2() bool {
+	return slices.ContainsFunc(e.Devices, func(d Device) bool { return d.MIG != nil })
 }
 
 // NodeLeft says that an agent is stopping its jobs in order to shut down.

@@ -9,12 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
 
-// Version is the format that this release writes. It rises when a reader that skipped what is new would go wrong.
-const Version = 1
+// Version is the latest format. It rises when a reader that skipped what is new would go wrong. Each event carries
+// the oldest format that can hold it, so an older release reads a log until something is used that it does not know.
+const Version = 2
 
 // ErrNewer is an event that only a later release can read.
 var ErrNewer = errors.New("the log was written by a newer allot; upgrade this one")
@@ -52,6 +54,7 @@ const (
 	Preemption  Writer = "preemption"
 	Forecaster  Writer = "forecaster"
 	Reclamation Writer = "reclamation"
+	Chargeback  Writer = "chargeback"
 	anyAgent    Writer = "agent"
 )
 
@@ -69,7 +72,9 @@ type Kind struct {
 }
 
 // Kinds lists every event.
-var Kinds = []Kind{
+var Kinds = slices.Concat(format1Kinds, upkeepKinds, sharingKinds, chargebackKinds)
+
+var format1Kinds = []Kind{
 	{"cluster.configured", Admission, reflect.TypeFor[Configured]()},
 	{"scheduling.paused", Admission, reflect.TypeFor[Paused]()},
 	{"guarantee.granted", Admission, reflect.TypeFor[Granted]()},
@@ -116,8 +121,16 @@ var kindByName, kindByType = func() (map[string]Kind, map[reflect.Type]Kind) {
 
 // Stamp fills in the header of an event that is about to be appended.
 func Stamp(e Event, writer Writer, now time.Time) {
-	*e.Head() = Header{Type: kindByType[reflect.TypeOf(e)].Name, Version: Version, Time: now.UTC(), Writer: writer}
+	*e.Head() = Header{Type: kindByType[reflect.TypeOf(e)].Name, Version: 1, Time: now.UTC(), Writer: writer}
+	if later, ok := e.(interface{ needsFormat2() bool }); ok && later.needsFormat2() {
+		e.Head().Version = 2
+	}
 }
+
+// format2 is embedded in the kinds of event that a reader of format 1 must not skip.
+type format2 struct{}
+
+func (format2) needsFormat2() bool { return true }
 
 // Topic is a stamped event's public subject, without the leading "allot.".
 func Topic(e Event) string {

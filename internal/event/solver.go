@@ -15,6 +15,20 @@ type Allocation struct {
 	Assignments []api.Assignment `json:"assignments"`
 }
 
+// needsFormat2 is true where a GPU is divided or has two holders.
+func (e *Allocation) needsFormat2() bool {
+	held := map[string]bool{}
+	for _, a := range e.Assignments {
+		if len(a.GPUs) == 1 {
+			if a.Slice.Milli > 0 || held[a.GPUs[0]] {
+				return true
+			}
+			held[a.GPUs[0]] = true
+		}
+	}
+	return false
+}
+
 // JobWaiting records a change in the kind of reason for which a job waits.
 type JobWaiting struct {
 	Header

@@ -30,6 +30,13 @@ const (
 	Revoke    Verb = "revoke"
 	Pause     Verb = "pause"
 
+	Extend   Verb = "extend"
+	Cordon   Verb = "cordon"
+	Maintain Verb = "maintenance"
+
+	CloseMonth Verb = "close"
+	Adjust     Verb = "adjust"
+
 	ApplyService  Verb = "service"
 	DeleteService Verb = "delete-service"
 	ImportDemand  Verb = "demand"
@@ -38,6 +45,7 @@ const (
 // Verbs lists them.
 var Verbs = []string{
 	string(Submit), string(Cancel), string(Change), string(Configure), string(Grant), string(Revoke), string(Pause),
+	string(Extend), string(Cordon), string(Maintain), string(CloseMonth), string(Adjust),
 	string(ApplyService), string(DeleteService), string(ImportDemand),
 }
 

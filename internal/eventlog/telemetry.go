@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
@@ -16,8 +17,8 @@ import (
 
 const (
 	telemetryPrefix = "allottelemetry."
-	// telemetryRefresh is how often a node repeats figures that have not moved.
-	telemetryRefresh  = time.Minute
+	// TelemetryRefresh is how often a node repeats figures that have not moved.
+	TelemetryRefresh  = time.Minute
 	maxTelemetryNodes = 1 << 16
 )
 
@@ -27,7 +28,7 @@ var telemetryConfig = jetstream.StreamConfig{
 	Subjects:          []string{telemetryPrefix + "*"},
 	MaxMsgsPerSubject: 1,
 	MaxMsgs:           maxTelemetryNodes,
-	MaxAge:            3 * telemetryRefresh,
+	MaxAge:            TelemetryLife,
 	AllowDirect:       true,
 	PersistMode:       jetstream.AsyncPersistMode,
 }
@@ -38,8 +39,45 @@ type Telemetry struct {
 	Time time.Time `json:"time"`
 	// GPUs are by UUID.
 	GPUs map[string]api.GPUUsage `json:"gpus"`
+	// Attempts are in the order of their jobs. One of which nothing is known may be left out.
+	Attempts []AttemptUsage `json:"attempts,omitempty"`
 	// Observed is the inventory of a node that is only watched, and so is not in the log.
 	Observed *event.Inventory `json:"observed,omitempty"`
+}
+
+// AttemptUsage is what is known of one attempt apart from the others on its GPUs. Nil is unknown, which is not zero.
+type AttemptUsage struct {
+	event.AttemptID
+	// Utilization is the percentage of time in which its own kernels ran, on its GPU or MIG instance.
+	// It and MemoryUsedMiB are given for an attempt that has one GPU or less.
+	Utilization   *float64 `json:"utilization,omitempty"`
+	MemoryUsedMiB *int     `json:"memory_used_mib,omitempty"`
+	// Progress is the fraction of the job that is done, as it last reported, unrounded.
+	Progress *float64 `json:"progress,omitempty"`
+}
+
+// TelemetryLife is how long a node's figures stand without being repeated. After that they are unknown.
+const TelemetryLife = 3 * TelemetryRefresh
+
+// Attempt is zero if the node said nothing of it.
+func (t *Telemetry) Attempt(id event.AttemptID) AttemptUsage {
+	for _, usage := range t.Attempts {
+		if usage.AttemptID == id {
+			return usage
+		}
+	}
+	return AttemptUsage{}
+}
+
+// OnTelemetry calls heard for each message of any node, until stop is called.
+func (l *Log) OnTelemetry(heard func(Telemetry)) (stop func(), err error) {
+	subscription, err := l.Conn().Subscribe(telemetryPrefix+"*", func(message *nats.Msg) {
+		var t Telemetry
+		if json.Unmarshal(message.Data, &t) == nil && telemetryPrefix+t.Node == message.Subject {
+			heard(t)
+		}
+	})
+	return func() { _ = subscription.Unsubscribe() }, err
 }
 
 // TelemetryFeed sends those samples of one node that are news, so that an idle node sends one message a minute.
@@ -53,7 +91,7 @@ func (l *Log) NewTelemetryFeed() *TelemetryFeed { return &TelemetryFeed{log: l} 
 
 // Offer never waits for the server. What is lost on the way is made good by the next refresh.
 func (f *TelemetryFeed) Offer(t Telemetry) {
-	stale := t.Time.Sub(f.sent.Time) >= telemetryRefresh
+	stale := t.Time.Sub(f.sent.Time) >= TelemetryRefresh
 	if !f.log.Conn().IsConnected() || !stale && maps.EqualFunc(t.GPUs, f.sent.GPUs, alike) {
 		return
 	}

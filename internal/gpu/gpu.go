@@ -2,6 +2,7 @@
 package gpu
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,7 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/mig"
 )
 
 // ErrNoDriver means that this machine has no usable NVIDIA driver.
@@ -80,6 +83,18 @@ func Simulate(node string, count int, model string) Cards {
 			Model:     model,
 			MemoryMiB: 80 << 10,
 		}}
+	}
+	return cards
+}
+
+// MakeUp is [Simulate] for a node of the cluster file. Its last GPUs are those in MIG mode.
+func MakeUp(name string, n cluster.Node) Cards {
+	cards := Simulate(name, n.GPUs, cmp.Or(n.Model, SimulatedModel))
+	for i := range cards {
+		cards[i].MemoryMiB = cmp.Or(int(n.GPUMemory), cards[i].MemoryMiB)
+		if i >= n.GPUs-n.MIG {
+			cards[i].MIG = mig.Simulated()
+		}
 	}
 	return cards
 }

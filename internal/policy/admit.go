@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,7 +39,10 @@ func Admit(s *state.State, user string, spec api.JobSpec, now time.Time) (event.
 	terms := event.Terms{
 		Name:          cmp.Or(spec.Name, fmt.Sprintf("%.*s", MaxNameLength, filepath.Base(spec.Command[0]))),
 		Team:          team.Name,
-		GPUs:          int(valueOr(spec.GPUs, 1)),
+		GPUs:          int(math.Ceil(valueOr(spec.GPUs, 1))),
+		Slice:         sliceAsked(s, spec),
+		Alone:         !valueOr(spec.Share, true),
+		Counters:      spec.Counters,
 		GPUModels:     spec.GPUModels,
 		Kind:          cmp.Or(spec.Kind, api.Training),
 		Tier:          valueOr(spec.Tier, defaultTier(team)),
@@ -210,14 +214,14 @@ func Warnings(s *state.State, terms event.Terms, now time.Time) []string {
 	if terms.Tier == api.Opportunistic {
 		return []string{"a job of tier 4 always runs on borrowed GPUs, and " + cure}
 	}
-	guaranteed, claimed := s.Promised(terms.Team, now), terms.GPUs
+	guaranteed, claimed := event.Wholes(s.Promised(terms.Team, now)), terms.Amount()
 	if team := s.Teams[terms.Team]; team != nil {
 		claimed += team.Claimed + team.Wanted
 	}
 	if len(s.Config.Teams) < 2 || claimed <= guaranteed {
 		return nil
 	}
-	return []string{fmt.Sprintf("this job is likely to run on borrowed GPUs (team %s would need %d and is guaranteed %d), and %s; "+
+	return []string{fmt.Sprintf("this job is likely to run on borrowed GPUs (team %s would need %s and is guaranteed %s), and %s; "+
 		`set "checkpoint" if it can save its work, or "preemptible" to false to wait for the guarantee`, terms.Team, claimed, guaranteed, cure)}
 }
 

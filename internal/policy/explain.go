@@ -144,7 +144,11 @@ func (r *Round) explainReservations(why *explanation, c *candidate) {
 
 func (r *Round) explainGuarantee(why *explanation, c *candidate) {
 	t := c.team
-	room := t.guaranteed.total() - t.covered.total()
+	left := event.Wholes(t.guaranteed.total())
+	for _, covered := range t.covered {
+		left -= covered
+	}
+	room := int(left / event.Whole)
 	switch {
 	case c.Tier == api.Opportunistic:
 		why.fact("a job of tier 4 takes only GPUs that nobody else wants")
@@ -152,7 +156,7 @@ func (r *Round) explainGuarantee(why *explanation, c *candidate) {
 	case c.owner && len(r.teams.all) > 1:
 		why.fact("it fits team %s's guarantee of %d GPUs, but too few are borrowed in one place to take back", t.Name, t.guaranteed.total())
 	case len(r.teams.all) > 1:
-		why.fact("it would be borrowing: team %s has %d of its guarantee of %d GPUs left", t.Name, max(0, room), t.guaranteed.total())
+		why.fact("it would be borrowing: team %s has %s of its guarantee of %d GPUs left", t.Name, max(0, left), t.guaranteed.total())
 		if room > 0 {
 			why.advise("ask for at most %d GPUs, which the guarantee covers", room)
 		}

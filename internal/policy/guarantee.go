@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -118,20 +119,20 @@ func (ts *teams) promises(s *state.State, at time.Time) []guarantee {
 }
 
 // room is how many more GPUs of a model the guarantee can cover.
-func (t *team) room(m int) int {
-	room := t.guaranteed[anyModel] - t.covered[anyModel]
+func (t *team) room(m int) event.Milli {
+	room := event.Wholes(t.guaranteed[anyModel]) - t.covered[anyModel]
 	if m != anyModel {
-		room += t.guaranteed[m] - t.covered[m]
+		room += event.Wholes(t.guaranteed[m]) - t.covered[m]
 	}
 	return room
 }
 
 // cover counts work against a guarantee and those above it, using up that of its own model first.
-func (t *team) cover(gpus, m int) {
+func (t *team) cover(gpus event.Milli, m int) {
 	for ; t != nil; t = t.parent {
-		own := 0
+		var own event.Milli
 		if m != anyModel {
-			own = min(gpus, t.guaranteed[m]-t.covered[m])
+			own = min(gpus, event.Wholes(t.guaranteed[m])-t.covered[m])
 			t.covered[m] += own
 		}
 		t.covered[anyModel] += gpus - own

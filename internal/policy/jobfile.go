@@ -39,13 +39,13 @@ type JobFile struct{ api.JobSpec }
 
 // Validate reports the first mistake in the job.
 func (j JobFile) Validate() error {
-	if err := cmp.Or(j.validateText(), j.validateNeeds(), j.validateEnv(), j.validateTags(), j.validateOrder()); err != nil {
+	if err := cmp.Or(j.validateText(), j.validateNeeds(), j.validateSlice(), j.validateEnv(), j.validateTags(), j.validateOrder()); err != nil {
 		return err
 	}
 	_, knownSignal := signals.Lookup(signalName(j.Signal))
 	switch {
-	case j.GPUs != nil && (*j.GPUs < 0 || *j.GPUs > maxJobGPUs || *j.GPUs != math.Trunc(*j.GPUs)):
-		return document.Invalid("gpus", "got %v; want a whole number from 0 to %d", *j.GPUs, maxJobGPUs)
+	case j.GPUs != nil && (*j.GPUs < 0 || *j.GPUs > maxJobGPUs || *j.GPUs != math.Trunc(*j.GPUs) && !j.fractional()):
+		return document.Invalid("gpus", "got %v; want a whole number from 0 to %d, or a fraction of one GPU from %v", *j.GPUs, maxJobGPUs, leastFraction)
 	case j.Kind != "" && !slices.Contains(kinds, string(j.Kind)):
 		return document.Invalid("kind", "%s", document.Unknown("kind", string(j.Kind), kinds))
 	case j.Tier != nil && (*j.Tier < api.Production || *j.Tier > api.Opportunistic):

@@ -102,7 +102,7 @@ func (c *candidate) class() int {
 	return 2 * int(c.Tier)
 }
 
-func (c *candidate) gpuHours() float64 { return float64(c.GPUs) * c.remaining.Hours() }
+func (c *candidate) gpuHours() float64 { return c.Amount().GPUs() * c.remaining.Hours() }
 
 // priorityWeight doubles with each step of priority.
 func (c *candidate) priorityWeight() float64 { return math.Ldexp(1, c.Priority) }

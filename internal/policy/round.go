@@ -81,6 +81,8 @@ func (st *Standing) heldBack(job *state.Job) api.WaitReason {
 		return api.WaitDependency
 	case st.state.Pause.Paused && job.Replica == nil: // a pause must not take a service down
 		return api.WaitPaused
+	case st.state.Stopped(job) != "":
+		return api.WaitBudget
 	case job.RetryAt.After(st.now):
 		return api.WaitBackoff
 	}
@@ -121,7 +123,7 @@ func (r *Round) owed(c *candidate) bool {
 func (r *Round) guarantorOf(c *candidate) (guarantor *team, models uint64) {
 	for t := c.team; t != nil && c.Tier != api.Opportunistic; t = t.parent {
 		for m, model := range r.teams.models {
-			if (m == anyModel || suits(c.Job, model)) && c.GPUs <= r.roomFor(c, t, m) {
+			if (m == anyModel || suits(c.Job, model)) && c.Amount() <= r.roomFor(c, t, m) {
 				models |= 1 << m
 			}
 		}
@@ -134,7 +136,7 @@ func (r *Round) guarantorOf(c *candidate) (guarantor *team, models uint64) {
 
 // roomFor counts as room what the team's own lower tiers fill, since they will be the borrowers once the job runs.
 // With guarantees by model, that might be room on the wrong one.
-func (r *Round) roomFor(c *candidate, t *team, m int) int {
+func (r *Round) roomFor(c *candidate, t *team, m int) event.Milli {
 	room := t.room(m)
 	for tier := c.Tier + 1; t == c.team && len(r.teams.models) == 1 && tier < api.Opportunistic; tier++ {
 		room += t.byTier[tier]
@@ -233,7 +235,7 @@ func (r *Round) cover(c *candidate, claim claim, at planner.Placement) {
 		c.team.firm = append(c.team.firm, c.Job)
 	}
 	m := r.teams.modelIndex(r.problem.Nodes[at.Parts[0].Node].Model)
-	if t := claim.guarantor; t != nil && c.GPUs <= r.roomFor(c, t, m) {
-		t.cover(c.GPUs, m)
+	if t := claim.guarantor; t != nil && c.Amount() <= r.roomFor(c, t, m) {
+		t.cover(c.Amount(), m)
 	}
 }

@@ -24,6 +24,7 @@ type holder struct {
 	*state.Job
 	team  *team
 	gpus  int
+	held  event.Milli // what they count as
 	model string
 	since time.Time
 	// guarantor is the team, its own or a parent, whose guarantee covers it. It is nil for a borrower.
@@ -37,14 +38,14 @@ func NewStanding(s *state.State, now time.Time) *Standing {
 		h := holder{Job: job, team: st.teamOf(job), since: job.Attempt.Allocated}
 		for _, member := range job.Attempt.Members {
 			if member.Exit == nil && !job.Attempt.Ending() {
-				h.gpus += member.GPUs
+				h.gpus, h.held = h.gpus+member.GPUs, h.held+member.Held
 			}
 		}
 		st.holders[i] = st.onModelOf(h, job.Attempt.Members[0].Node)
 	}
 	for _, job := range s.Waiting {
 		if r := job.Reservation; r != nil && r.Purpose == event.Pinned {
-			st.holders = append(st.holders, st.onModelOf(holder{Job: job, team: st.teamOf(job), gpus: job.GPUs, since: now}, r.Parts[0].Node))
+			st.holders = append(st.holders, st.onModelOf(holder{Job: job, team: st.teamOf(job), gpus: job.GPUs, held: job.Amount(), since: now}, r.Parts[0].Node))
 		}
 	}
 	st.fillGuarantees()
@@ -84,10 +85,10 @@ func (st *Standing) fillGuarantees() {
 			case !h.Preemptible:
 				t.firm = append(t.firm, h.Job)
 				fallthrough
-			case h.gpus <= t.room(m):
+			case h.held <= t.room(m):
 				h.guarantor = t
-				if t.cover(h.gpus, m); h.team == t {
-					t.byTier[h.claimRank()] += h.gpus
+				if t.cover(h.held, m); h.team == t {
+					t.byTier[h.claimRank()] += h.held
 				}
 			case t.parent != nil:
 				claims[t.parent.index] = append(claims[t.parent.index], h)
@@ -118,7 +119,7 @@ func (st *Standing) Teams() api.Teams {
 	report := api.Teams{GPUs: float64(s.GPUs), Pause: s.Pause, Teams: make([]api.Team, len(st.teams.all)), Grants: []api.Granted{}}
 	for _, h := range st.holders[:len(s.Running)] {
 		for t := h.team; h.gpus > 0 && t != nil && t != h.guarantor; t = t.parent {
-			report.Teams[t.index].Borrowed += float64(h.gpus)
+			report.Teams[t.index].Borrowed += h.held.GPUs()
 		}
 	}
 	allHours := 0.0
@@ -127,7 +128,7 @@ func (st *Standing) Teams() api.Teams {
 	}
 	for _, t := range slices.Backward(st.teams.all) {
 		row := &report.Teams[t.index]
-		row.Name, row.Parent, row.Held = t.Name, t.Parent, float64(t.held)
+		row.Name, row.Parent, row.Held = t.Name, t.Parent, t.held.GPUs()
 		row.Guaranteed, row.Promised = float64(t.guaranteed.total()), float64(t.promised.total())
 		if len(s.Config.Teams) == 0 {
 			row.Promised = row.Guaranteed // the default team is promised whatever there is
@@ -139,7 +140,7 @@ func (st *Standing) Teams() api.Teams {
 			row.Assurance = min(row.Assurance, report.Teams[child.index].Assurance)
 		}
 		if t.account != nil {
-			row.Waiting += float64(t.account.Waiting)
+			row.Waiting += t.account.Waiting.GPUs()
 		}
 		if t.Limit != nil {
 			row.Limit = new(float64(*t.Limit))

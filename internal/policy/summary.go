@@ -34,6 +34,8 @@ func (r *Round) summary(c *candidate) string {
 		return "no node has free what it needs: " + needsOf(c.Job)
 	case api.WaitPaused:
 		return strings.TrimSuffix("scheduling is paused: "+r.state.Pause.Note, ": ")
+	case api.WaitBudget:
+		return r.state.Stopped(c.Job)
 	case api.WaitBackoff:
 		return "its last attempt hit a fault; it is retried " + r.when(c.RetryAt)
 	case api.WaitNoNode:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -22,13 +23,13 @@ type team struct {
 	account  *state.Team // nil if it has never had a job
 
 	promised, guaranteed quota
-	covered              quota                  // the part of the guarantee that work has filled
-	firm                 []*state.Job           // its own that cannot be preempted
-	byTier               [api.Opportunistic]int // the part of covered that its own jobs hold, by claimRank
+	covered              []event.Milli                  // the part of the guarantee that work has filled
+	firm                 []*state.Job                   // its own that cannot be preempted
+	byTier               [api.Opportunistic]event.Milli // the part of covered that its own jobs hold, by claimRank
 
 	share    float64 // of the cluster
 	gpuHours float64
-	held     int
+	held     event.Milli
 	load     float64 // use over share; 1 is fair
 }
 
@@ -45,7 +46,7 @@ func newTeams(s *state.State, now time.Time) *teams {
 	ts := &teams{byName: make(map[string]*team, len(declared)), models: guaranteedModels(s)}
 	for i := range declared {
 		t := &team{Team: &declared[i], index: i, parent: ts.byName[declared[i].Parent], account: s.Teams[declared[i].Name]}
-		t.covered = make(quota, len(ts.models))
+		t.covered = make([]event.Milli, len(ts.models))
 		if t.parent == nil {
 			ts.roots = append(ts.roots, t)
 		} else {
@@ -90,7 +91,7 @@ func (ts *teams) measureUse(now time.Time) {
 	divide(ts.roots, 1, 0, 1)
 }
 
-func use(gpuHours float64, held int) float64 { return gpuHours + float64(held)*heldAsUse.Hours() }
+func use(gpuHours float64, held event.Milli) float64 { return gpuHours + held.GPUs()*heldAsUse.Hours() }
 
 func (t *team) weight() float64 { return cmp.Or(t.Weight, float64(t.promised.total()), 1) }
 

@@ -46,6 +46,12 @@ type Listener interface {
 	Hear(node string, silentSince time.Time)
 }
 
+// Watcher is a core that observes telemetry.
+type Watcher interface {
+	// Watch gives a node's figures as they arrive. The time is this process's, since a node's clock may be wrong.
+	Watch(s *state.State, t eventlog.Telemetry, now time.Time)
+}
+
 // Decision is appended atomically, so it holds at most [eventlog.MaxBatch] events.
 // A core with more to say says it next time; it is called again as soon as these are stored.
 type Decision struct {

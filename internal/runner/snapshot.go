@@ -13,7 +13,7 @@ import (
 )
 
 // foldRevision rises when a fold changes its meaning but not its types, so that old snapshots are set aside.
-const foldRevision = 1
+const foldRevision = 2
 
 // A snapshot is taken after this many events, or after more if it is large, so that its cost per event is bounded.
 const (

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -26,7 +25,7 @@ func (a *agent) on() event.OnNode { return event.OnNode{Node: a.node} }
 func (c *Cluster) AddNodes(nodes cluster.Node) {
 	for _, name := range nodes.Names() {
 		a := &agent{node: name, index: map[string]int{}}
-		devices := gpu.Simulate(name, nodes.GPUs, cmp.Or(nodes.Model, gpu.SimulatedModel)).Devices()
+		devices := gpu.MakeUp(name, nodes).Devices()
 		for i, device := range devices {
 			a.index[device.UUID] = i
 		}

@@ -33,6 +33,7 @@ type Member struct {
 	Node string
 	Rank int
 	GPUs int
+	Held event.Milli // what they count as
 	Exit *event.Exit
 }
 
@@ -91,8 +92,8 @@ func (s *State) join(node string, a api.Assignment, now time.Time) {
 	if job := s.attempting(event.Assigned(a)); job != nil {
 		members := job.Attempt.Members
 		i, _ := slices.BinarySearchFunc(members, a.Gang.Rank, func(m Member, rank int) int { return m.Rank - rank })
-		job.Attempt.Members = slices.Insert(members, i, Member{Node: node, Rank: a.Gang.Rank, GPUs: len(a.GPUs)})
-		s.account(job, len(a.GPUs), 0)
+		job.Attempt.Members = slices.Insert(members, i, Member{Node: node, Rank: a.Gang.Rank, GPUs: len(a.GPUs), Held: event.Held(a)})
+		s.account(job, event.Held(a), 0)
 	}
 }
 
@@ -158,7 +159,7 @@ func (s *State) endMember(id event.AttemptID, node string, exit event.Exit) {
 		return
 	}
 	a.Members[rank].Exit, a.Ended = &exit, s.Time
-	s.account(job, -a.Members[rank].GPUs, 0)
+	s.account(job, -a.Members[rank].Held, 0)
 	if a.Cause == "" && exit.Cause() != "" {
 		a.Cause, a.Culprit = exit.Cause(), rank
 	}

@@ -144,9 +144,9 @@ func (s *State) change(e *event.JobChanged) {
 // amend changes a waiting job. Time spent blocked does not count as waiting, and what was promised may no longer fit.
 func (s *State) amend(job *Job, change func()) {
 	before := *job
-	s.account(job, 0, -job.GPUs)
+	s.account(job, 0, -job.Amount())
 	change()
-	s.account(job, 0, job.GPUs)
+	s.account(job, 0, job.Amount())
 	if before.Blocked() && job.Queued.Before(s.Time) {
 		job.Queued = s.Time
 	}
@@ -161,14 +161,14 @@ func (s *State) enqueue(job *Job) {
 		job.Queued = job.EarliestStart
 	}
 	s.Waiting.add(job)
-	s.account(job, 0, job.GPUs)
+	s.account(job, 0, job.Amount())
 }
 
 func (s *State) dequeue(job *Job) {
 	job.Waited += max(0, s.Time.Sub(job.Queued))
 	job.WaitReason, job.WaitReasonAt, job.Reservation = "", time.Time{}, nil
 	s.Waiting.remove(job.ID)
-	s.account(job, 0, -job.GPUs)
+	s.account(job, 0, -job.Amount())
 }
 
 // reserve also takes a running job, which is about to move.

@@ -75,7 +75,8 @@ func (n *Node) Cordoned(uuid string) string {
 // Outdated reports whether the node is due a new allocation.
 func (n *Node) Outdated() bool {
 	return !slices.EqualFunc(n.Holds, n.Allocated, func(hold, told api.Assignment) bool {
-		return event.Assigned(hold) == event.Assigned(told) && (hold.Stop == nil) == (told.Stop == nil) &&
+		return event.Assigned(hold) == event.Assigned(told) && hold.Warning.Time.Equal(told.Warning.Time) &&
+			(hold.Stop == nil) == (told.Stop == nil) &&
 			(hold.Stop == nil || *hold.Stop == *told.Stop)
 	})
 }

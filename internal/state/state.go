@@ -26,6 +26,7 @@ type State struct {
 	LastGrant   api.GrantID
 	Grants      []api.Granted // in force or to come, and some that have expired
 	Accuracy    api.Accuracy
+	Books       Books
 
 	// Revision counts the events that can change which jobs should start, so the solver can pass over the rest.
 	Revision uint64
@@ -71,7 +72,7 @@ func (s *State) Apply(e event.Event) {
 		s.reassess()
 		return
 	}
-	if s.foldReplica(e) {
+	if s.foldReplica(e) || s.foldBooks(e) {
 		return
 	}
 	switch e := e.(type) {

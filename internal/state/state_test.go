@@ -66,7 +66,7 @@ func TestStaleEventsLeaveTheNextAttemptAlone(t *testing.T) {
 		exit(1), &event.AttemptStopping{AttemptID: first}, &event.JobRequeued{AttemptID: first},
 	)
 	assert.Equal(t, api.Running, s.Job(1).State())
-	assert.Equal(t, &Attempt{Members: []Member{{Node: "n0", GPUs: 1}}}, s.Job(1).Attempt)
+	assert.Equal(t, &Attempt{Members: []Member{{Node: "n0", GPUs: 1, Held: event.Whole}}}, s.Job(1).Attempt)
 	assert.Equal(t, []string{"b"}, s.Nodes[0].Free())
 	assert.False(t, s.Nodes[0].Outdated())
 }

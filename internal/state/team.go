@@ -19,10 +19,10 @@ const (
 type Team struct {
 	Usage
 	Users   map[string]*Usage
-	Waiting int // GPUs
+	Waiting event.Milli
 
 	// Claimed and Wanted are the GPUs held and waited for that could count against its guarantee.
-	Claimed, Wanted int
+	Claimed, Wanted event.Milli
 	// Smoothed assurance was at Smoothed at time At, and has been moving toward Level since.
 	Smoothed, Level int64
 	At              time.Time
@@ -44,7 +44,7 @@ func (t *Team) smoothed(now time.Time) int64 {
 }
 
 // account changes the GPUs that a job holds and waits for.
-func (s *State) account(job *Job, held, waiting int) {
+func (s *State) account(job *Job, held, waiting event.Milli) {
 	team := s.Teams[job.Team]
 	if team == nil {
 		team = &Team{Users: map[string]*Usage{}, Smoothed: assured, Level: assured, At: s.Time}
@@ -84,7 +84,7 @@ func (s *State) Promised(team string, at time.Time) (gpus int) {
 // assess sets the level that a team's assurance moves toward.
 func (s *State) assess(name string, team *Team) {
 	level := int64(assured)
-	if due := min(s.Promised(name, s.Time), s.GPUs, team.Claimed+team.Wanted); due > 0 {
+	if due := min(event.Wholes(min(s.Promised(name, s.Time), s.GPUs)), team.Claimed+team.Wanted); due > 0 {
 		level = assured * int64(min(team.Claimed, due)) / int64(due)
 	}
 	if level != team.Level {

@@ -1,6 +1,10 @@
 package state
 
-import "time"
+import (
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+)
 
 // Use is remembered by the hour, for this long.
 const (
@@ -11,13 +15,13 @@ const (
 
 // Usage is the GPU time of a team or user over the last [UsageWindow].
 type Usage struct {
-	Held  int   // GPUs, since Since
-	Since int64 // Unix milliseconds
+	Held  event.Milli // since Since
+	Since int64       // Unix milliseconds
 	Hours []UsedHour
 	Total int64 // of Hours
 }
 
-// UsedHour is the GPU-milliseconds used in one hour since 1970.
+// UsedHour is the thousandths of GPU-milliseconds used in one hour since 1970.
 type UsedHour struct{ Hour, Used int64 }
 
 // GPUHours is the use within the window that ends now.
@@ -33,11 +37,11 @@ func (u *Usage) GPUHours(now time.Time) float64 {
 		total -= h.Used
 	}
 	total += int64(u.Held) * min(max(0, end-u.Since), window)
-	return float64(total) / float64(hour)
+	return float64(total) / float64(hour*int64(event.Whole))
 }
 
 // hold books the time since the last change, and then changes the GPUs held.
-func (u *Usage) hold(more int, now time.Time) {
+func (u *Usage) hold(more event.Milli, now time.Time) {
 	end := max(now.UnixMilli(), u.Since)
 	for from := max(u.Since, end-window); u.Held > 0 && from < end; {
 		to := min(end, (from/hour+1)*hour)

@@ -19,6 +19,8 @@ type Assignment struct {
 	Team    string `json:"team"`
 	// GPUs are UUIDs.
 	GPUs []string `json:"gpus"`
+	// Slice is set when it has only a part of its one GPU.
+	Slice Slice `json:"slice,omitzero"`
 	// Admitted is the log sequence of the job.admitted or service.applied event that has the command.
 	Admitted uint64 `json:"admitted"`
 	// Service is set when the job is one of its replicas.
@@ -27,6 +29,24 @@ type Assignment struct {
 	Gang Gang `json:"gang,omitzero"`
 	// Stop is set once the attempt is to end. It holds its GPUs until it has.
 	Stop *Notice `json:"stop,omitempty"`
+	// Warning is the latest that the attempt has had. Its agent adds it to the job's output.
+	Warning Warning `json:"warning,omitzero"`
+}
+
+// Slice is a part of one GPU.
+type Slice struct {
+	// Milli is how much of the GPU it counts as, in thousandths.
+	Milli  int  `json:"milli"`
+	Memory Size `json:"memory,omitempty"`
+	// MIG is the profile of its instance, and Start the first of the GPU's memory slices that this takes.
+	MIG   string `json:"mig,omitempty"`
+	Start int    `json:"start,omitempty"`
+}
+
+// Warning is something that a running job's owner should know.
+type Warning struct {
+	Time time.Time `json:"time"`
+	Text string    `json:"text"`
 }
 
 // Gang places one node among those of an attempt.

@@ -31,6 +31,11 @@ type Job struct {
 	Priority int      `json:"priority"`
 	Needs
 	Tags
+	// GPUSlice and MIG are as submitted.
+	GPUSlice Size   `json:"gpu_slice,omitempty"`
+	MIG      string `json:"mig,omitempty"`
+	// SharesWith is the job with which it shares its GPU.
+	SharesWith JobID `json:"shares_with,omitempty"`
 	// Array is the id of its array's first task, and Index its own number there.
 	Array JobID `json:"array,omitempty"`
 	Index int   `json:"index,omitempty"`
@@ -81,6 +86,7 @@ const (
 	WaitGuarantee     WaitReason = "guarantee"      // it is not preemptible, and its team's guarantee has no room
 	WaitReclaiming    WaitReason = "reclaiming"     // the jobs that hold its GPUs are stopping
 	WaitReservation   WaitReason = "reservation"    // the free GPUs are promised to another job
+	WaitBudget        WaitReason = "budget"         // its team has spent a budget that stops new work
 	WaitReserved      WaitReason = "reserved"       // GPUs are reserved for it, at a later time
 )
 

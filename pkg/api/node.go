@@ -43,13 +43,18 @@ type GPU struct {
 	Cordoned string `json:"cordoned,omitempty"`
 	// GPUs of a node with the same Clique are joined by NVLink or, where there is none, share a NUMA node.
 	Clique int `json:"clique"`
+	// MIG lists the profiles that a GPU in MIG mode can supply. It takes no other work.
+	MIG []string `json:"mig,omitempty"`
 	GPUUsage
 }
 
 // GPUUsage is how much of a GPU is in use. A figure that is left out is unknown, which is not zero.
 type GPUUsage struct {
 	// Utilization is the percentage of time in which any kernel ran.
-	Utilization   *int `json:"utilization,omitempty"`
-	MemoryUsedMiB *int `json:"memory_used_mib,omitempty"`
-	PowerWatts    *int `json:"power_watts,omitempty"`
+	Utilization *int `json:"utilization,omitempty"`
+	// MemoryUtilization is the percentage of time in which its memory was read or written.
+	MemoryUtilization *int `json:"memory_utilization,omitempty"`
+	MemoryUsedMiB     *int `json:"memory_used_mib,omitempty"`
+	PowerWatts        *int `json:"power_watts,omitempty"`
+	PowerLimitWatts   *int `json:"power_limit_watts,omitempty"`
 }

@@ -18,8 +18,17 @@ type JobSpec struct {
 	Name string `json:"name,omitempty"`
 	// Team is the team that the job counts against. It is needed where the user has a choice.
 	Team string `json:"team,omitempty"`
-	// GPUs defaults to 1 and must be a whole number; with 0 the job sees none. A job larger than a node runs once on each of several.
+	// GPUs is a whole number, 1 by default, or a fraction of one GPU. With 0 the job sees none.
+	// A job larger than a node runs once on each of several.
 	GPUs *float64 `json:"gpus,omitempty"`
+	// GPUSlice asks, instead, for the fraction of a GPU that has this much of its memory.
+	GPUSlice Size `json:"gpu_slice,omitempty"`
+	// MIG asks, instead, for a MIG instance of a profile like 1g.10gb.
+	MIG string `json:"mig,omitempty"`
+	// Share set to false keeps a one-GPU job from sharing it, where the cluster lets jobs share.
+	Share *bool `json:"share,omitempty"`
+	// Counters, if they are known, let a job share a GPU before it or its like has been seen to run.
+	Counters Counters `json:"counters,omitzero"`
 	// Key makes submitting safe to repeat: for 7 days, a user's second job with the same key is the first.
 	Key string `json:"key,omitempty"`
 	// Dir is the working directory on the node. It defaults to a folder of the job's own.
@@ -81,6 +90,15 @@ type Needs struct {
 	NodeLabels map[string]string `json:"node_labels,omitempty"`
 	// Exclusive rounds the job up to whole nodes, which it then has to itself.
 	Exclusive bool `json:"exclusive,omitempty"`
+}
+
+// Counters are how a one-GPU job uses a GPU that it has to itself.
+type Counters struct {
+	// Utilization and MemoryUtilization are the percentages of time in which a kernel runs, and memory is read or written.
+	Utilization       int `json:"utilization"`
+	MemoryUtilization int `json:"memory_utilization,omitempty"`
+	// Memory is the most of the GPU's that it takes.
+	Memory Size `json:"memory"`
 }
 
 // Container runs a command in an image, with Podman or Docker.

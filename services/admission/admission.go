@@ -76,6 +76,8 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			e = change(s, answer, request.Body, now)
 		case eventlog.ApplyService, eventlog.DeleteService, eventlog.ImportDemand:
 			e = manageService(s, answer, request, now)
+		case eventlog.CloseMonth, eventlog.Adjust:
+			e = keepBooks(s, answer, request, now)
 		default:
 			e = administer(s, answer, request, now)
 		}

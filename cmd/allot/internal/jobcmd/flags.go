@@ -35,7 +35,10 @@ func newJobFlags(set *pflag.FlagSet) *jobFlags {
 
 func (f *jobFlags) defineNeeds() {
 	set, size := f.set, f.size
-	bind(f, set.Float64, "gpus", "number of GPUs (default 1)", func(j *api.JobSpec, v float64) { j.GPUs = &v })
+	bind(f, set.Float64, "gpus", "number of GPUs (default 1), or a fraction of one, like 0.25", func(j *api.JobSpec, v float64) { j.GPUs = &v })
+	bind(f, size, "gpu-slice", "the fraction of a GPU that has this much memory, like 10G", func(j *api.JobSpec, v api.Size) { j.GPUSlice = v })
+	bind(f, set.String, "mig", "a MIG instance of this `profile`, like 1g.10gb", func(j *api.JobSpec, v string) { j.MIG = v })
+	bind(f, set.Bool, "share", "with =false it never shares its GPU with another job", func(j *api.JobSpec, v bool) { j.Share = &v })
 	bind(f, set.StringSlice, "gpu-models", "GPU models that it can use (default any)", func(j *api.JobSpec, v []string) { j.GPUModels = v })
 	bind(f, size, "gpu-memory", "least memory of each GPU, like 40G", func(j *api.JobSpec, v api.Size) { j.GPUMemory = v })
 	bind(f, set.Float64, "cpus", "CPUs for the whole job", func(j *api.JobSpec, v float64) { j.CPUs = v })

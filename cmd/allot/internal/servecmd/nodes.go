@@ -55,7 +55,7 @@ func newSetup(dir datadir.Dir, n cluster.Node) (setup node.Setup, err error) {
 }
 
 func simulate(setup *node.Setup, n cluster.Node) {
-	setup.Cards = gpu.Simulate(n.Name, n.GPUs, cmp.Or(n.Model, gpu.SimulatedModel))
+	setup.Cards = gpu.MakeUp(n.Name, n)
 	setup.Inventory.CPUs = cmp.Or(n.CPUs, n.GPUs*simulatedCPUs)
 	setup.Inventory.Memory = api.Size(cmp.Or(n.MemoryMiB, n.GPUs*simulatedMemoryMiB))
 	setup.Inventory.Scratch = api.Size(n.GPUs * simulatedScratchMiB)
