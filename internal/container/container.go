@@ -87,6 +87,12 @@ func (c Container) Init() int {
 	return pid
 }
 
+// ID is the engine's for the container whose files are in dir, or empty if none was made.
+func ID(dir string) string {
+	id, _ := os.ReadFile(filepath.Join(dir, idFile))
+	return strings.TrimSpace(string(id))
+}
+
 // NeverRan reports whether the engine failed before the command could start.
 func (c Container) NeverRan() bool {
 	started := c.inspect(".State.StartedAt")
@@ -123,7 +129,7 @@ func (c Container) remove() (gone bool) {
 	if _, err := c.ask(append(args, c.Name)...); err == nil {
 		return true
 	}
-	if id, _ := os.ReadFile(filepath.Join(c.Dir, idFile)); len(id) == 0 {
+	if ID(c.Dir) == "" {
 		return true // it was never made
 	}
 	left, err := c.ask("ps", "--all", "--quiet", "--filter=name="+c.Name)

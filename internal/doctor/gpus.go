@@ -126,18 +126,11 @@ func processes(cards gpu.Cards, sample gpu.Sample) Finding {
 
 // ofAJob looks for a supervisor among the process's ancestors.
 func ofAJob(process gpu.Process) bool {
-	for id := process.ID; id > 1; id = parent(id) {
+	for id := process.ID; id > 1; id = supervisor.Parent(id) {
 		arguments, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
 		if strings.HasPrefix(string(arguments), "allot\x00"+supervisor.Command+"\x00") {
 			return true
 		}
 	}
 	return false
-}
-
-func parent(id int) (parent int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", id))
-	_, rest, _ := strings.Cut(string(status), "\nPPid:")
-	_, _ = fmt.Sscan(rest, &parent)
-	return parent
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -80,7 +81,8 @@ func (l *Log) OnTelemetry(heard func(Telemetry)) (stop func(), err error) {
 	return func() { _ = subscription.Unsubscribe() }, err
 }
 
-// TelemetryFeed sends those samples of one node that are news, so that an idle node sends one message a minute.
+// TelemetryFeed sends those samples of one node that are news, so that an idle node sends one message a minute,
+// and one that has no figures none.
 type TelemetryFeed struct {
 	log  *Log
 	sent Telemetry
@@ -91,8 +93,8 @@ func (l *Log) NewTelemetryFeed() *TelemetryFeed { return &TelemetryFeed{log: l} 
 
 // Offer never waits for the server. What is lost on the way is made good by the next refresh.
 func (f *TelemetryFeed) Offer(t Telemetry) {
-	stale := t.Time.Sub(f.sent.Time) >= TelemetryRefresh
-	if !f.log.Conn().IsConnected() || !stale && maps.EqualFunc(t.GPUs, f.sent.GPUs, alike) {
+	stale := t.Time.Sub(f.sent.Time) >= TelemetryRefresh && len(t.GPUs)+len(t.Attempts) > 0
+	if !f.log.Conn().IsConnected() || !stale && !f.isNews(t) {
 		return
 	}
 	if body, err := json.Marshal(t); err == nil && f.log.Conn().Publish(telemetryPrefix+t.Node, body) == nil {
@@ -100,12 +102,22 @@ func (f *TelemetryFeed) Offer(t Telemetry) {
 	}
 }
 
-// alike allows for jitter. Any change of utilization counts, so that no sign of life is missed.
-func alike(a, b api.GPUUsage) bool {
-	return within(a.Utilization, b.Utilization, 0) && within(a.MemoryUsedMiB, b.MemoryUsedMiB, 64) && within(a.PowerWatts, b.PowerWatts, 20)
+func (f *TelemetryFeed) isNews(t Telemetry) bool {
+	return !maps.EqualFunc(t.GPUs, f.sent.GPUs, alike) || !slices.EqualFunc(t.Attempts, f.sent.Attempts, attemptsAlike)
 }
 
-func within(a, b *int, margin int) bool {
+func attemptsAlike(a, b AttemptUsage) bool {
+	return a.AttemptID == b.AttemptID && within(a.Utilization, b.Utilization, 0) && within(a.MemoryUsedMiB, b.MemoryUsedMiB, 64) &&
+		within(a.Progress, b.Progress, 0)
+}
+
+// alike allows for jitter. Any change of utilization counts, so that no sign of life is missed.
+func alike(a, b api.GPUUsage) bool {
+	return within(a.Utilization, b.Utilization, 0) && within(a.MemoryUsedMiB, b.MemoryUsedMiB, 64) && within(a.PowerWatts, b.PowerWatts, 20) &&
+		within(a.MemoryUtilization, b.MemoryUtilization, 2) && within(a.PowerLimitWatts, b.PowerLimitWatts, 0)
+}
+
+func within[N int | float64](a, b *N, margin N) bool {
 	if a == nil || b == nil {
 		return a == b
 	}

@@ -43,3 +43,26 @@ func TestTallyNeverCountsTheUnknownAsIdle(t *testing.T) {
 		Spent: map[Activity]time.Duration{Vacant: time.Hour, Held: 3 * time.Hour, Busy: time.Hour, Unmeasured: time.Hour},
 	}, tally)
 }
+
+func TestNoHolderIsTakenToBeIdleOnAGuess(t *testing.T) {
+	process := func(holder int, percent float64, mib int) Process {
+		return Process{ID: holder, Utilization: &percent, MemoryMiB: &mib}
+	}
+	share := func(percent float64, mib int) Share { return Share{&percent, &mib} }
+	for name, c := range map[string]struct {
+		percent   int
+		processes []Process
+		want      []Share
+	}{
+		"one works":            {70, []Process{process(0, 30, 100), process(0, 40, 50), process(1, 0, 200)}, []Share{share(70, 150), share(0, 200)}},
+		"one has no process":   {70, []Process{process(0, 70, 100)}, []Share{share(70, 100), share(0, 0)}},
+		"a stranger works":     {70, []Process{process(0, 0, 100), process(Unknown, 70, 30)}, []Share{{MemoryMiB: new(100)}, {}}},
+		"no process has a say": {70, []Process{process(0, 0, 100), process(1, 0, 200)}, []Share{{MemoryMiB: new(100)}, {MemoryMiB: new(200)}}},
+		"no figures":           {70, []Process{{ID: 0}}, []Share{{}, {MemoryMiB: new(0)}}},
+		"none is listed":       {70, nil, []Share{{}, {}}},
+		"the GPU is idle":      {0, nil, []Share{{Utilization: new(0.0)}, {Utilization: new(0.0)}}},
+	} {
+		r := Reading{GPUUsage: api.GPUUsage{Utilization: &c.percent, MemoryUsedMiB: new(300)}, Processes: c.processes}
+		assert.Equal(t, c.want, r.Divide(2, func(p Process) int { return p.ID }), name)
+	}
+}

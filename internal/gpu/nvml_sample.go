@@ -3,7 +3,6 @@
 package gpu
 
 import (
-	"slices"
 	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
@@ -52,10 +51,14 @@ func (d *Driver) read(card Card) Reading {
 		}
 		return Reading{Fault: "it is lost: " + describeStatus(status)}
 	}
-	reading := Reading{
-		GPUUsage:  api.GPUUsage{Utilization: d.utilization(handle), MemoryUsedMiB: used, PowerWatts: d.power(handle)},
-		Processes: d.processes(handle),
-	}
+	reading := Reading{GPUUsage: api.GPUUsage{
+		MemoryUsedMiB:   used,
+		PowerWatts:      d.watts("nvmlDeviceGetPowerUsage", handle.GetPowerUsage),
+		PowerLimitWatts: d.watts("nvmlDeviceGetEnforcedPowerLimit", handle.GetEnforcedPowerLimit),
+	}}
+	reading.Utilization, reading.MemoryUtilization = d.utilization(handle)
+	reading.Processes = d.processes(handle)
+	d.addActivity(handle, reading.Processes)
 	if d.partitioned(handle) {
 		reading.Fault = "it is in MIG mode, and allot gives out whole GPUs"
 	}
@@ -76,18 +79,18 @@ func (d *Driver) memoryUsed(handle nvml.Device) (*int, nvml.Return) {
 	return new(int(memory.Used >> 20)), status
 }
 
-func (d *Driver) utilization(handle nvml.Device) *int {
+func (d *Driver) utilization(handle nvml.Device) (kernels, memory *int) {
 	if d.has("nvmlDeviceGetUtilizationRates") {
 		if rates, status := handle.GetUtilizationRates(); status == nvml.SUCCESS {
-			return new(int(rates.Gpu))
+			return new(int(rates.Gpu)), new(int(rates.Memory))
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-func (d *Driver) power(handle nvml.Device) *int {
-	if d.has("nvmlDeviceGetPowerUsage") {
-		if milliwatts, status := handle.GetPowerUsage(); status == nvml.SUCCESS {
+func (d *Driver) watts(symbol string, ask func() (uint32, nvml.Return)) *int {
+	if d.has(symbol) {
+		if milliwatts, status := ask(); status == nvml.SUCCESS {
 			return new(int(milliwatts / 1000))
 		}
 	}
@@ -100,17 +103,4 @@ func (d *Driver) partitioned(handle nvml.Device) bool {
 	}
 	mode, _, status := handle.GetMigMode()
 	return status == nvml.SUCCESS && mode == nvml.DEVICE_MIG_ENABLE
-}
-
-func (d *Driver) processes(handle nvml.Device) (processes []Process) {
-	const symbol = "nvmlDeviceGetComputeRunningProcesses" // go-nvml calls the newest version that there is
-	if !d.has(symbol+"_v3", symbol+"_v2", symbol) {
-		return nil
-	}
-	listed, _ := handle.GetComputeRunningProcesses()
-	for _, process := range listed {
-		processes = append(processes, FindProcess(int(process.Pid)))
-	}
-	slices.SortFunc(processes, func(a, b Process) int { return a.ID - b.ID })
-	return processes
 }

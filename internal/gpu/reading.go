@@ -51,6 +51,9 @@ func (r Reading) Occupant(device event.Device, ignored []string) string {
 type Process struct {
 	ID          int
 	Name, Owner string
+	// Utilization and MemoryMiB are its own part of the GPU's, or nil where the driver does not tell.
+	Utilization *float64
+	MemoryMiB   *int
 }
 
 func (p Process) String() string {

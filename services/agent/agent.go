@@ -157,6 +157,7 @@ func (a *agent) apply(ctx context.Context, allocation *event.Allocation) {
 		if !known {
 			t = a.newAttempt(assignment, allocation.Seq < a.amnesia)
 		}
+		t.warn(assignment.Warning)
 		if assignment.Stop != nil {
 			t.stop(*assignment.Stop)
 		} else if a.askedToLeave() {

@@ -23,6 +23,7 @@ type attempt struct {
 	service    *api.ServiceSpec // nil unless it is a replica
 	ports      []string         // given to it by this agent
 	started    bool
+	warned     api.Warning // the latest that was seen; under the agent's lock
 
 	mu      sync.Mutex
 	notice  *api.Notice // the latest
@@ -80,7 +81,7 @@ func (t *attempt) run(ctx context.Context) {
 		}
 		return err
 	})
-	output := &shipper{log: a.Log, node: a.Name, rank: t.assignment.Gang.Rank, id: id, path: t.folder.Output(), resumed: conn != nil || t.folder.Ran()}
+	output := &shipper{log: a.Log, node: a.Name, rank: t.assignment.Gang.Rank, id: id, folder: t.folder, resumed: conn != nil || t.folder.Ran()}
 
 	var exit event.Exit
 	switch {

@@ -25,7 +25,7 @@ type devices struct {
 	feed  *eventlog.TelemetryFeed
 
 	mu      sync.Mutex
-	holds   map[event.AttemptID][]string
+	holds   holds
 	sick    string // how the health script has failed
 	trouble trouble
 	offered []event.Device
@@ -33,29 +33,15 @@ type devices struct {
 
 // newDevices takes the first look, so that not even the node's registration offers a GPU that it should not.
 func newDevices(ctx context.Context, a *agent) (*devices, error) {
-	d := &devices{agent: a, feed: a.Log.NewTelemetryFeed(), holds: map[event.AttemptID][]string{}}
+	d := &devices{agent: a, feed: a.Log.NewTelemetryFeed(), holds: holds{}}
 	if err := a.Log.Retry(ctx, "reading the allocation", func() error { return d.findHolds(ctx) }); err != nil {
 		return nil, err
 	}
 	d.sick = d.checkHealth(ctx)
-	d.adopt(d.judge(d.sample()))
+	sample := d.sample()
+	d.adopt(d.judge(sample))
+	d.publish(sample)
 	return d, ctx.Err()
-}
-
-// findHolds notes the attempts that an earlier agent left running.
-func (d *devices) findHolds(ctx context.Context) error {
-	latest, err := d.agent.Log.LatestAllocation(ctx, d.agent.Name)
-	if latest == nil {
-		return err
-	}
-	for _, assignment := range latest.Assignments {
-		id := event.Assigned(assignment)
-		if conn, err := d.agent.store.folder(id).Adopt(); err == nil {
-			conn.Close()
-			d.holds[id] = assignment.GPUs
-		}
-	}
-	return nil
 }
 
 // registration tells the cluster what the node offers now.
@@ -75,13 +61,10 @@ func (d *devices) announce() {
 }
 
 func (d *devices) watch(ctx context.Context) error {
-	if d.agent.Driver == nil {
-		return nil
-	}
 	return every(ctx, cmp.Or(d.agent.Watch.Interval, node.DefaultSampleInterval), func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.look()
+		d.publish(d.look())
 	})
 }
 
@@ -103,7 +86,7 @@ func (d *devices) claim(assignment api.Assignment) error {
 			return fmt.Errorf("the node no longer offers %s", uuid)
 		}
 	}
-	d.holds[event.Assigned(assignment)] = assignment.GPUs
+	d.newHold(assignment)
 	return nil
 }
 
@@ -116,10 +99,12 @@ func (d *devices) release(id event.AttemptID) {
 }
 
 // look registers the node again if what it can offer has changed.
-func (d *devices) look() {
-	if d.adopt(d.judge(d.sample())) {
+func (d *devices) look() gpu.Sample {
+	sample := d.sample()
+	if d.adopt(d.judge(sample)) {
 		d.agent.reportUnlessLeaving(d.registration())
 	}
+	return sample
 }
 
 // sample also reads the GPUs that are not offered, since the loss of any can change CUDA's indexes.
@@ -128,30 +113,19 @@ func (d *devices) sample() gpu.Sample {
 	if a.Driver == nil {
 		return nil
 	}
-	sample := a.Driver.Sample(a.Cards)
-	d.feed.Offer(eventlog.Telemetry{Node: a.Name, Time: time.Now().UTC(), GPUs: sample.Usage(a.Inventory.Devices)})
-	return sample
+	return a.Driver.Sample(a.Cards)
 }
 
 func (d *devices) judge(sample gpu.Sample) []event.Device {
 	verdicts := slices.Clone(d.agent.Inventory.Devices)
 	for i, device := range verdicts {
 		reading, foreign := sample[device.UUID], ""
-		if occupant := reading.Occupant(device, d.agent.Watch.Ignored); occupant != "" && !d.held(device.UUID) {
+		if occupant := reading.Occupant(device, d.agent.Watch.Ignored); occupant != "" && len(d.holds.on(device.UUID)) == 0 {
 			foreign = occupant + " holds its memory, outside any job that has this GPU"
 		}
 		verdicts[i].Withheld = cmp.Or(reading.Fault, d.unfit(), foreign)
 	}
 	return verdicts
-}
-
-func (d *devices) held(uuid string) bool {
-	for _, uuids := range d.holds {
-		if slices.Contains(uuids, uuid) {
-			return true
-		}
-	}
-	return false
 }
 
 // adopt makes the verdicts the node's offer, and reports whether that is a change.

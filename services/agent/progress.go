@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -54,7 +55,7 @@ func (p *progress) follow(ctx context.Context, gone <-chan struct{}) {
 func (p *progress) report(ctx context.Context) bool {
 	t := p.attempt
 	fact := &event.AttemptProgressed{OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment)}
-	if permille := readPermille(filepath.Join(t.folder.Reports(), progressFile)); permille > 0 && permille != p.permille {
+	if permille := int(math.Round(1000 * readProgress(t.folder))); permille > 0 && permille != p.permille {
 		fact.Permille, p.permille = permille, permille
 	}
 	if info, err := os.Lstat(filepath.Join(t.folder.Reports(), checkpointFile)); err == nil && info.ModTime().After(p.checkpointed) {
@@ -63,14 +64,17 @@ func (p *progress) report(ctx context.Context) bool {
 	return (fact.Permille > 0 || fact.CheckpointAge != nil) && t.agent.reporter.enqueue(fact).wait(ctx) == nil
 }
 
-// readPermille understands 0.42, 42% and 420/1000. Anything else, such as a half-written file, is zero.
-func readPermille(path string) int {
+// readProgress understands 0.42, 42% and 420/1000. Anything else, such as a half-written file, is zero.
+func readProgress(folder supervisor.Folder) float64 {
+	path := filepath.Join(folder.Reports(), progressFile)
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0) // a link could lead to what only the agent may read
 	if err != nil {
 		return 0
 	}
 	defer file.Close()
-	_ = file.SetReadDeadline(time.Now().Add(progressPoll)) // in case the job made it a pipe
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() { // a pipe would make us wait
+		return 0
+	}
 	content, _ := io.ReadAll(io.LimitReader(file, 64))
 	part, whole, divided := strings.Cut(strings.Replace(string(content), "%", "/100", 1), "/")
 	if !divided {
@@ -79,7 +83,7 @@ func readPermille(path string) int {
 	done, _ := strconv.ParseFloat(strings.TrimSpace(part), 64)
 	total, _ := strconv.ParseFloat(strings.TrimSpace(whole), 64)
 	if fraction := done / total; fraction > 0 && fraction <= 1 {
-		return int(math.Round(1000 * fraction))
+		return fraction
 	}
 	return 0
 }

@@ -10,13 +10,14 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 const (
 	shipInterval = 250 * time.Millisecond
 	// Past its first generousBytes, so that one job cannot crowd out the others' output, only the latest piece is shipped
-	// now and then, and the last finalBytes at the end. The rest stays on the node.
+	// now and then, and the last finalBytes at the end, and allot's own notes. The rest stays on the node.
 	generousBytes  = 32 << 20
 	sparseInterval = 30 * time.Second
 	finalBytes     = 4 << 20
@@ -30,7 +31,7 @@ type shipper struct {
 	node    string
 	id      event.AttemptID
 	rank    int
-	path    string
+	folder  supervisor.Folder
 	resumed bool // an earlier agent may have shipped some
 	offset  int64
 }
@@ -70,7 +71,7 @@ func (s *shipper) finish(ctx context.Context) {
 }
 
 func (s *shipper) ship(ctx context.Context, tail int64) error {
-	info, err := os.Stat(s.path)
+	info, err := os.Stat(s.folder.Output())
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() <= s.offset {
 		return nil
 	}
@@ -83,14 +84,14 @@ func (s *shipper) ship(ctx context.Context, tail int64) error {
 		}
 		s.resumed = false
 	}
-	file, err := os.Open(s.path)
+	file, err := os.Open(s.folder.Output())
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	for s.offset < info.Size() {
 		if s.offset >= generousBytes {
-			s.offset = max(s.offset, info.Size()-tail)
+			s.offset = s.folder.SkipTo(s.offset, info.Size()-tail)
 		}
 		data := make([]byte, min(info.Size()-s.offset, eventlog.MaxOutputPiece))
 		if _, err := io.ReadFull(io.NewSectionReader(file, s.offset, int64(len(data))), data); err != nil {

@@ -127,9 +127,10 @@ func TestInventoryAndTelemetryFollowTheUUID(t *testing.T) {
 
 	assert.Equal(t, "GPU-b,GPU-c,GPU-d "+unlessConfined("1,2,3", "0,1,2"), c.visible("3"), "CUDA also counts the GPU that allot may not use")
 
-	c.driver.Change("GPU-c", func(g *gputest.GPU) { g.Utilization, g.UsedMiB, g.Watts = 90, 6144, 560 })
+	c.driver.Change("GPU-c", func(g *gputest.GPU) { g.Utilization, g.MemoryUtilization, g.UsedMiB, g.Watts = 90, 40, 6144, 560 })
 	eventually(t, "the figures arrive", func() bool {
-		return assert.ObjectsAreEqual(api.GPUUsage{Utilization: new(90), MemoryUsedMiB: new(6144), PowerWatts: new(560)}, c.gpu("GPU-c").GPUUsage)
+		want := api.GPUUsage{Utilization: new(90), MemoryUtilization: new(40), MemoryUsedMiB: new(6144), PowerWatts: new(560), PowerLimitWatts: new(700)}
+		return assert.ObjectsAreEqual(want, c.gpu("GPU-c").GPUUsage)
 	})
 	table := c.allot("nodes")
 	assert.Regexp(t, `real +ready .* 0/3 +30% +6/240G +700W +\d+ +\d+G +disk=nvme,fabric=ib0,rack=r7`, table)

@@ -37,8 +37,16 @@ type GPU struct {
 	Link                        int
 	Lost, MIG                   bool
 	Utilization, UsedMiB, Watts int
-	Processes                   []int
+	MemoryUtilization           int
+	// LimitWatts is 700 if it is left out.
+	LimitWatts int
+	Processes  []int
+	// Uses are by process. One that has none gets an equal part of the GPU's figures.
+	Uses map[int]Use
 }
+
+// Use is what the library says of one process.
+type Use struct{ Utilization, UsedMiB int }
 
 // Driver is one compiled library.
 type Driver struct {
@@ -81,9 +89,14 @@ func (d *Driver) save() {
 	bit := map[bool]int{true: 1}
 	var text bytes.Buffer
 	for _, g := range d.gpus {
-		fmt.Fprint(&text, g.UUID+" ", g.Bus, g.Minor, g.Link, bit[g.Lost], bit[g.MIG], g.Utilization, g.UsedMiB, g.Watts)
+		fmt.Fprint(&text, g.UUID+" ", g.Bus, g.Minor, g.Link, bit[g.Lost], bit[g.MIG],
+			g.Utilization, g.MemoryUtilization, g.UsedMiB, g.Watts, cmp.Or(g.LimitWatts, 700))
 		for _, id := range g.Processes {
-			fmt.Fprint(&text, " ", id)
+			use, given := g.Uses[id]
+			if !given {
+				use = Use{Utilization: g.Utilization / len(g.Processes), UsedMiB: g.UsedMiB / len(g.Processes)}
+			}
+			fmt.Fprintf(&text, " %d:%d:%d", id, use.Utilization, use.UsedMiB)
 		}
 		text.WriteByte('\n')
 	}

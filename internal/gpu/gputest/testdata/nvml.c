@@ -1,11 +1,12 @@
 // A stand-in for libnvidia-ml. Each call reads the file STEERING, which has a line for each GPU in NVML's order:
 //
-//   UUID BUS MINOR LINK LOST MIG UTILIZATION USED_MIB WATTS [PID...]
+//   UUID BUS MINOR LINK LOST MIG UTILIZATION MEMORY_UTILIZATION USED_MIB WATTS LIMIT_WATTS [PID:UTILIZATION:USED_MIB...]
 //
 // With -DOLD it has only what allot cannot do without, and with -DBROKEN not even that.
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/time.h>
 
 enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15 };
 enum { P2P_OK = 0, P2P_NOT_SUPPORTED = 5, CAPS_NVLINK = 2, MAX_PIDS = 8 };
@@ -16,8 +17,9 @@ typedef uintptr_t handle; // the index plus one
 
 struct gpu {
 	char uuid[96];
-	int bus, minor, link, lost, mig, utilization, used, watts;
-	unsigned count, pids[MAX_PIDS];
+	int bus, minor, link, lost, mig, utilization, memory_utilization, used, watts, limit;
+	unsigned count;
+	struct user { unsigned pid, utilization, used; } users[MAX_PIDS];
 };
 
 static int load(handle h, struct gpu *g) {
@@ -29,10 +31,12 @@ static int load(handle h, struct gpu *g) {
 	if (h > 0) return NOT_FOUND;
 
 	int at = 0, length;
-	sscanf(line, "%95s %d %d %d %d %d %d %d %d%n", g->uuid, &g->bus, &g->minor, &g->link, &g->lost, &g->mig,
-	       &g->utilization, &g->used, &g->watts, &at);
-	for (g->count = 0; g->count < MAX_PIDS && sscanf(line + at, "%u%n", &g->pids[g->count], &length) == 1; g->count++)
-		at += length;
+	sscanf(line, "%95s %d %d %d %d %d %d %d %d %d %d%n", g->uuid, &g->bus, &g->minor, &g->link, &g->lost, &g->mig,
+	       &g->utilization, &g->memory_utilization, &g->used, &g->watts, &g->limit, &at);
+	for (g->count = 0; g->count < MAX_PIDS; g->count++, at += length) {
+		struct user *u = &g->users[g->count];
+		if (sscanf(line + at, "%u:%u:%u%n", &u->pid, &u->utilization, &u->used, &length) != 3) break;
+	}
 	return g->lost ? GPU_IS_LOST : SUCCESS;
 }
 
@@ -128,7 +132,7 @@ struct rates { unsigned gpu, memory; };
 
 int nvmlDeviceGetUtilizationRates(handle h, struct rates *rates) {
 	LOAD(g, h);
-	*rates = (struct rates){.gpu = g.utilization};
+	*rates = (struct rates){g.utilization, g.memory_utilization};
 	return g.mig ? NOT_SUPPORTED : SUCCESS;
 }
 
@@ -138,6 +142,28 @@ int nvmlDeviceGetPowerUsage(handle h, unsigned *milliwatts) {
 	return SUCCESS;
 }
 
+int nvmlDeviceGetEnforcedPowerLimit(handle h, unsigned *milliwatts) {
+	LOAD(g, h);
+	*milliwatts = g.limit * 1000;
+	return SUCCESS;
+}
+
+struct sample { unsigned pid; uint64_t time; unsigned sm, memory, encoder, decoder; };
+
+// A process that did nothing has no sample, and it is an error if none has.
+int nvmlDeviceGetProcessUtilization(handle h, struct sample *samples, unsigned *count, uint64_t since) {
+	LOAD(g, h);
+	if (g.mig) return NOT_SUPPORTED;
+	struct timeval now;
+	gettimeofday(&now, NULL);
+	uint64_t time = now.tv_sec * 1000000ull + now.tv_usec;
+	unsigned room = samples ? *count : 0;
+	*count = 0;
+	for (struct user *u = g.users; u < g.users + g.count; u++)
+		if (u->utilization > 0 && time > since && ++*count <= room) samples[*count - 1] = (struct sample){u->pid, time, u->utilization};
+	return *count == 0 ? NOT_FOUND : *count > room ? INSUFFICIENT_SIZE : SUCCESS;
+}
+
 struct process { unsigned pid; uint64_t used; unsigned gpu_instance, compute_instance; };
 
 int nvmlDeviceGetComputeRunningProcesses_v3(handle h, unsigned *count, struct process *processes) {
@@ -145,7 +171,7 @@ int nvmlDeviceGetComputeRunningProcesses_v3(handle h, unsigned *count, struct pr
 	unsigned room = *count;
 	*count = g.count;
 	if (room < g.count) return INSUFFICIENT_SIZE;
-	for (unsigned i = 0; i < g.count; i++) processes[i] = (struct process){g.pids[i], g.used * MIB / g.count, -1, -1};
+	for (unsigned i = 0; i < g.count; i++) processes[i] = (struct process){g.users[i].pid, g.users[i].used * MIB, -1, -1};
 	return SUCCESS;
 }
 #endif

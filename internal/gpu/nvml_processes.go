@@ -1,0 +1,54 @@
+//go:build linux && cgo
+
+package gpu
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+)
+
+// activityWindow is how far back a process's utilization looks. It is longer than the driver's own period of
+// up to a second, or a busy process could have no sample in it.
+const activityWindow = 5 * time.Second
+
+func (d *Driver) processes(handle nvml.Device) (processes []Process) {
+	const symbol = "nvmlDeviceGetComputeRunningProcesses" // go-nvml calls the newest version that there is
+	if !d.has(symbol+"_v3", symbol+"_v2", symbol) {
+		return nil
+	}
+	listed, _ := handle.GetComputeRunningProcesses()
+	for _, info := range listed {
+		process := FindProcess(int(info.Pid))
+		if info.UsedGpuMemory != math.MaxUint64 { // NVML_VALUE_NOT_AVAILABLE
+			process.MemoryMiB = new(int(info.UsedGpuMemory >> 20))
+		}
+		processes = append(processes, process)
+	}
+	slices.SortFunc(processes, func(a, b Process) int { return a.ID - b.ID })
+	return processes
+}
+
+// addActivity fills in each process's utilization. The driver has no sample of one that did nothing.
+func (d *Driver) addActivity(handle nvml.Device, processes []Process) {
+	if len(processes) == 0 || !d.has("nvmlDeviceGetProcessUtilization") {
+		return
+	}
+	samples, status := handle.GetProcessUtilization(uint64(time.Now().Add(-activityWindow).UnixMicro()))
+	if status == nvml.ERROR_NOT_FOUND {
+		samples = nil
+	} else if status != nvml.SUCCESS {
+		return
+	}
+	for i, process := range processes {
+		var sum, count float64
+		for _, sample := range samples {
+			if int(sample.Pid) == process.ID && sample.SmUtil <= 100 {
+				sum, count = sum+float64(sample.SmUtil), count+1
+			}
+		}
+		processes[i].Utilization = new(sum / max(1, count))
+	}
+}

@@ -1,0 +1,35 @@
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/allotproject/allot/internal/container"
+)
+
+// Owns reports whether a process is the running attempt's. On the node it then descends from the supervisor, which
+// adopts orphans. In a container it does not, but both engines name the cgroup after the container.
+func (f Folder) Owns(process int) bool {
+	if id := container.ID(string(f)); id != "" {
+		groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", process))
+		return strings.Contains(string(groups), id)
+	}
+	text, _ := os.ReadFile(f.path(pidFile))
+	supervisor, _ := strconv.Atoi(string(text))
+	for ; process > 1; process = Parent(process) {
+		if process == supervisor {
+			return true
+		}
+	}
+	return false
+}
+
+// Parent is zero for a process that cannot be seen.
+func Parent(process int) (parent int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process))
+	_, rest, _ := strings.Cut(string(status), "\nPPid:")
+	_, _ = fmt.Sscan(rest, &parent)
+	return parent
+}

@@ -1,0 +1,55 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/gpu"
+)
+
+// publish is called only at the node's interval, which bounds the feed however many attempts come and go.
+func (d *devices) publish(sample gpu.Sample) {
+	a := d.agent
+	t := eventlog.Telemetry{Node: a.Name, Time: time.Now().UTC()}
+	if a.Driver != nil {
+		t.GPUs = sample.Usage(a.Inventory.Devices)
+	}
+	shares := d.shares(sample)
+	for _, h := range d.holds.all() {
+		usage := eventlog.AttemptUsage{Utilization: shares[h].Utilization, MemoryUsedMiB: shares[h].MemoryMiB}
+		// A job that rewrites the file leaves it empty for a moment.
+		if h.progress = cmp.Or(readProgress(h.folder), h.progress); h.progress > 0 {
+			usage.Progress = new(h.progress)
+		}
+		if usage != (eventlog.AttemptUsage{}) {
+			usage.AttemptID = event.Assigned(h.Assignment)
+			t.Attempts = append(t.Attempts, usage)
+		}
+	}
+	d.feed.Offer(t)
+}
+
+// shares are those of the attempts that have one GPU or less.
+func (d *devices) shares(sample gpu.Sample) map[*hold]gpu.Share {
+	shares := map[*hold]gpu.Share{}
+	for uuid, reading := range sample {
+		switch holders := d.holds.on(uuid); {
+		case len(holders) > 1:
+			for i, share := range reading.Divide(len(holders), holderAmong(holders)) {
+				shares[holders[i]] = share
+			}
+		case len(holders) == 1 && len(holders[0].GPUs) == 1:
+			shares[holders[0]] = reading.Whole()
+		}
+	}
+	return shares
+}
+
+func holderAmong(holders []*hold) func(gpu.Process) int {
+	return func(process gpu.Process) int {
+		return slices.IndexFunc(holders, func(h *hold) bool { return h.folder.Owns(process.ID) })
+	}
+}
