@@ -100,11 +100,16 @@ func (s *Setup) runJobs(c *sim.Cluster, jobs []Job, onFinish func(), onReplica f
 }
 
 func (s *Setup) submit(c *sim.Cluster, job *trace.Job) (api.JobID, error) {
+	return c.Submit(s.Submission(job))
+}
+
+// Submission is who submits a job, what they ask for, and how it behaves.
+func (s *Setup) Submission(job *trace.Job) (user string, _ api.JobSpec, _ sim.Program) {
 	known, program := describe(job), s.Losses.program(job)
-	return c.Submit(known.User, api.JobSpec{
+	return known.User, api.JobSpec{
 		Name: known.Name, Kind: known.Kind, Team: s.TeamOf(job), GPUs: new(float64(job.GPUs)), Tier: new(api.Standard),
 		Checkpoint: program.SavesOnNotice, Grace: new(api.Duration(s.Losses.Grace)),
-	}, program)
+	}, program
 }
 
 // describe is a job as the services see it.

@@ -24,14 +24,18 @@ func (a *agent) on() event.OnNode { return event.OnNode{Node: a.node} }
 // AddNodes registers nodes.
 func (c *Cluster) AddNodes(nodes cluster.Node) {
 	for _, name := range nodes.Names() {
-		a := &agent{node: name, index: map[string]int{}}
-		devices := gpu.MakeUp(name, nodes).Devices()
-		for i, device := range devices {
-			a.index[device.UUID] = i
-		}
-		c.agents[name] = a
-		c.report(a, &event.NodeRegistered{OnNode: a.on(), Inventory: event.Inventory{Address: name, Fabric: nodes.Fabric, Simulated: true, Devices: devices}})
+		c.Register(name, event.Inventory{Address: name, Fabric: nodes.Fabric, Simulated: true, Devices: gpu.MakeUp(name, nodes).Devices()})
 	}
+}
+
+// Register adds one node.
+func (c *Cluster) Register(name string, inventory event.Inventory) {
+	a := &agent{node: name, index: map[string]int{}}
+	for i, device := range inventory.Devices {
+		a.index[device.UUID] = i
+	}
+	c.agents[name] = a
+	c.report(a, &event.NodeRegistered{OnNode: a.on(), Inventory: inventory})
 }
 
 // CutOff silences a node. Its jobs run on, but it hears and says nothing.

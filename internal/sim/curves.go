@@ -20,6 +20,9 @@ func (c *Cluster) Foresee(curves Curves) {
 	forecaster.core = foresight{forecaster.core, curves}
 }
 
+// Wake has a service decide now, after a change that no event tells it of, such as one to its [Curves].
+func (c *Cluster) Wake(name event.Writer) { c.service(name).wake = c.now }
+
 type foresight struct {
 	forecaster runner.Core
 	curves     Curves

@@ -33,12 +33,18 @@ func Remote(command *cobra.Command, run func(context.Context, Call) error) *cobr
 	return command
 }
 
-func connect() (_ *client.Client, err error) {
-	url := os.Getenv("ALLOT_URL")
-	if url == "" {
-		if url, err = datadir.Default().ReadURL(); err != nil {
-			return nil, err
-		}
+// ServerURL is ALLOT_URL, or else that of the cluster in the default data folder.
+func ServerURL() (string, error) {
+	if url := os.Getenv("ALLOT_URL"); url != "" {
+		return url, nil
+	}
+	return datadir.Default().ReadURL()
+}
+
+func connect() (*client.Client, error) {
+	url, err := ServerURL()
+	if err != nil {
+		return nil, err
 	}
 	return client.Connect(url, nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 		if err != nil {
