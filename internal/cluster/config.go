@@ -32,6 +32,7 @@ type Config struct {
 	Teams      []Team     `json:"teams,omitempty"`
 	Scheduling Scheduling `json:"scheduling,omitzero"`
 	Sharing    Sharing    `json:"sharing,omitzero"`
+	Idle       Idle       `json:"idle,omitzero"`
 	Money
 	// Notifications are the webhooks and the mail server that jobs may use.
 	Notifications Notifications `json:"notifications,omitzero"`
@@ -51,6 +52,8 @@ type Scheduling struct {
 	InteractiveGPUs int `json:"interactive_gpus,omitempty"`
 	// InteractiveTimeLimit is the default and longest time limit of an interactive job. It defaults to 8h.
 	InteractiveTimeLimit api.Duration `json:"interactive_time_limit,omitempty"`
+	// KeepFailingNodes turns off the cordoning of nodes on which job after job fails.
+	KeepFailingNodes bool `json:"keep_failing_nodes,omitempty"`
 }
 
 // Settings is Scheduling with its defaults filled in.
@@ -63,6 +66,7 @@ func (c *Config) Settings() Scheduling {
 		MaxGrace:             cmp.Or(s.MaxGrace, api.Duration(time.Hour)),
 		InteractiveGPUs:      cmp.Or(s.InteractiveGPUs, 4),
 		InteractiveTimeLimit: cmp.Or(s.InteractiveTimeLimit, api.Duration(8*time.Hour)),
+		KeepFailingNodes:     s.KeepFailingNodes,
 	}
 }
 
@@ -91,6 +95,7 @@ func (c *Config) Validate() error {
 		c.checkTeams(),
 		c.checkBilling(),
 		c.Sharing.check(),
+		c.Idle.check("idle"),
 		c.Notifications.check(),
 		checkDuration("scheduling.min_runtime", s.MinRuntime),
 		checkDuration("scheduling.node_timeout", s.NodeTimeout),

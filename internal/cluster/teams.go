@@ -35,7 +35,8 @@ type Team struct {
 	DefaultTimeLimit api.Duration `json:"default_time_limit,omitempty"`
 	MaxTimeLimit     api.Duration `json:"max_time_limit,omitempty"`
 	// UserLimit is the most GPUs that one user may hold in this team.
-	UserLimit int `json:"user_limit,omitempty"`
+	UserLimit int  `json:"user_limit,omitempty"`
+	Idle      Idle `json:"idle,omitzero"`
 	TeamBilling
 }
 
@@ -183,6 +184,7 @@ func (t Team) validate(field string) error {
 		checkDuration(field+".default_time_limit", t.DefaultTimeLimit),
 		checkDuration(field+".max_time_limit", t.MaxTimeLimit),
 		checkGPUs(field+".user_limit", t.UserLimit),
+		t.Idle.check(field+".idle"),
 	)
 }
 

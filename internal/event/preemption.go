@@ -27,6 +27,8 @@ const (
 	Failure     Cause = "failure"     // the command failed on one of its nodes
 	Fault       Cause = "fault"       // allot or a node failed, not the command
 	Interrupted Cause = "interrupted" // a node shut down in good order
+	Idle        Cause = "idle"        // it did not use its GPUs
+	Drained     Cause = "drained"     // a node or GPU is being emptied, by a drain or for maintenance
 )
 
 // AttemptStopping gives notice to every member of an attempt.

@@ -18,3 +18,48 @@ type GPUsCordoned struct {
 	GPUs   []string `json:"gpus"`
 	Reason string   `json:"reason"`
 }
+
+// NodeSuspected cordons a node on which job after job fails, until an administrator uncordons it.
+type NodeSuspected struct {
+	Header
+	format2
+	Node   string `json:"node"`
+	Reason string `json:"reason"`
+}
+
+// AttemptFlagged warns an attempt's owner.
+type AttemptFlagged struct {
+	Header
+	AttemptID
+	api.Flag
+}
+
+// AttemptCleared takes a flag back.
+type AttemptCleared struct {
+	Header
+	AttemptID
+	Kind api.FlagKind `json:"kind"`
+}
+
+// AttemptReclaimed chooses an attempt to end: for a Fault of its GPU, or as Idle or Drained.
+type AttemptReclaimed struct {
+	Header
+	format2
+	AttemptID
+	Cause  Cause  `json:"cause"`
+	Reason string `json:"reason"`
+}
+
+// MaintenanceBegan closes a window's nodes.
+type MaintenanceBegan struct {
+	Header
+	format2
+	Window api.WindowID `json:"window"`
+}
+
+// MaintenanceEnded opens them again.
+type MaintenanceEnded struct {
+	Header
+	format2
+	Window api.WindowID `json:"window"`
+}

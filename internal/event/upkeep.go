@@ -1,3 +1,54 @@
 package event
 
-var upkeepKinds = []Kind{}
+import (
+	"reflect"
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+var upkeepKinds = []Kind{
+	{"job.extended", Admission, reflect.TypeFor[JobExtended]()},
+	{"node.cordoned", Admission, reflect.TypeFor[NodeCordoned]()},
+	{"maintenance.scheduled", Admission, reflect.TypeFor[MaintenanceScheduled]()},
+	{"maintenance.cancelled", Admission, reflect.TypeFor[MaintenanceCancelled]()},
+	{"attempt.flagged", Reclamation, reflect.TypeFor[AttemptFlagged]()},
+	{"attempt.cleared", Reclamation, reflect.TypeFor[AttemptCleared]()},
+	{"attempt.reclaimed", Reclamation, reflect.TypeFor[AttemptReclaimed]()},
+	{"node.suspected", Reclamation, reflect.TypeFor[NodeSuspected]()},
+	{"maintenance.began", Reclamation, reflect.TypeFor[MaintenanceBegan]()},
+	{"maintenance.ended", Reclamation, reflect.TypeFor[MaintenanceEnded]()},
+}
+
+// JobExtended (by admission) keeps a job from being stopped for idleness until a time.
+type JobExtended struct {
+	Header
+	format2
+	Answer
+	api.Extend
+	Until time.Time `json:"until"`
+}
+
+// NodeCordoned (by admission) accepts a cordon, drain or uncordon. Its GPU, if it has one, is a UUID.
+type NodeCordoned struct {
+	Header
+	format2
+	Answer
+	api.Cordon
+}
+
+// MaintenanceScheduled (by admission) gives a window its id.
+type MaintenanceScheduled struct {
+	Header
+	format2
+	Answer
+	api.Window
+}
+
+// MaintenanceCancelled (by admission) drops a window, whether or not it has begun.
+type MaintenanceCancelled struct {
+	Header
+	format2
+	Answer
+	Window api.WindowID `json:"window"`
+}

@@ -83,7 +83,7 @@ func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid 
 
 func (g *grid) addNode(node *state.Node) {
 	usable, stopping := node.Usable(), 0
-	if node.State != api.NodeReady {
+	if !node.TakesWork() {
 		usable = 0
 	}
 	free := usable

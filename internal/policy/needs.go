@@ -63,7 +63,7 @@ func (t *tenancy) add(job *state.Job) {
 // vacant reports whether a node has that for a job. Its GPUs keep an exclusive job apart from all but those without any.
 func (g *grid) vacant(node *state.Node, job *state.Job) bool {
 	t := g.tenancyOf(node.Name)
-	return node.State == api.NodeReady && node.Unhealthy == "" && t.scratch+job.Scratch <= max(node.Scratch, t.scratch) &&
+	return node.TakesWork() && t.scratch+job.Scratch <= max(node.Scratch, t.scratch) &&
 		(!job.Exclusive || !t.gpuless) && (job.GPUs > 0 || !t.exclusive)
 }
 

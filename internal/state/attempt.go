@@ -19,6 +19,11 @@ type Attempt struct {
 	Cause   event.Cause
 	Culprit int
 
+	// Reclaimed is reclamation's reason, if the Cause is its doing.
+	Reclaimed string
+	// Flags is replaced, never changed.
+	Flags []api.Flag
+
 	Notice   *api.Notice
 	NoticeAt time.Time
 
@@ -76,6 +81,14 @@ func (a *Attempt) Nodes() []string {
 // attempting finds the job whose current attempt is id.
 func (s *State) attempting(id event.AttemptID) *Job {
 	if job := s.Running.Find(id.Job); job != nil && job.Attempts == id.Attempt {
+		return job
+	}
+	return nil
+}
+
+// Working finds the job of a hold, unless that attempt is over or on its way out.
+func (s *State) Working(hold api.Assignment) *Job {
+	if job := s.attempting(event.Assigned(hold)); job != nil && !job.Attempt.Ending() && !job.Attempt.Over() {
 		return job
 	}
 	return nil
@@ -141,10 +154,20 @@ func (s *State) stop(e *event.AttemptStopping) {
 }
 
 func (s *State) exit(e *event.AttemptExited) {
-	if node := s.Nodes.Find(e.Node); node != nil && node.release(e.AttemptID) {
+	node, exit := s.Nodes.Find(e.Node), e.Exit
+	if node == nil {
+		return
+	}
+	// A job often crashes of its GPU's fault before reclamation can stop it.
+	if i := indexOf(node.Holds, e.AttemptID); i >= 0 && exit.Cause() == event.Failure {
+		if fault := node.Fault(node.Holds[i]); fault != "" {
+			exit.Fault, exit.Detail = true, fault
+		}
+	}
+	if node.release(e.AttemptID) || node.Fenced() {
 		s.reassess()
 	}
-	s.endMember(e.AttemptID, e.Node, e.Exit)
+	s.endMember(e.AttemptID, e.Node, exit)
 }
 
 // endMember ends an attempt's part on a node, and with it the team's use of those GPUs, whether or not they are free.

@@ -39,6 +39,9 @@ type Job struct {
 
 	Replica *Replica // nil unless it is one
 
+	Extended    api.Duration // in all, against being stopped as idle
+	SparedUntil time.Time
+
 	CancelledBy  string
 	WaitReason   api.WaitReason
 	WaitReasonAt time.Time

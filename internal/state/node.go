@@ -23,6 +23,10 @@ type Node struct {
 	Allocated []api.Assignment
 	// Cordons are the holds that would not die.
 	Cordons []Cordon
+	// Closures outlast the agent's registrations. The slice is replaced, never changed.
+	Closures []api.Closure
+	// Withholds says that its agent withholds some GPU.
+	Withholds bool
 }
 
 // Cordon withholds GPUs until an attempt has exited.
@@ -50,7 +54,7 @@ func (n *Node) Usable() int {
 		gpus -= len(cordon.GPUs)
 	}
 	for i := range n.Devices {
-		if device := &n.Devices[i]; device.Withheld != "" && n.Holders(device.UUID) == nil {
+		if device := &n.Devices[i]; (device.Withheld != "" || n.Closure(device.UUID) != nil) && n.Holders(device.UUID) == nil {
 			gpus--
 		}
 	}
@@ -65,9 +69,12 @@ func (n *Node) Cordoned(uuid string) string {
 		}
 	}
 	for _, device := range n.Devices {
-		if device.UUID == uuid {
+		if device.UUID == uuid && device.Withheld != "" {
 			return device.Withheld
 		}
+	}
+	if closure := n.Closure(uuid); closure != nil {
+		return Describe(closure)
 	}
 	return ""
 }
@@ -96,7 +103,7 @@ func (n *Node) Holders(uuid string) []api.JobID {
 func (n *Node) Free() []string {
 	var free []string
 	for _, device := range n.Devices {
-		if n.State == api.NodeReady && device.Withheld == "" && n.Holders(device.UUID) == nil {
+		if n.TakesWork() && device.Withheld == "" && n.Closure(device.UUID) == nil && n.Holders(device.UUID) == nil {
 			free = append(free, device.UUID)
 		}
 	}
@@ -153,6 +160,7 @@ func (s *State) register(e *event.NodeRegistered) {
 		s.Nodes = slices.Insert(s.Nodes, i, &Node{Name: e.Node})
 	}
 	s.Nodes[i].State, s.Nodes[i].Inventory = api.NodeReady, e.Inventory
+	s.Nodes[i].Withholds = slices.ContainsFunc(e.Devices, func(d event.Device) bool { return d.Withheld != "" || d.Faulty })
 }
 
 func (s *State) judge(e *event.NodeJudged) {
@@ -198,5 +206,7 @@ func (s *State) allocate(e *event.Allocation) {
 			s.abandon(node, id, event.Exit{At: e.Time, Stopped: true, Shutdown: true, Detail: "stopped before it started"})
 		}
 	}
-	node.Allocated = e.Assignments
+	if node.Allocated = e.Assignments; node.Fenced() {
+		s.reassess() // a withheld GPU counts while it is held
+	}
 }

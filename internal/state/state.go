@@ -25,6 +25,8 @@ type State struct {
 	Pause       api.Pause
 	LastGrant   api.GrantID
 	Grants      []api.Granted // in force or to come, and some that have expired
+	LastWindow  api.WindowID
+	Windows     []Window // by their start
 	Accuracy    api.Accuracy
 	Books       Books
 
@@ -72,7 +74,7 @@ func (s *State) Apply(e event.Event) {
 		s.reassess()
 		return
 	}
-	if s.foldReplica(e) || s.foldBooks(e) {
+	if s.foldReplica(e) || s.foldFlag(e) || s.foldBooks(e) {
 		return
 	}
 	switch e := e.(type) {
@@ -132,7 +134,7 @@ func (s *State) reshape(e event.Event) bool {
 	case *event.GPUsCordoned:
 		s.cordon(e)
 	default:
-		return false
+		return s.foldClosure(e)
 	}
 	return true
 }

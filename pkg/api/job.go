@@ -63,6 +63,11 @@ type Job struct {
 	Checkpointed time.Time `json:"checkpointed,omitzero"`
 	// Runtime is the forecaster's guess.
 	Runtime Runtime `json:"runtime,omitzero"`
+	// Flags are what is amiss with its use of its GPUs.
+	Flags []Flag `json:"flags,omitempty"`
+	// Extended is how much "allot extend" has given it in all. It is not stopped for idleness before SparedUntil.
+	Extended    Duration  `json:"extended,omitempty"`
+	SparedUntil time.Time `json:"spared_until,omitzero"`
 	// Reason says in a few words why the job waits, is stopping, or ended as it did.
 	Reason string `json:"reason,omitempty"`
 }
@@ -87,6 +92,7 @@ const (
 	WaitReclaiming    WaitReason = "reclaiming"     // the jobs that hold its GPUs are stopping
 	WaitReservation   WaitReason = "reservation"    // the free GPUs are promised to another job
 	WaitBudget        WaitReason = "budget"         // its team has spent a budget that stops new work
+	WaitMaintenance   WaitReason = "maintenance"    // the nodes that could take it have a maintenance window before it would end
 	WaitReserved      WaitReason = "reserved"       // GPUs are reserved for it, at a later time
 )
 

@@ -29,6 +29,11 @@ type Node struct {
 	Labels  map[string]string `json:"labels,omitempty"`
 	// Unhealthy is why it takes no work.
 	Unhealthy string `json:"unhealthy,omitempty"`
+	// Closures are its cordons and drains, and Windows the maintenance that is under way or to come.
+	Closures []Closure `json:"closures,omitempty"`
+	Windows  []Window  `json:"windows,omitempty"`
+	// Jobs are all that it holds, with GPUs or without.
+	Jobs []JobID `json:"jobs,omitempty"`
 	// Sampled is when its GPUs' usage was read, by the node's clock.
 	Sampled time.Time `json:"sampled,omitzero"`
 }
@@ -39,6 +44,8 @@ type GPU struct {
 	Model     string  `json:"model"`
 	MemoryMiB int     `json:"memory_mib"`
 	Jobs      []JobID `json:"jobs,omitempty"`
+	// Held is how much of it is given out, from 0 to 1.
+	Held float64 `json:"held,omitempty"`
 	// Cordoned is why it takes no work.
 	Cordoned string `json:"cordoned,omitempty"`
 	// GPUs of a node with the same Clique are joined by NVLink or, where there is none, share a NUMA node.

@@ -52,8 +52,9 @@ type OutcomeRequest struct {
 // Outcome is an accepted request. A refused one is an [Error].
 type Outcome struct {
 	// Job is, for an array, its first task. The others' ids follow on.
-	Job   JobID   `json:"job,omitempty"`
-	Grant GrantID `json:"grant,omitempty"`
+	Job    JobID    `json:"job,omitempty"`
+	Grant  GrantID  `json:"grant,omitempty"`
+	Window WindowID `json:"window,omitempty"`
 	// Warnings are what the user should know about an admitted job.
 	Warnings []string `json:"warnings,omitempty"`
 	// Duplicate says that Job is an earlier job with the same key.

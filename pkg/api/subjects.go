@@ -16,6 +16,9 @@ func CancelSubject(user string) string { return "allot.jobs." + user + ".cancel"
 // ChangeSubject takes a user's [Change].
 func ChangeSubject(user string) string { return "allot.jobs." + user + ".change" }
 
+// ExtendSubject takes a user's [Extend].
+func ExtendSubject(user string) string { return "allot.jobs." + user + ".extend" }
+
 // ConfigSubject takes an administrator's cluster file, as JSON.
 func ConfigSubject(user string) string { return "allot.config." + user + ".apply" }
 
@@ -27,6 +30,12 @@ func RevokeSubject(user string) string { return "allot.config." + user + ".revok
 
 // PauseSubject takes an administrator's [Pause].
 func PauseSubject(user string) string { return "allot.config." + user + ".pause" }
+
+// CordonSubject takes an administrator's [Cordon].
+func CordonSubject(user string) string { return "allot.config." + user + ".cordon" }
+
+// MaintenanceSubject takes an administrator's [Maintenance].
+func MaintenanceSubject(user string) string { return "allot.config." + user + ".maintenance" }
 
 // ServiceApplySubject takes a user's [ServiceSpec].
 func ServiceApplySubject(user string) string { return "allot.config." + user + ".service" }

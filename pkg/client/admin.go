@@ -37,3 +37,21 @@ func (c *Client) Pause(ctx context.Context, pause api.Pause) error {
 	_, err := request(ctx, c, api.PauseSubject(c.user), pause)
 	return err
 }
+
+// Cordon closes a node or one of its GPUs to new work, drains it, or opens it again. It does not wait for a drain.
+func (c *Client) Cordon(ctx context.Context, cordon api.Cordon) error {
+	_, err := request(ctx, c, api.CordonSubject(c.user), cordon)
+	return err
+}
+
+// Maintain schedules a maintenance window.
+func (c *Client) Maintain(ctx context.Context, window api.Window) (api.WindowID, error) {
+	outcome, err := request(ctx, c, api.MaintenanceSubject(c.user), api.Maintenance{Schedule: &window})
+	return outcome.Window, err
+}
+
+// CancelWindow drops a maintenance window, or ends it early.
+func (c *Client) CancelWindow(ctx context.Context, id api.WindowID) error {
+	_, err := request(ctx, c, api.MaintenanceSubject(c.user), api.Maintenance{Cancel: id})
+	return err
+}

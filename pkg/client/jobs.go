@@ -34,6 +34,12 @@ func (c *Client) Change(ctx context.Context, change api.Change) error {
 	return err
 }
 
+// Extend puts off a running job's stop for idleness.
+func (c *Client) Extend(ctx context.Context, extend api.Extend) error {
+	_, err := request(ctx, c, api.ExtendSubject(c.user), extend)
+	return err
+}
+
 // Job describes one job.
 func (c *Client) Job(ctx context.Context, id api.JobID) (api.Job, error) {
 	return query[api.Job](ctx, c, api.QueryJob, api.JobRequest{Job: id})

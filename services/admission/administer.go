@@ -30,6 +30,10 @@ func administer(s *state.State, answer event.Answer, request eventlog.Request, n
 		accepted, err = revoke(s, answer, request.Body, now)
 	case eventlog.Pause:
 		accepted, err = pause(answer, request.Body)
+	case eventlog.Cordon:
+		accepted, err = cordon(s, answer, request.Body)
+	case eventlog.Maintain:
+		accepted, err = maintain(s, answer, request.Body, now)
 	default:
 		return refuse(answer, errors.New(document.Unknown("request", string(request.Verb), eventlog.Verbs)))
 	}

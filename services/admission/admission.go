@@ -74,6 +74,8 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			e = cancel(s, answer, request.Body)
 		case eventlog.Change:
 			e = change(s, answer, request.Body, now)
+		case eventlog.Extend:
+			e = extend(s, answer, request.Body, now)
 		case eventlog.ApplyService, eventlog.DeleteService, eventlog.ImportDemand:
 			e = manageService(s, answer, request, now)
 		case eventlog.CloseMonth, eventlog.Adjust:

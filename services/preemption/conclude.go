@@ -31,19 +31,23 @@ func conclude(job *state.Job, now time.Time) event.Event {
 		return cancelled(job, code)
 	case cause == event.TimeLimit:
 		return failed(job, code, fmt.Sprintf("it reached its time limit of %s", job.TimeLimit))
+	case cause == event.Idle:
+		return failed(job, code, attempt.Reclaimed)
 	case cause == event.Failure && job.Retried >= job.Retries:
 		return failed(job, code, describe(culprit, len(attempt.Members) > 1))
 	case cause == event.Fault && job.Faults+1 >= maxFaults:
-		return failed(job, nil, fmt.Sprintf("gave up after %d faults; the last: %s", maxFaults, describe(culprit, true)))
+		return failed(job, nil, fmt.Sprintf("gave up after %d faults; the last: %s", maxFaults, mishap(attempt, culprit)))
 	}
 	requeued := &event.JobRequeued{AttemptID: job.AttemptID(), Cause: cause}
 	switch cause {
 	case event.Fault:
-		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(firstBackoff<<job.Faults)
+		requeued.Reason, requeued.RetryAt = mishap(attempt, culprit), now.Add(firstBackoff<<job.Faults)
 	case event.Failure:
 		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(firstBackoff<<min(job.Retried, 6))
 	case event.Displaced:
 		requeued.Reason = fmt.Sprintf("%s (job %d)", policy.Rights[attempt.Displacement.Right], attempt.Displacement.For)
+	case event.Drained:
+		requeued.Reason = attempt.Reclaimed
 	default:
 		requeued.Reason = fmt.Sprintf("node %s shut down", culprit.Node)
 	}
@@ -69,6 +73,11 @@ func blame(attempt *state.Attempt) (event.Cause, state.Member) {
 func saved(job *state.Job, cause event.Cause) bool {
 	cutShort := func(m state.Member) bool { return m.Exit.Killed || m.Exit.Fault }
 	return job.Checkpoint && cause != event.Fault && cause != event.Failure && !slices.ContainsFunc(job.Attempt.Members, cutShort)
+}
+
+// mishap describes a fault, which reclamation may have found before any member exited.
+func mishap(attempt *state.Attempt, culprit state.Member) string {
+	return cmp.Or(attempt.Reclaimed, describe(culprit, true))
 }
 
 func describe(member state.Member, withNode bool) string {

@@ -62,7 +62,7 @@ func watch(d *runner.Decision, job *state.Job, now time.Time) {
 	switch {
 	case job.CancelledBy != "":
 		cause = event.Cancelled
-	case attempt.Cause != "": // a gang that has lost a member is of no use
+	case attempt.Cause != "": // it was reclaimed, or is a gang that has lost a member
 		cause = attempt.Cause
 	case job.TimeLimit > 0 && !attempt.Started.IsZero() && d.Due(attempt.Started.Add(job.TimeLimit.Std()-job.Kept), now):
 		cause = event.TimeLimit

@@ -27,6 +27,8 @@ func concludeReplica(job *state.Job) event.Event {
 		return cancelled(job, nil)
 	case attempt.Displacement != nil:
 		finished.Reason = policy.Rights[attempt.Displacement.Right]
+	case attempt.Reclaimed != "":
+		finished.Reason = attempt.Reclaimed
 	case attempt.Cause == event.Interrupted:
 		finished.Reason = "its node shut down"
 	default:

@@ -42,6 +42,9 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 		if since, observed := c.silent[node.Name]; observed && !d.Full() {
 			judge(&d, node, since, settings.NodeTimeout.Std(), now)
 		}
+		if node.Withholds {
+			fence(&d, s, node)
+		}
 	}
 	for _, job := range s.Running {
 		if notice := job.Attempt.Notice; notice != nil {

@@ -1,0 +1,70 @@
+package state
+
+import (
+	"slices"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Flag returns nil unless the attempt has one of that kind.
+func (a *Attempt) Flag(kind api.FlagKind) *api.Flag {
+	for i := range a.Flags {
+		if a.Flags[i].Kind == kind {
+			return &a.Flags[i]
+		}
+	}
+	return nil
+}
+
+func (a *Attempt) unflag(kind api.FlagKind) {
+	a.Flags = slices.DeleteFunc(slices.Clone(a.Flags), func(f api.Flag) bool { return f.Kind == kind })
+}
+
+// foldFlag folds the events about an attempt's use of its GPUs, and reports whether e was one.
+func (s *State) foldFlag(e event.Event) bool {
+	switch e := e.(type) {
+	case *event.AttemptFlagged:
+		s.flag(e)
+	case *event.AttemptCleared:
+		if job := s.attempting(e.AttemptID); job != nil {
+			job.Attempt.unflag(e.Kind)
+		}
+	case *event.JobExtended:
+		if job := s.Running.Find(e.Job); job != nil {
+			job.Extended, job.SparedUntil = job.Extended+e.By, e.Until
+			job.Attempt.unflag(api.FlagIdle)
+		}
+	case *event.AttemptReclaimed:
+		s.reclaim(e)
+	default:
+		return false
+	}
+	return true
+}
+
+// flag passes over a warning that an extension has overtaken.
+func (s *State) flag(e *event.AttemptFlagged) {
+	job := s.attempting(e.AttemptID)
+	if job == nil || e.Kind == api.FlagIdle && e.StopAt.Before(job.SparedUntil) {
+		return
+	}
+	job.Attempt.unflag(e.Kind)
+	job.Attempt.Flags = append(job.Attempt.Flags, e.Flag)
+	for _, member := range job.Attempt.Members {
+		node := s.Nodes.Find(member.Node)
+		if i := indexOf(node.Holds, e.AttemptID); i >= 0 {
+			node.Holds[i].Warning = api.Warning{Time: e.Time, Text: e.Text}
+		}
+	}
+}
+
+// reclaim stops no job as idle whose warning was lifted first.
+func (s *State) reclaim(e *event.AttemptReclaimed) {
+	job := s.attempting(e.AttemptID)
+	if job == nil || job.Attempt.Ending() || e.Cause == event.Idle && job.Attempt.Flag(api.FlagIdle) == nil {
+		return
+	}
+	job.Attempt.Cause, job.Attempt.Reclaimed = e.Cause, e.Reason
+	s.withdraw(job)
+}

@@ -1,0 +1,19 @@
+package reclamation
+
+import (
+	"fmt"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+)
+
+// fence ends the attempts on a node's faulty GPUs.
+func fence(d *runner.Decision, s *state.State, node *state.Node) {
+	for _, hold := range node.Holds {
+		if fault := node.Fault(hold); fault != "" && s.Working(hold) != nil && !d.Full() {
+			reason := fmt.Sprintf("%s (on node %s)", fault, node.Name)
+			d.Add(&event.AttemptReclaimed{AttemptID: event.Assigned(hold), Cause: event.Fault, Reason: reason})
+		}
+	}
+}
