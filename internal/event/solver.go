@@ -1,6 +1,7 @@
 package event
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allotproject/allot/pkg/api"
@@ -15,19 +16,10 @@ type Allocation struct {
 	Assignments []api.Assignment `json:"assignments"`
 }
 
-// needsFormat2 is true where a GPU is divided or has two holders.
-func (e *Allocation) needsFormat2() bool {
-	held := map[string]bool{}
-	for _, a := range e.Assignments {
-		if len(a.GPUs) == 1 {
-			if a.Slice.Milli > 0 || held[a.GPUs[0]] {
-				return true
-			}
-			held[a.GPUs[0]] = true
-		}
-	}
-	return false
-}
+func (e *Allocation) needsFormat2() bool { return slices.ContainsFunc(e.Assignments, Partial) }
+
+// Partial reports whether an assignment was given less than a GPU to itself.
+func Partial(a api.Assignment) bool { return a.Slice.Milli > 0 || a.Joins != 0 }
 
 // JobWaiting records a change in the kind of reason for which a job waits.
 type JobWaiting struct {
@@ -90,4 +82,5 @@ const (
 	Shorter     Right = "shorter"     // a short job goes before a long one
 	HasReserved Right = "reservation" // the GPUs were promised
 	Defragment  Right = "defragment"  // it moves, so that free GPUs lie together
+	Parted      Right = "parted"      // it leaves a GPU that it shared, to the job that it is displaced for
 )

@@ -74,3 +74,28 @@ func (p *Pass) shift(index, sign int) {
 		clear(pool.failed) // those jobs failed on another grid
 	}
 }
+
+// Join puts a job on a GPU that other work holds until a step. It takes only CPUs and memory until then, and from then
+// on the GPU as well. Groups are left to [Pass.Charge].
+func (p *Pass) Join(j *Job, node, from int) bool {
+	host, end := j.Resources, min(p.board.steps, j.Length())
+	if host.GPUs = 0; !p.board.hostFits(node, host, 0, end) || !p.board.hasGPUs(node, 1, from, end) {
+		return false
+	}
+	parts := []Part{{node, host}}
+	p.board.take(parts, nil, 0, end)
+	p.board.take([]Part{{node, Resources{GPUs: 1}}}, nil, from, end)
+	p.victims.changed(parts)
+	return true
+}
+
+// Room is how many more GPUs a group may have now.
+func (p *Pass) Room(group int) int { return int(p.board.roomOf(group)[0]) }
+
+// Charge counts GPUs toward a group at every step, without taking any.
+func (p *Pass) Charge(group, gpus int) {
+	room := p.board.roomOf(group)
+	for t := range room {
+		room[t] -= int32(gpus)
+	}
+}

@@ -26,7 +26,7 @@ const (
 // timed jobs have their GPUs planned ahead and promised. Runtimes are too uncertain to do that for all.
 func timed(job *state.Job, now time.Time) bool {
 	switch {
-	case job.Tier == api.Opportunistic, job.CancelledBy != "", job.Blocked(), job.EarliestStart.After(now.Add(bookingHorizon)):
+	case job.Tier == api.Opportunistic, job.CancelledBy != "", job.Blocked(), job.Slice.MIG != "", job.EarliestStart.After(now.Add(bookingHorizon)):
 		return false
 	case job.Deadline.IsZero() && now.Sub(job.EarliestStart) >= staleAfter:
 		return false // its time is long past, so it queues like any other

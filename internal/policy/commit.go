@@ -17,7 +17,11 @@ func (r *Round) Commit(limit int) []event.Event {
 	events := r.events[:min(len(r.events), limit/2)]
 	drafts := drafts{}
 	for _, c := range r.starts {
-		if len(events)+len(drafts)+len(c.placement.Parts) <= limit {
+		switch {
+		case len(events)+len(drafts)+len(c.placement.Parts) > limit:
+		case c.seat != nil:
+			drafts.seat(c, r.nodes[c.seat.node])
+		default:
 			drafts.start(c.Job, c.placement.Parts, r.nodes, r.now)
 		}
 	}
@@ -37,14 +41,34 @@ type draft struct {
 	added []api.Assignment
 }
 
+func (ds drafts) of(node *state.Node) *draft {
+	if ds[node] == nil {
+		ds[node] = &draft{free: node.Free()}
+	}
+	return ds[node]
+}
+
+func assign(job *state.Job, gpus []string) api.Assignment {
+	return api.Assignment{Job: job.ID, Attempt: job.Attempts + 1, Name: job.Name, Team: job.Team, GPUs: gpus, Admitted: job.Admitted}
+}
+
+// seat gives a job its part of a GPU, and names that if the round opens it. A GPU that a later job of the round clears takes nobody.
+func (ds drafts) seat(c *candidate, node *state.Node) {
+	d, device := ds.of(node), &c.seat.device
+	if device.UUID == "" && len(d.free) > 0 {
+		device.UUID = d.take(node, 1)[0]
+	}
+	if device.UUID != "" && !c.seat.cleared {
+		assignment := assign(c.Job, []string{device.UUID})
+		assignment.Slice, assignment.Joins = c.seat.slice, c.seat.joins
+		d.added = append(d.added, assignment)
+	}
+}
+
 // start gives a job all of its parts or, should a node not have the GPUs after all, none.
 func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node, now time.Time) {
 	for _, part := range parts {
-		node := nodes[part.Node]
-		if ds[node] == nil {
-			ds[node] = &draft{free: node.Free()}
-		}
-		if len(ds[node].free) < part.GPUs {
+		if len(ds.of(nodes[part.Node]).free) < part.GPUs {
 			return
 		}
 	}
@@ -55,10 +79,7 @@ func (ds drafts) start(job *state.Job, parts []planner.Part, nodes []*state.Node
 	}
 	for rank, part := range parts {
 		d := ds[nodes[part.Node]]
-		assignment := api.Assignment{
-			Job: job.ID, Attempt: job.Attempts + 1, Name: job.Name, Team: job.Team,
-			GPUs: d.take(nodes[part.Node], part.GPUs), Admitted: job.Admitted,
-		}
+		assignment := assign(job, d.take(nodes[part.Node], part.GPUs))
 		if job.Replica != nil {
 			assignment.Service = job.Replica.Service
 		}

@@ -25,7 +25,7 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 		r.explainLimit(why, c)
 	case api.WaitGuarantee:
 		spare, when := r.firmRoom(c.team, r.now.Add(promised(c.Job, r.now)))
-		why.fact("beside its other unpreemptible jobs, its services and its children, team %s has %d guaranteed GPUs left %s", c.Team, max(0, spare), r.when(when))
+		why.fact("beside its other unpreemptible jobs, its services and its children, team %s has %s guaranteed GPUs left %s", c.Team, max(0, spare), r.when(when))
 		why.advise("make it preemptible, so that it can borrow")
 	case api.WaitReclaiming:
 		r.explainReclaiming(why, c)
@@ -35,6 +35,7 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 		r.explainGuarantee(why, c)
 		r.explainObstacles(why, c)
 		r.explainQueue(why, c, r.queue[:place])
+		r.explainSharing(why, c)
 	}
 	if c.Reservation != nil && c.Reservation.Purpose != event.Pinned {
 		why.fact("it has GPUs reserved on %d node(s), starting with %s, %s", len(c.Reservation.Parts), c.Reservation.Parts[0].Node, r.when(c.Reservation.Start))
@@ -75,6 +76,8 @@ func (r *Round) explainNodes(why *explanation, c *candidate) {
 	switch {
 	case len(islands) == 0:
 		why.advise(`start an agent, with "allot serve agent"`)
+	case c.Slice.MIG != "":
+		why.advise(`ask for a profile that "allot nodes" shows`)
 	case most >= c.GPUs:
 		why.advise(`ask for less of a node, or other labels; "allot nodes" shows what each has`)
 	case most == 0:
@@ -85,17 +88,17 @@ func (r *Round) explainNodes(why *explanation, c *candidate) {
 }
 
 func (r *Round) explainLimit(why *explanation, c *candidate) {
-	held, l := 0, c.limit
+	held, l := event.Milli(0), c.limit
 	var jobs []string
 	for i := range r.state.Running {
 		h := &r.holders[i]
 		counts := slices.ContainsFunc(r.problem.Holds[i].Groups, func(g int) bool { return &r.limits.all[g] == l })
 		if counts && h.gpus > 0 && (l.model == "" || l.model == h.model) {
-			held, jobs = held+h.gpus, append(jobs, fmt.Sprint(h.ID))
+			held, jobs = held+h.held, append(jobs, fmt.Sprint(h.ID))
 		}
 	}
-	why.fact("%d of those GPUs are held, by job(s) %s", held, some(jobs))
-	if room := l.gpus - held; room > 0 && room < c.GPUs {
+	why.fact("%s of those GPUs are held, by job(s) %s", held, some(jobs))
+	if room := l.gpus - roundUp(held); room > 0 && room < c.GPUs {
 		why.advise("ask for at most %d GPUs", room)
 	}
 	why.advise("end one of those jobs, or ask an administrator for a higher limit")
@@ -115,6 +118,7 @@ var Rights = map[event.Right]string{
 	event.Outrank:     "more urgent work needed its GPUs",
 	event.Shorter:     "a much shorter job went first",
 	event.HasReserved: "its GPUs were reserved for another job",
+	event.Parted:      "it left the GPU that it shared",
 	event.Defragment:  "it moves, so that a larger job fits",
 }
 
@@ -182,7 +186,7 @@ func (r *Round) explainObstacles(why *explanation, c *candidate) {
 	jobs := make([][]string, len(protections))
 	for i := range r.state.Running {
 		h := &r.holders[i]
-		if h.gpus == 0 || slices.Contains(victims, i) {
+		if sp := r.splitOf[i]; h.gpus == 0 || slices.Contains(victims, i) || sp != nil && slices.Contains(victims, sp.hold) {
 			continue
 		}
 		p := slices.Index([]bool{

@@ -4,21 +4,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
 )
 
 // firmModels lists the models on which an unpreemptible job would stay inside its team's guarantee to its end.
 func (r *Round) firmModels(c *candidate) (models []string) {
 	t := c.team
-	if spare, _ := r.firmRoom(t, r.now.Add(promised(c.Job, r.now))); spare < c.GPUs {
+	if spare, _ := r.firmRoom(t, r.now.Add(promised(c.Job, r.now))); spare < c.Amount() {
 		return nil
 	}
 	for _, node := range r.problem.Nodes {
-		room := t.guaranteed[anyModel] - r.firmAt(t, r.now)
+		room := event.Wholes(t.guaranteed[anyModel]) - r.firmAt(t, r.now)
 		if m := r.teams.modelIndex(node.Model); m != anyModel {
-			room += t.guaranteed[m]
+			room += event.Wholes(t.guaranteed[m])
 		}
-		if suits(c.Job, node.Model) && c.GPUs <= room && !slices.Contains(models, node.Model) {
+		if suits(c.Job, node.Model) && c.Amount() <= room && !slices.Contains(models, node.Model) {
 			models = append(models, node.Model)
 		}
 	}
@@ -27,7 +28,7 @@ func (r *Round) firmModels(c *candidate) (models []string) {
 
 // firmRoom is the least of a team's guarantee, from now until a time, that is not its children's and that neither its
 // unpreemptible jobs nor its services will need, and when that is.
-func (st *Standing) firmRoom(t *team, until time.Time) (least int, when time.Time) {
+func (st *Standing) firmRoom(t *team, until time.Time) (least event.Milli, when time.Time) {
 	times := []time.Time{st.now}
 	for _, grant := range st.state.Grants {
 		times = append(times, grant.From, grant.Until)
@@ -40,9 +41,9 @@ func (st *Standing) firmRoom(t *team, until time.Time) (least int, when time.Tim
 		if i > 0 && (!at.After(st.now) || !at.Before(until)) {
 			continue
 		}
-		room := st.ownGuaranteeAt(t, at) - st.firmAt(t, at)
+		room := event.Wholes(st.ownGuaranteeAt(t, at)) - st.firmAt(t, at)
 		for _, v := range services {
-			room -= Wanted(v, at) * v.Latest.Terms.GPUs
+			room -= event.Wholes(Wanted(v, at) * v.Latest.Terms.GPUs)
 		}
 		if i == 0 || room < least {
 			least, when = room, at
@@ -65,10 +66,10 @@ func (st *Standing) ownGuaranteeAt(t *team, at time.Time) int {
 }
 
 // firmAt is the GPUs that a team's unpreemptible jobs may still hold at a time.
-func (st *Standing) firmAt(t *team, at time.Time) (gpus int) {
+func (st *Standing) firmAt(t *team, at time.Time) (gpus event.Milli) {
 	for _, job := range t.firm {
 		if st.now.Add(promised(job, st.now)).After(at) {
-			gpus += job.GPUs
+			gpus += job.Amount()
 		}
 	}
 	return gpus

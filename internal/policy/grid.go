@@ -47,6 +47,9 @@ type grid struct {
 	// free and stopping count each node's GPUs that nothing holds, and that soon nothing will.
 	free, stopping []int
 
+	splits  []*split
+	splitOf map[int]*split // by the index of a running job
+
 	// The problem's first holds run parallel to the state's running jobs. These come after.
 	reservations map[api.JobID]int
 	leaving      []int // stopping GPUs that are not pinned to anyone
@@ -62,7 +65,7 @@ func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid 
 	s := st.state
 	g := &grid{Standing: st, line: line, limits: newLimits(s, st.teams), reservations: map[api.JobID]int{}, index: make([]int, len(s.Nodes))}
 	g.dedicated, g.placedOn = map[*state.Service][]int{}, map[api.JobID]string{}
-	g.vacancies = map[vacancyKey][]int{}
+	g.vacancies, g.splitOf = map[vacancyKey][]int{}, map[int]*split{}
 	g.problem = planner.Problem{Steps: len(line), Holds: make([]planner.Hold, len(s.Running), len(s.Running)+16)}
 	parts := make([]planner.Part, len(s.Running)) // most jobs have just one
 	for i := range s.Running {
@@ -86,10 +89,10 @@ func (g *grid) addNode(node *state.Node) {
 	if !node.TakesWork() {
 		usable = 0
 	}
-	free := usable
+	free, splits := usable, g.splitsOf(node)
 	for _, held := range node.Holds {
 		gpus := len(held.GPUs)
-		if slices.ContainsFunc(node.Cordons, func(c state.Cordon) bool { return c.AttemptID == event.Assigned(held) }) {
+		if len(splits) > 0 && g.lodge(splits, node, held) || slices.ContainsFunc(node.Cordons, func(c state.Cordon) bool { return c.AttemptID == event.Assigned(held) }) {
 			continue
 		}
 		free -= gpus
@@ -101,6 +104,17 @@ func (g *grid) addNode(node *state.Node) {
 		}
 		if stopping += gpus; live {
 			g.limits.noteStopping(g.problem.Holds[i].Groups, gpus, node.Model())
+		}
+	}
+	for _, sp := range splits {
+		switch stays := g.addSplit(sp, node.Model()); {
+		case usable == 0 || !node.Counts(&sp.device):
+		case sp.device.MIG != nil:
+			usable, free = usable-1, free-1
+		case stays:
+			free--
+		default:
+			free, stopping = free-1, stopping+1
 		}
 	}
 	g.nodes, g.free, g.stopping = append(g.nodes, node), append(g.free, free), append(g.stopping, stopping)
@@ -183,7 +197,7 @@ func (g *grid) addReservations(keep func(*state.Job) bool) (broken []*state.Job)
 
 func (g *grid) addReservation(job *state.Job, pinned []int) bool {
 	r := job.Reservation
-	hold := planner.Hold{Parts: g.reservedParts(job), Groups: g.limits.of(job, g.teamOf(job))}
+	hold := planner.Hold{Parts: g.reservedParts(job), Groups: g.wholeGroups(job)}
 	start := latest(r.Start, g.now)
 	if r.Purpose != event.Pinned {
 		// Until its job can really start, the GPUs are open to work that will give way.
@@ -193,6 +207,9 @@ func (g *grid) addReservation(job *state.Job, pinned []int) bool {
 	}
 	if hold.Parts == nil || r.Purpose == event.Timed && !timed(job, g.now) {
 		return false
+	}
+	if job.Sliced() && r.Purpose == event.Pinned && job.Attempt == nil {
+		g.limits.addParts(g.limits.of(job, g.teamOf(job)), job.Amount(), g.nodes[hold.Parts[0].Node].Model())
 	}
 	hold.End = max(hold.Start+1, g.line.before(start.Add(expected(job, g.now))))
 	g.reservations[job.ID] = len(g.problem.Holds)
@@ -215,8 +232,16 @@ func (g *grid) pin(parts []planner.Part, pinned []int) bool {
 func (g *grid) task(job *state.Job, until time.Time) planner.Job {
 	return planner.Job{
 		Resources: resources(job, job.GPUs), Models: job.GPUModels, Nodes: g.nodesFor(job),
-		Groups: g.limits.of(job, g.teamOf(job)), Steps: g.line.before(until),
+		Groups: g.wholeGroups(job), Steps: g.line.before(until),
 	}
+}
+
+// wholeGroups are the limits that the planner keeps a job to. It cannot count a slice.
+func (g *grid) wholeGroups(job *state.Job) []int {
+	if job.Sliced() {
+		return nil
+	}
+	return g.limits.of(job, g.teamOf(job))
 }
 
 // expected is how long others should plan on a job keeping its GPUs: its time limit, or else a cautious guess.

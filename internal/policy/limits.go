@@ -2,7 +2,9 @@ package policy
 
 import (
 	"fmt"
+	"math"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -18,6 +20,8 @@ type limit struct {
 	gpus        int
 	// stopping is the GPUs under it that are about to be given up.
 	stopping int
+	// parts is what is held of split GPUs under it, beyond what the problem's holds account for.
+	parts event.Milli
 }
 
 func (l *limit) String() string {
@@ -91,17 +95,50 @@ func (ls *limits) of(job *state.Job, t *team) []int {
 // noteStopping counts GPUs that are still held, but that no hold of the problem accounts for.
 func (ls *limits) noteStopping(groups []int, gpus int, model string) {
 	for _, g := range groups {
-		if l := &ls.all[g]; l.model == "" || l.model == model {
+		if l := &ls.all[g]; l.covers(model) {
 			l.stopping += gpus
 		}
 	}
 }
 
+func (ls *limits) addParts(groups []int, held event.Milli, model string) {
+	for _, g := range groups {
+		if l := &ls.all[g]; l.covers(model) {
+			l.parts += held
+		}
+	}
+}
+
+func (l *limit) covers(model string) bool { return l.model == "" || l.model == model }
+
+// roundUp gives the whole GPUs that an amount, which may be negative, reaches into.
+func roundUp(m event.Milli) int { return int(math.Ceil(m.GPUs())) }
+
 // groups must come after every call of [limits.of].
 func (ls *limits) groups() []planner.Group {
 	groups := make([]planner.Group, len(ls.all))
 	for i, l := range ls.all {
-		groups[i] = planner.Group{Limit: l.gpus - l.stopping, Model: l.model}
+		groups[i] = planner.Group{Limit: l.gpus - l.stopping - roundUp(l.parts), Model: l.model}
 	}
 	return groups
+}
+
+// limitOver finds a limit that has no room for a job to hold so much more of a split GPU, or returns nil.
+func (r *Round) limitOver(c *candidate, more event.Milli, model string) *limit {
+	for _, g := range r.limits.of(c.Job, c.team) {
+		if l := &r.limits.all[g]; l.covers(model) && roundUp(l.parts+more)-roundUp(l.parts) > r.pass.Room(g) {
+			return l
+		}
+	}
+	return nil
+}
+
+// charge counts that toward its limits.
+func (r *Round) charge(c *candidate, more event.Milli, model string) {
+	for _, g := range r.limits.of(c.Job, c.team) {
+		if l := &r.limits.all[g]; l.covers(model) {
+			r.pass.Charge(g, roundUp(l.parts+more)-roundUp(l.parts))
+			l.parts += more
+		}
+	}
 }

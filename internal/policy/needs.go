@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
@@ -16,7 +18,7 @@ func resources(job *state.Job, gpus int) planner.Resources {
 
 // choosy reports whether a job cares for more in a node than the planner counts.
 func choosy(job *state.Job) bool {
-	return job.GPUs == 0 || job.GPUMemory > 0 || job.Scratch > 0 || job.Exclusive || len(job.NodeLabels) > 0
+	return job.GPUs == 0 || job.Sliced() || job.GPUMemory > 0 || job.Scratch > 0 || job.Exclusive || len(job.NodeLabels) > 0
 }
 
 // meets reports whether a node is of the kind that a job needs, whatever runs on it.
@@ -31,7 +33,17 @@ func meets(node *state.Node, terms *event.Terms) bool {
 			return false
 		}
 	}
+	if terms.Sliced() && !supplies(node, terms.Slice) {
+		return false
+	}
 	return terms.Scratch <= node.Scratch && (!terms.Exclusive || len(node.Devices) > 0 && terms.GPUs%len(node.Devices) == 0)
+}
+
+func supplies(node *state.Node, slice api.Slice) bool {
+	if slice.MIG == "" {
+		return max(1, int(slice.Memory)) <= leastMemory(node)
+	}
+	return slices.ContainsFunc(node.Devices, func(d event.Device) bool { return d.MIG != nil && slices.Contains(d.MIG.Offers(), slice.MIG) })
 }
 
 // wholeNodes rounds an exclusive job up to the smallest node that holds it, or else to a number of the largest.

@@ -31,12 +31,15 @@ func NewOutlook(s *state.State, now time.Time) *Outlook {
 	o := &Outlook{now: now, line: g.line, holders: make([]api.PlannedJob, len(g.problem.Holds))}
 	for i, job := range s.Running {
 		o.holders[i] = api.PlannedJob{Job: job.ID, Running: true}
+		if g.splitOf[i] != nil {
+			o.holders[i].GPUs = st.holders[i].held.GPUs()
+		}
 	}
 	for id, hold := range g.reservations {
 		o.holders[hold] = api.PlannedJob{Job: id, Reserved: true}
 	}
 	for _, c := range st.queue(s.Waiting) {
-		if _, reserved := g.reservations[c.ID]; reserved || c.Blocked() || s.Pause.Paused || len(o.jobs) == outlookJobs || c.EarliestStart.After(g.line[len(g.line)-1]) {
+		if _, reserved := g.reservations[c.ID]; reserved || c.Blocked() || c.Slice.MIG != "" || s.Pause.Paused || len(o.jobs) == outlookJobs || c.EarliestStart.After(g.line[len(g.line)-1]) {
 			continue
 		}
 		task := g.task(c.Job, now.Add(Remaining(c.Job, now)))
@@ -67,13 +70,15 @@ func (o *Outlook) Plan() api.Plan {
 
 func (o *Outlook) draw(plan *api.Plan, job api.PlannedJob, start, steps int, parts []planner.Part) {
 	job.StartStep, job.Steps = plan.Steps[start].Step, min(steps, len(plan.Steps)-start)
+	whole := 0.0 // a split GPU has a hold of its own
 	for _, part := range parts {
-		job.GPUs += float64(part.GPUs)
+		whole += float64(part.GPUs)
 		job.Nodes = append(job.Nodes, o.nodes[part.Node])
 	}
 	for i := range job.Steps {
-		plan.Steps[start+i].GPUs += job.GPUs
+		plan.Steps[start+i].GPUs += whole
 	}
+	job.GPUs += whole
 	if job.Job == 0 || len(parts) == 0 {
 		return
 	}

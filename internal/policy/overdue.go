@@ -83,7 +83,7 @@ func (c *candidate) held() bool {
 
 func (r *Round) starving(c *candidate) bool {
 	beyondLimit := c.limit != nil && c.GPUs > c.limit.gpus
-	return c.Tier != api.Opportunistic && c.Replica == nil && c.Deadline.IsZero() && waited(c.Job, r.now) >= r.patience(c) && !c.held() && !beyondLimit
+	return c.Tier != api.Opportunistic && c.Replica == nil && c.Slice.MIG == "" && c.Deadline.IsZero() && waited(c.Job, r.now) >= r.patience(c) && !c.held() && !beyondLimit
 }
 
 // reserve finds the earliest time at which the work in a job's way will have ended or can be displaced.

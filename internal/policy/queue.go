@@ -28,6 +28,7 @@ type candidate struct {
 	reason    api.WaitReason
 	limit     *limit // in its way
 	placement planner.Placement
+	seat      *seat // if it starts on a split GPU
 }
 
 // queue orders the waiting jobs by the cost of delaying them, in the manner of weighted fair queueing: first each

@@ -40,6 +40,12 @@ func Decide(s *state.State, now time.Time) *Round {
 	if r.Quiet() {
 		r.defragment()
 	}
+	if r.Quiet() {
+		r.part()
+	}
+	if r.Quiet() {
+		r.pair()
+	}
 	return r
 }
 
@@ -108,6 +114,11 @@ func (r *Round) serveOwners() {
 
 func (r *Round) serveBorrowers() {
 	for _, c := range r.queue {
+		if !c.tried && r.overdueInstance(c) {
+			r.try(c)
+		}
+	}
+	for _, c := range r.queue {
 		if !c.tried {
 			r.try(c)
 		}
@@ -169,13 +180,7 @@ func (r *Round) try(c *candidate) {
 	}
 	defer r.setAsideBorrowersReservations(c)()
 
-	at := r.placeAsReserved(c, claim, task)
-	if !at.Placed() && c.Replica != nil {
-		at = r.placeClearOfPromises(c, task)
-	}
-	if !at.Placed() {
-		at = r.placeDisplacing(claim, task)
-	}
+	at := r.place(c, claim, task)
 	switch {
 	case !at.Placed():
 		if r.block(c, at); reserved {
@@ -190,7 +195,21 @@ func (r *Round) try(c *candidate) {
 	delete(r.reservations, c.ID)
 	r.moveIn(c.Job, at.Parts)
 	r.tasks[c.Task.Array]++
-	r.cover(c, claim, at)
+	r.cover(c, claim, at.Parts[0].Node)
+}
+
+func (r *Round) place(c *candidate, claim claim, task planner.Job) planner.Placement {
+	if c.Sliced() {
+		return r.placeSlice(c, claim, task)
+	}
+	at := r.placeAsReserved(c, claim, task)
+	if !at.Placed() && c.Replica != nil {
+		at = r.placeClearOfPromises(c, task)
+	}
+	if !at.Placed() {
+		at = r.placeDisplacing(claim, task)
+	}
+	return at
 }
 
 func (r *Round) placeDisplacing(claim claim, task planner.Job) planner.Placement {
@@ -215,6 +234,9 @@ func (r *Round) start(c *candidate, at planner.Placement) {
 	for _, p := range at.Parts {
 		r.free[p.Node] -= p.GPUs
 	}
+	if c.Sliced() && c.seat == nil {
+		r.open(c, at.Parts[0].Node)
+	}
 }
 
 // displace gives notice to a job's victims, and pins their GPUs to it so that nobody else takes them.
@@ -223,18 +245,22 @@ func (r *Round) displace(c *candidate, at planner.Placement, right func(*victim)
 	r.events = append(r.events, r.pinEvent(c.ID, at.Parts))
 	for _, hold := range at.Displaces {
 		if i, running := slices.BinarySearchFunc(r.victims, hold, func(v victim, hold int) int { return v.hold - hold }); running {
-			v := &r.victims[i]
-			r.events = append(r.events, &event.AttemptDisplaced{AttemptID: v.AttemptID(), Displacement: event.Displacement{For: c.ID, Right: right(v)}})
+			if sp := r.victims[i].split; sp != nil {
+				sp.closed, sp.cleared = true, true
+			}
+			for _, v := range r.victims[i].jobs() {
+				r.events = append(r.events, displacement(&v, c.ID, right(&v)))
+			}
 		}
 	}
 }
 
 // cover charges a placed job to its guarantee, for the sake of those that come after it in the round.
-func (r *Round) cover(c *candidate, claim claim, at planner.Placement) {
+func (r *Round) cover(c *candidate, claim claim, node int) {
 	if !c.Preemptible {
 		c.team.firm = append(c.team.firm, c.Job)
 	}
-	m := r.teams.modelIndex(r.problem.Nodes[at.Parts[0].Node].Model)
+	m := r.teams.modelIndex(r.problem.Nodes[node].Model)
 	if t := claim.guarantor; t != nil && c.Amount() <= r.roomFor(c, t, m) {
 		t.cover(c.Amount(), m)
 	}

@@ -45,7 +45,7 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 	if len(events) > 0 {
 		return Outcome{Events: events[:min(limit, len(events))]}
 	}
-	if len(s.Waiting) == 0 {
+	if len(s.Waiting) == 0 && !anyPair(s) {
 		return Outcome{Events: Refresh(s, now, limit), Wake: scaling.wake}
 	}
 	round := Decide(s, now)

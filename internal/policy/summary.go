@@ -53,6 +53,9 @@ func (r *Round) summary(c *candidate) string {
 	case api.WaitFragmentation:
 		return fmt.Sprintf("fragmentation: %d GPUs are free, but not together as it needs its %d", r.freeFor(c.Job), c.GPUs)
 	case api.WaitCapacity:
+		if c.Sliced() {
+			return fmt.Sprintf("it needs %s, and no GPU has room for that", needsOf(c.Job))
+		}
 		return fmt.Sprintf("it needs %s, with %d free", needsOf(c.Job), r.freeFor(c.Job))
 	}
 	return "about to start"
@@ -77,6 +80,14 @@ func rough(d time.Duration) api.Duration {
 
 func needsOf(job *state.Job) string {
 	text := strings.Join(strings.Fields(fmt.Sprintf("%d %s GPU(s)", job.GPUs, strings.Join(job.GPUModels, " or "))), " ")
+	switch slice := job.Slice; {
+	case slice.MIG != "":
+		text = "a MIG instance of " + slice.MIG
+	case slice.Memory > 0:
+		text = fmt.Sprintf("%s of one %s", slice.Memory, strings.TrimPrefix(text, "1 "))
+	case slice.Milli > 0:
+		text = job.Amount().String() + strings.TrimPrefix(text, "1")
+	}
 	for _, need := range []struct {
 		given bool
 		text  string

@@ -2,8 +2,10 @@ package policy
 
 import (
 	"math"
+	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -26,6 +28,9 @@ type victim struct {
 	remaining time.Duration
 	// movable is a restartable job that has had its minimum runtime.
 	movable bool
+	// split and tenants stand in place of all but hold, for a GPU that several jobs hold.
+	split   *split
+	tenants []victim
 }
 
 // minRuntime grows with each displacement, so that a job cannot be pushed around for ever.
@@ -40,13 +45,50 @@ func (r *Round) weighVictims() []victim {
 	}
 	r.victims = make([]victim, 0, len(r.state.Running))
 	for i := range r.state.Running {
-		if h := &r.holders[i]; h.gpus > 0 && h.Preemptible {
-			v := victim{holder: h, hold: i, remaining: length(h.Job, r.now)}
-			v.movable = restartable(h.Job) && h.Attempt.Ran(r.now) >= r.minRuntime(h.Job)
+		if h := &r.holders[i]; h.gpus > 0 && h.Preemptible && r.splitOf[i] == nil {
+			v := r.victimAt(i)
 			r.victims, r.problem.Holds[i].Cost = append(r.victims, v), r.harm(&v)
 		}
 	}
+	for _, sp := range r.splits {
+		if sp.hold < len(r.state.Running) {
+			continue
+		}
+		whole := victim{hold: sp.hold, split: sp}
+		for _, t := range sp.staying() {
+			if t.running != noHold {
+				v := r.victimAt(t.running)
+				whole.tenants = append(whole.tenants, v)
+				r.problem.Holds[sp.hold].Cost += r.harm(&v)
+			}
+		}
+		r.victims = append(r.victims, whole)
+	}
 	return r.victims
+}
+
+func (r *Round) victimAt(running int) victim {
+	h := &r.holders[running]
+	return victim{holder: h, hold: running, remaining: length(h.Job, r.now), movable: restartable(h.Job) && h.Attempt.Ran(r.now) >= r.minRuntime(h.Job)}
+}
+
+// jobs are those that go if the victim's hold does.
+func (v *victim) jobs() []victim {
+	if v.split != nil {
+		return v.tenants
+	}
+	return []victim{*v}
+}
+
+func (r *Round) mayDisplace(c claim, v *victim) bool {
+	if v.split == nil {
+		return r.right(c, v) != ""
+	}
+	return !slices.ContainsFunc(v.tenants, func(t victim) bool { return r.right(c, &t) == "" })
+}
+
+func displacement(v *victim, beneficiary api.JobID, right event.Right) event.Event {
+	return &event.AttemptDisplaced{AttemptID: v.AttemptID(), Displacement: event.Displacement{For: beneficiary, Right: right}}
 }
 
 // harm is the GPU time that a displacement wastes, weighed so as to spare jobs that were displaced before,
@@ -56,7 +98,7 @@ func (r *Round) harm(v *victim) float64 {
 	if !v.Checkpoint && v.Replica == nil {
 		wasted += v.Attempt.Unsaved(r.now)
 	}
-	harm := float64(v.gpus+nuisance) * wasted.Hours() * tierWeight[v.Tier]
+	harm := (v.held.GPUs() + nuisance) * wasted.Hours() * tierWeight[v.Tier]
 	harm *= float64(1 + v.Displacements)
 	harm *= 1 + math.Sqrt(24/(v.remaining+restartCost).Hours())
 	harm *= 2 - v.team.account.Assurance(r.now)
@@ -75,7 +117,7 @@ func (r *Round) victimsOf(c claim) []int {
 	}
 	candidates := r.weighVictims()
 	for i := range candidates {
-		if r.right(c, &candidates[i]) != "" {
+		if r.mayDisplace(c, &candidates[i]) {
 			victims = append(victims, candidates[i].hold)
 		}
 	}

@@ -106,9 +106,14 @@ func (s *Setup) submit(c *sim.Cluster, job *trace.Job) (api.JobID, error) {
 // Submission is who submits a job, what they ask for, and how it behaves.
 func (s *Setup) Submission(job *trace.Job) (user string, _ api.JobSpec, _ sim.Program) {
 	known, program := describe(job), s.Losses.program(job)
+	var counters api.Counters
+	if workload := s.workloads[job.Profile]; workload != nil && job.GPUs == 1 {
+		// A job that fails beside another is run again alone, and the trace has no second run for it.
+		counters, program.Workload, program.ExitCode = workload.Counters, workload, 0
+	}
 	return known.User, api.JobSpec{
 		Name: known.Name, Kind: known.Kind, Team: s.TeamOf(job), GPUs: new(float64(job.GPUs)), Tier: new(api.Standard),
-		Checkpoint: program.SavesOnNotice, Grace: new(api.Duration(s.Losses.Grace)),
+		Checkpoint: program.SavesOnNotice, Grace: new(api.Duration(s.Losses.Grace)), Counters: counters,
 	}, program
 }
 

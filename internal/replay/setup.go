@@ -22,7 +22,8 @@ type Setup struct {
 	// Services run beside the jobs, under the [ServingPolicies] only.
 	Services []Service
 
-	teams map[string]string // the cluster's name for each team of the trace
+	workloads workloads         // by profile, if jobs may share GPUs
+	teams     map[string]string // the cluster's name for each team of the trace
 }
 
 // servingTeam owns the services that name no team, in a cluster that has none.

@@ -17,6 +17,7 @@ type agent struct {
 	processes map[event.AttemptID]*process // nil for an attempt that never started
 	cutOff    bool
 	unsent    []event.Event
+	measuring []time.Time // when its telemetry is due
 }
 
 func (a *agent) on() event.OnNode { return event.OnNode{Node: a.node} }
@@ -84,6 +85,8 @@ func (c *Cluster) apply(a *agent) {
 			c.reportExit(a, id, event.Exit{Stopped: true, Detail: "stopped before it started"})
 		case program.Unlaunchable:
 			c.reportExit(a, id, event.Exit{Fault: true, Detail: "its supervisor could not start"})
+		case program.clashes(c.besideOn(a, assignment)):
+			c.reportExit(a, id, event.Exit{Fault: true, Detail: "it cannot run beside the other job on its GPU"})
 		default:
 			p = c.join(a, assignment)
 		}

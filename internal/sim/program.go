@@ -24,6 +24,9 @@ type Program struct {
 	// ResumeDelay is how long each attempt but the first holds its GPUs before it makes progress.
 	ResumeDelay time.Duration
 
+	// Workload, if set, gives it telemetry and a speed beside others.
+	Workload *Workload
+
 	// WarmUp is how long a replica takes to become ready.
 	WarmUp time.Duration
 
@@ -65,18 +68,43 @@ type process struct {
 	base    time.Duration // the work done by then
 	stopped bool
 	exit    *event.Exit
+
+	gpu     string // its first
+	partner *process
+	speed   float64
+	paces   int // counts the changes of speed, each of which outdates its timers
+}
+
+// done is the work that it has done by a time.
+func (p *process) done(at time.Time) time.Duration {
+	return p.base + scaled(max(0, at.Sub(p.working)), p.speed)
+}
+
+// scaled is exact at full speed, however long the time.
+func scaled(d time.Duration, factor float64) time.Duration {
+	if factor == 1 {
+		return d
+	}
+	return time.Duration(float64(d) * factor)
 }
 
 // join starts a member, and the work once all have started.
 func (c *Cluster) join(a *agent, assignment api.Assignment) *process {
 	id, program := event.Assigned(assignment), c.programs[assignment.Job]
 	if program.current == nil || program.current.id != id {
-		program.current = &process{id: id, program: program, run: Run{Job: id.Job, Start: c.now, Service: assignment.Service}}
+		program.current = &process{id: id, program: program, speed: 1, run: Run{Job: id.Job, Start: c.now, Service: assignment.Service}}
 	}
 	p := program.current
 	p.members = append(p.members, a)
 	for _, uuid := range assignment.GPUs {
 		p.run.GPUs = append(p.run.GPUs, fmt.Sprint(a.node, "/", a.index[uuid]))
+	}
+	if len(assignment.GPUs) > 0 {
+		p.gpu = assignment.GPUs[0]
+	}
+	if host := c.besideOn(a, assignment); host != nil {
+		c.setPartner(host, p)
+		c.setPartner(p, host)
 	}
 	c.report(a, &event.AttemptStarted{OnNode: a.on(), AttemptID: id})
 	if assignment.Service != "" {
@@ -97,6 +125,16 @@ func (c *Cluster) work(p *process) {
 		p.working = c.now.Add(program.ResumeDelay)
 	}
 	program.resumed = true
+	c.schedule(p)
+}
+
+// schedule sets a process's timers for its present speed.
+func (c *Cluster) schedule(p *process) {
+	program := p.program
+	if p.paces++; program.Workload != nil {
+		c.measure(p.members[0], 0)
+		c.measure(p.members[0], p.working.Sub(c.now))
+	}
 	c.whenDone(p, program.Work, func() {
 		p.run.Finished = true
 		c.end(p, event.Exit{Code: program.ExitCode})
@@ -106,8 +144,9 @@ func (c *Cluster) work(p *process) {
 
 // whenDone acts when the process has done that much work, unless it has been stopped.
 func (c *Cluster) whenDone(p *process, work time.Duration, act func()) {
-	c.after(p.working.Sub(c.now)+work-p.base, func() {
-		if !p.stopped {
+	pace := p.paces
+	c.after(p.working.Sub(c.now)+scaled(work-p.base, 1/p.speed), func() {
+		if !p.stopped && p.paces == pace {
 			act()
 		}
 	})
@@ -134,7 +173,7 @@ func (c *Cluster) stop(p *process, notice api.Notice) {
 	p.stopped = true
 	program, done := p.program, p.program.saved
 	if !p.working.IsZero() {
-		done = p.base + max(0, c.now.Sub(p.working))
+		done = p.done(c.now)
 	}
 	killed := program.StopDelay > notice.Grace.Std() || notice.Signal == "SIGKILL"
 	if program.SavesOnNotice && !killed {
@@ -148,6 +187,9 @@ func (c *Cluster) stop(p *process, notice api.Notice) {
 
 func (c *Cluster) end(p *process, exit event.Exit) {
 	p.exit, p.run.End = &exit, c.now
+	if p.partner != nil {
+		c.setPartner(p.partner, nil)
+	}
 	if job := c.state.Job(p.id.Job); job != nil && job.Replica != nil {
 		p.run.Withdrawn = cmp.Or(job.Replica.Withdrawn, c.now)
 	}

@@ -31,6 +31,9 @@ type Attempt struct {
 	Reserved     bool      // it started by a reservation that it had earned
 	Checkpointed time.Time // when it last said that it had saved its work
 	Ended        time.Time // when a member last exited
+
+	Sharing      Sharing
+	FailedBeside api.JobID // the job that shared its GPU when it failed
 }
 
 // Member is an attempt's share of one node.
@@ -183,6 +186,7 @@ func (s *State) endMember(id event.AttemptID, node string, exit event.Exit) {
 	}
 	a.Members[rank].Exit, a.Ended = &exit, s.Time
 	s.account(job, -a.Members[rank].Held, 0)
+	s.uncouple(job, exit)
 	if a.Cause == "" && exit.Cause() != "" {
 		a.Cause, a.Culprit = exit.Cause(), rank
 	}

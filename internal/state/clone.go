@@ -12,6 +12,7 @@ func (s *State) Clone() *State {
 	c.Arrays, c.Unsuccessful = maps.Clone(s.Arrays), slices.Clone(s.Unsuccessful)
 	c.Books = s.Books.clone()
 	c.Windows = slices.Clone(s.Windows)
+	c.Interference = s.Interference.Clone()
 	c.Queue.Hours = slices.Clone(s.Queue.Hours)
 	c.Waiting, c.Running = s.Waiting.clone(), s.Running.clone()
 	c.Nodes = slices.Clone(s.Nodes)

@@ -48,17 +48,19 @@ func (n *Node) Model() string {
 }
 
 // Usable counts the GPUs that are not withheld. One that is withheld under a job counts until the job ends.
-func (n *Node) Usable() int {
-	gpus := len(n.Devices)
-	for _, cordon := range n.Cordons {
-		gpus -= len(cordon.GPUs)
-	}
+func (n *Node) Usable() (gpus int) {
 	for i := range n.Devices {
-		if device := &n.Devices[i]; (device.Withheld != "" || n.Closure(device.UUID) != nil) && n.Holders(device.UUID) == nil {
-			gpus--
+		if n.Counts(&n.Devices[i]) {
+			gpus++
 		}
 	}
-	return max(0, gpus)
+	return gpus
+}
+
+// Counts reports whether a GPU is among those.
+func (n *Node) Counts(device *event.Device) bool {
+	return !slices.ContainsFunc(n.Cordons, func(c Cordon) bool { return slices.Contains(c.GPUs, device.UUID) }) &&
+		(device.Withheld == "" && n.Closure(device.UUID) == nil || n.Holders(device.UUID) != nil)
 }
 
 // Cordoned says why a GPU is withheld, or nothing if it is not.
@@ -99,11 +101,11 @@ func (n *Node) Holders(uuid string) []api.JobID {
 	return jobs
 }
 
-// Free lists the UUIDs of the GPUs that can be given out, in the agent's order.
+// Free lists the UUIDs of the GPUs that can be given out whole, in the agent's order.
 func (n *Node) Free() []string {
 	var free []string
 	for _, device := range n.Devices {
-		if n.TakesWork() && device.Withheld == "" && n.Closure(device.UUID) == nil && n.Holders(device.UUID) == nil {
+		if n.TakesWork() && device.Withheld == "" && device.MIG == nil && n.Closure(device.UUID) == nil && n.Holders(device.UUID) == nil {
 			free = append(free, device.UUID)
 		}
 	}
@@ -197,7 +199,9 @@ func (s *State) allocate(e *event.Allocation) {
 		if indexOf(node.Allocated, id) >= 0 {
 			continue
 		}
-		s.join(node.Name, a, e.Time)
+		if s.join(node.Name, a, e.Time); a.Joins != 0 {
+			s.couple(node, a)
+		}
 		if s.attempting(id) == nil {
 			a.Stop = &kill
 		}

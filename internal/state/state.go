@@ -9,6 +9,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/interference"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -18,17 +19,18 @@ type State struct {
 	Time    time.Time               // of the event at Seq
 	Writers map[event.Writer]uint64 // each writer's last sequence, which fences its next append
 
-	LastRequest uint64
-	LastReplica api.JobID
-	LastJob     api.JobID
-	Config      cluster.Config
-	Pause       api.Pause
-	LastGrant   api.GrantID
-	Grants      []api.Granted // in force or to come, and some that have expired
-	LastWindow  api.WindowID
-	Windows     []Window // by their start
-	Accuracy    api.Accuracy
-	Books       Books
+	LastRequest  uint64
+	LastReplica  api.JobID
+	LastJob      api.JobID
+	Config       cluster.Config
+	Pause        api.Pause
+	LastGrant    api.GrantID
+	Grants       []api.Granted // in force or to come, and some that have expired
+	LastWindow   api.WindowID
+	Windows      []Window // by their start
+	Accuracy     api.Accuracy
+	Interference interference.Model
+	Books        Books
 
 	// Revision counts the events that can change which jobs should start, so the solver can pass over the rest.
 	Revision uint64
@@ -74,7 +76,7 @@ func (s *State) Apply(e event.Event) {
 		s.reassess()
 		return
 	}
-	if s.foldReplica(e) || s.foldFlag(e) || s.foldBooks(e) {
+	if s.foldReplica(e) || s.foldFlag(e) || s.foldBooks(e) || s.foldSharing(e) {
 		return
 	}
 	switch e := e.(type) {

@@ -16,6 +16,7 @@ func (t *Trace) readHelios(rows *table.Table) error {
 		job := Job{
 			ID: row.Filled("job_id"), User: row.Filled("user"), Team: row.Filled("vc"),
 			Name:      cmp.Or(row.Text("name"), row.Text("job_name")),
+			Profile:   row.Text("profile"),
 			GPUs:      row.Count("gpu_num"),
 			Submitted: row.Time("submit_time"),
 			Duration:  seconds(row, "duration", row.Number("duration")),

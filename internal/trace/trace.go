@@ -25,6 +25,8 @@ type Job struct {
 	GPUs                 int
 	Submitted            time.Time
 	Duration             time.Duration
+	// Profile names its workload, for sharing a GPU.
+	Profile string
 	// Failed is set if it ended in any way but success.
 	Failed bool
 	Line   int

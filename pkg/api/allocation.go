@@ -21,6 +21,8 @@ type Assignment struct {
 	GPUs []string `json:"gpus"`
 	// Slice is set when it has only a part of its one GPU.
 	Slice Slice `json:"slice,omitzero"`
+	// Joins is the job that had its GPU already, when the two were made to share it.
+	Joins JobID `json:"joins,omitempty"`
 	// Admitted is the log sequence of the job.admitted or service.applied event that has the command.
 	Admitted uint64 `json:"admitted"`
 	// Service is set when the job is one of its replicas.

@@ -5,6 +5,8 @@
 //
 // It measures the demand on each service, logs a summary of every step, and draws the curve of replicas that should
 // be ready over the next day.
+//
+// Where jobs may share a GPU, it measures each one's counters, and how much two slow each other.
 package forecaster
 
 import (
@@ -15,26 +17,31 @@ import (
 	"github.com/allotproject/allot/internal/predict"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
-	c := &core{}
-	return runner.Run(ctx, env, event.Forecaster, c, c.listen, c.poll)
+	c := newCore()
+	return runner.Run(ctx, env, event.Forecaster, c, c.listen, c.poll, runner.FollowTelemetry)
 }
 
 // NewCore is the service without its I/O.
-func NewCore() runner.Core { return &core{} }
+func NewCore() runner.Core { return newCore() }
+
+func newCore() *core { return &core{gauges: map[api.JobID]*gauge{}} }
 
 type core struct {
 	memory memory
 	feeds  map[string]*feed
+	gauges map[api.JobID]*gauge
 	// deaf is the last time at which this copy could not have heard a sample.
 	deaf time.Time
 }
 
 type memory struct {
 	Runtimes  runtimes
+	Likes     likes
 	Forecasts map[string]*forecast
 }
 
@@ -42,11 +49,16 @@ func (c *core) Memory() any { return &c.memory }
 
 func (c *core) Fold(s *state.State, e event.Event) {
 	c.memory.Runtimes.fold(s, e)
+	c.memory.Likes.fold(s, e)
 	c.foldDemand(s, e)
+	if finished, ok := e.(*event.JobFinished); ok {
+		delete(c.gauges, finished.Job)
+	}
 }
 
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	c.memory.Runtimes.decide(&d, s, now)
+	c.decideSharing(&d, s, now)
 	for _, v := range s.Services {
 		if f := c.feed(v.Name); f != nil && !d.Full() {
 			c.decideDemand(&d, s, v, f, now)

@@ -33,6 +33,10 @@ func conclude(job *state.Job, now time.Time) event.Event {
 		return failed(job, code, fmt.Sprintf("it reached its time limit of %s", job.TimeLimit))
 	case cause == event.Idle:
 		return failed(job, code, attempt.Reclaimed)
+	case cause == event.Failure && attempt.FailedBeside != 0:
+		reason := fmt.Sprintf("%s beside job %d on its GPU, so it runs again alone", describe(culprit, false), attempt.FailedBeside)
+		lost := api.Duration(attempt.Unsaved(now))
+		return &event.JobRequeued{AttemptID: job.AttemptID(), Cause: event.Fault, Reason: reason, Lost: lost, Kept: api.Duration(attempt.Ran(now)) - lost}
 	case cause == event.Failure && job.Retried >= job.Retries:
 		return failed(job, code, describe(culprit, len(attempt.Members) > 1))
 	case cause == event.Fault && job.Faults+1 >= maxFaults:

@@ -17,7 +17,7 @@ type checker struct {
 	t       require.TestingT
 	cluster *sim.Cluster
 
-	holder   map[string]event.AttemptID // by GPU, until the agent reports the exit
+	holders  map[string][]api.Assignment // by GPU, until the agent reports the exit
 	assigned map[share]bool
 	finished map[api.JobID]bool
 }
@@ -28,7 +28,7 @@ type share struct {
 }
 
 func newChecker(t require.TestingT, cluster *sim.Cluster) *checker {
-	return &checker{t: t, cluster: cluster, holder: map[string]event.AttemptID{}, assigned: map[share]bool{}, finished: map[api.JobID]bool{}}
+	return &checker{t: t, cluster: cluster, holders: map[string][]api.Assignment{}, assigned: map[share]bool{}, finished: map[api.JobID]bool{}}
 }
 
 func (c *checker) after(e event.Event) {
@@ -37,14 +37,12 @@ func (c *checker) after(e event.Event) {
 		for _, a := range e.Assignments {
 			if key := (share{event.Assigned(a), e.Node}); !c.assigned[key] {
 				c.assigned[key] = true
-				c.checkStart(a)
+				c.checkStart(e.Node, a)
 			}
 		}
 	case *event.AttemptExited:
 		for _, device := range c.cluster.State().Nodes.Find(e.Node).Devices {
-			if c.holder[device.UUID] == e.AttemptID {
-				delete(c.holder, device.UUID)
-			}
+			c.holders[device.UUID] = slices.DeleteFunc(c.holders[device.UUID], func(a api.Assignment) bool { return event.Assigned(a) == e.AttemptID })
 		}
 	case *event.AttemptDisplaced:
 		c.checkDisplacement(e)
@@ -54,22 +52,51 @@ func (c *checker) after(e event.Event) {
 	}
 }
 
-func (c *checker) checkStart(a api.Assignment) {
+func (c *checker) checkStart(node string, a api.Assignment) {
 	s := c.cluster.State()
-	for _, gpu := range a.GPUs {
-		require.NotContains(c.t, c.holder, gpu, "job %d got a GPU that is held", a.Job)
-		c.holder[gpu] = event.Assigned(a)
+	for _, device := range s.Nodes.Find(node).Devices {
+		if slices.Contains(a.GPUs, device.UUID) {
+			c.holders[device.UUID] = append(c.holders[device.UUID], a)
+			c.checkDevice(device, c.holders[device.UUID])
+		}
 	}
 	job := s.Job(a.Job)
 	require.False(c.t, s.Pause.Paused && job.Replica == nil || job.EarliestStart.After(c.cluster.Now()), "job %d started too early", a.Job)
 	for team := range s.Config.Lineage(job.Team) {
 		if team.Limit != nil {
-			require.LessOrEqual(c.t, c.held(func(j *state.Job) bool { return c.within(j, team.Name) }), *team.Limit, "team %s is over its limit", team.Name)
+			require.LessOrEqual(c.t, c.held(func(j *state.Job) bool { return c.within(j, team.Name) }), event.Wholes(*team.Limit), "team %s is over its limit", team.Name)
 		}
 	}
 	if limit := s.Config.Inherited(job.Team).UserLimit; limit > 0 {
-		require.LessOrEqual(c.t, c.held(func(j *state.Job) bool { return j.Team == job.Team && j.User == job.User }), limit, "%s is over their limit", job.User)
+		require.LessOrEqual(c.t, c.held(func(j *state.Job) bool { return j.Team == job.Team && j.User == job.User }), event.Wholes(limit), "%s is over their limit", job.User)
 	}
+}
+
+// checkDevice wants a GPU to have one holder, a pair that was made on purpose, or slices that add up to no more than it.
+func (c *checker) checkDevice(device event.Device, holders []api.Assignment) {
+	last := holders[len(holders)-1]
+	if last.Slice.Milli == 0 {
+		require.Nil(c.t, device.MIG, "job %d got a GPU in MIG mode", last.Job)
+		paired := len(holders) == 2 && last.Joins == holders[0].Job && event.Held(last) == event.Whole && event.Held(holders[0]) == event.Whole
+		require.True(c.t, len(holders) == 1 || paired && c.cluster.State().Config.Sharing.Enabled, "job %d got a GPU that is held", last.Job)
+		return
+	}
+	var milli event.Milli
+	var memory api.Size
+	taken := 0 // a bit for each of the memory slices
+	for _, a := range holders {
+		milli, memory = milli+event.Held(a), memory+a.Slice.Memory
+		require.Equal(c.t, device.MIG != nil, a.Slice.MIG != "", "job %d is on the wrong kind of GPU", a.Job)
+		if device.MIG != nil {
+			profile := device.MIG.Profile(a.Slice.MIG)
+			mask := (1<<profile.Size - 1) << a.Slice.Start
+			require.Contains(c.t, profile.Starts, a.Slice.Start)
+			require.Zero(c.t, taken&mask, "the instance of job %d overlaps another", a.Job)
+			taken |= mask
+		}
+	}
+	require.LessOrEqual(c.t, milli, event.Whole)
+	require.LessOrEqual(c.t, int(memory), device.MemoryMiB)
 }
 
 func (c *checker) within(job *state.Job, name string) bool {
@@ -81,11 +108,11 @@ func (c *checker) within(job *state.Job, name string) bool {
 	return false
 }
 
-func (c *checker) held(counts func(*state.Job) bool) (gpus int) {
+func (c *checker) held(counts func(*state.Job) bool) (gpus event.Milli) {
 	for _, job := range c.cluster.State().Running {
 		for _, member := range job.Attempt.Members {
 			if member.Exit == nil && counts(job) {
-				gpus += member.GPUs
+				gpus += member.Held
 			}
 		}
 	}
@@ -97,6 +124,9 @@ func (c *checker) checkDisplacement(e *event.AttemptDisplaced) {
 	s := c.cluster.State()
 	victim, beneficiary := s.Running.Find(e.Job), s.Job(e.For)
 	require.True(c.t, victim.Preemptible, "job %d is not preemptible", e.Job)
+	if e.Right == event.Parted || victim.Sliced() && beneficiary.Sliced() {
+		return // nothing is pinned for these
+	}
 	require.NotNil(c.t, beneficiary.Reservation, "job %d was displaced for nothing", e.Job)
 	near := slices.ContainsFunc(beneficiary.Reservation.Parts, func(p event.Part) bool { return slices.Contains(victim.Attempt.Nodes(), p.Node) })
 	for team := range s.Config.Lineage(beneficiary.Team) {

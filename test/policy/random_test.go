@@ -15,6 +15,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/mig"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
@@ -27,7 +28,7 @@ var seeds = flag.Uint64("seeds", 8, "how many random clusters to simulate")
 func TestRandomClusters(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0))}
+			w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0)), divides: seed%2 == 1}
 			w.begin()
 			for range 150 {
 				w.act()
@@ -55,10 +56,12 @@ func TestRandomClusters(t *testing.T) {
 type world struct {
 	*rand.Rand
 	*sim.Cluster
-	t       *testing.T
-	config  cluster.Config
-	checker *checker
-	replica state.State // folded from the events as they would be stored
+	t         *testing.T
+	config    cluster.Config
+	divides   bool // its jobs also take slices and MIG instances, and share GPUs
+	workloads []*sim.Workload
+	checker   *checker
+	replica   state.State // folded from the events as they would be stored
 }
 
 func (w *world) chance(p float64) bool { return w.Float64() < p }
@@ -86,6 +89,9 @@ func (w *world) begin() {
 		}
 		team.Tiers = []api.Tier{1, 2, 3, 4}
 		w.config.Teams = append(w.config.Teams, team)
+	}
+	if w.divides {
+		w.prepareToDivide()
 	}
 	var err error
 	w.Cluster, err = sim.New(w.config, epoch)
@@ -148,7 +154,41 @@ func (w *world) submit(team string) {
 	if w.chance(0.1) {
 		job.Deadline = w.Now().Add(w.span(time.Hour, 24*time.Hour))
 	}
+	if w.divides {
+		w.divide(&job, &program)
+	}
 	_, _ = w.Submit(pick(w, "ada", "bob"), job, program)
+}
+
+func (w *world) prepareToDivide() {
+	w.config.Sharing = cluster.Sharing{Enabled: true, Window: api.Duration(5 * time.Minute)}
+	w.config.Nodes[0].Count, w.config.Nodes[1].MIG = new(1), 2
+	w.config.Teams[1].Limit = pick(w, nil, new(2))
+	for range 5 {
+		counters := api.Counters{Utilization: 10 + w.IntN(70), Memory: pick[api.Size](w, 4<<10, 20<<10, 50<<10)}
+		w.workloads = append(w.workloads, &sim.Workload{Counters: counters, Beside: map[*sim.Workload]float64{}})
+	}
+	for i, a := range w.workloads {
+		for _, b := range w.workloads[i:] {
+			if w.chance(0.9) {
+				a.Beside[b], b.Beside[a] = 0.5+w.Float64()/2, 0.5+w.Float64()/2
+			}
+		}
+	}
+}
+
+func (w *world) divide(job *api.JobSpec, program *sim.Program) {
+	switch roll := w.IntN(10); {
+	case roll < 2:
+		job.GPUs = new(pick(w, 0.1, 0.25, 0.5, 0.7))
+	case roll < 3:
+		job.GPUs, job.GPUSlice = nil, pick[api.Size](w, 10<<10, 30<<10, 60<<10)
+	case roll < 6:
+		job.GPUs, job.MIG = nil, pick(w, mig.Simulated().Profiles...).Name
+	case roll < 9:
+		job.GPUs, program.Workload = nil, pick(w, w.workloads...)
+		job.Counters = pick(w, api.Counters{}, program.Workload.Counters)
+	}
 }
 
 func (w *world) serve(team string) {

@@ -26,6 +26,11 @@ func (o *options) read() (*replay.Setup, error) {
 		return nil, err
 	}
 	setup.Losses = o.losses
+	if o.pairs != "" {
+		if err := setup.Share(o.profiles, o.pairs); err != nil {
+			return nil, err
+		}
+	}
 	if o.history != "" {
 		setup.History, err = trace.Read(o.history)
 	}

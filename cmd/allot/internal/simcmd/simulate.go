@@ -17,6 +17,7 @@ import (
 type options struct {
 	scenario                       string
 	cluster, nodes, trace, history string
+	profiles, pairs                string
 	services, traffic              []string
 	policyNames                    []string
 	losses                         replay.Losses
@@ -63,6 +64,8 @@ A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or 
 	flags.StringVar(&o.nodes, "nodes", "", "the nodes as `NODESxGPUS`, instead of a cluster file's; without teams, guarantees are equal")
 	flags.StringVar(&o.trace, "trace", "", "the `file` of jobs to replay")
 	flags.StringVar(&o.history, "history", "", "a `file` of earlier jobs, for the forecaster to learn runtimes from")
+	flags.StringVar(&o.profiles, "profiles", "", "a `file` with the counters of each workload that the trace's profile column names")
+	flags.StringVar(&o.pairs, "pairs", "", "a `file` with the speeds of two workloads on one GPU; with it, one-GPU jobs may share")
 	flags.StringSliceVar(&o.policyNames, "policy", nil, "the `policies` to compare, with commas between (default fifo,pool,allot; with services, peak,allot)")
 	flags.StringArrayVar(&o.services, "service", nil, "the `file` of an inference service to run beside the jobs; may be repeated")
 	flags.StringArrayVar(&o.traffic, "traffic", nil, "a service's demand, as `NAME=FILE` with the columns time and value; one for each")
@@ -127,6 +130,8 @@ func (o *options) checkReplay() error {
 		return cli.Usagef("missing --trace FILE, or else a scenario")
 	case o.cluster == "" && o.nodes == "":
 		return cli.Usagef("missing --cluster FILE, or else --nodes NODESxGPUS")
+	case o.pairs != "" && o.profiles == "":
+		return cli.Usagef("--pairs needs --profiles FILE, with each workload's counters")
 	case len(o.policies) == 0:
 		return cli.Usagef("--policy is empty; name one, or leave it out for all")
 	case o.runs != "" && len(o.policies) > 1 && !slices.Contains(o.policies, replay.Allot):

@@ -1,0 +1,147 @@
+package policy
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/interference"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+const (
+	// memoryMargin is the share of a GPU's memory that a pair must leave free, since a job's peak may be yet to come.
+	memoryMargin = 0.1
+	// doubt is taken off the predicted speeds of a pair whose like has not been seen.
+	doubt = 30
+	// maxGuests bounds the waiting jobs for which one round looks for a partner.
+	maxGuests = 256
+)
+
+// Sharer reports whether a job is of the kind that may share a GPU. Work that somebody waits on, or that has a deadline, may not.
+func Sharer(t *event.Terms) bool {
+	return t.GPUs == 1 && !t.Sliced() && !t.Alone && !t.Exclusive && t.Tier != api.Production && t.Kind != api.Interactive && t.Deadline.IsZero()
+}
+
+// Floor is the least speed that each of a pair must keep. It rises toward full speed as either team's assurance falls.
+func Floor(s *state.State, a, b *state.Job, now time.Time) int {
+	floor := s.Config.Sharing.OrDefaults().Floor
+	assurance := min(s.Teams[a.Team].Assurance(now), s.Teams[b.Team].Assurance(now))
+	return int(math.Round(interference.Full * (floor + (1-floor)*(1-assurance))))
+}
+
+// mayShare also needs a job's counters, and room in its time limit for running at the floor.
+func (r *Round) mayShare(job *state.Job) bool {
+	slowed := float64(remainingAtWorst(job, r.now)) / r.state.Config.Sharing.OrDefaults().Floor
+	return Sharer(&job.Terms) && job.Counters.Memory > 0 && (job.TimeLimit == 0 || float64(job.TimeLimit.Std()-job.Worked(r.now)) >= slowed)
+}
+
+// host is a running job that could take another on its GPU.
+type host struct {
+	*holder
+	gpu *split
+}
+
+// pair starts the one-GPU jobs that only a lack of GPUs keeps waiting, each beside the job with which it does best.
+func (r *Round) pair() {
+	if !r.state.Config.Sharing.Enabled {
+		return
+	}
+	hosts, guests := r.hosts(), 0
+	for _, c := range r.queue {
+		if len(hosts) == 0 || guests == maxGuests {
+			return
+		}
+		if !r.wantsSeat(c) {
+			continue
+		}
+		guests++
+		task := r.task(c.Job, r.now.Add(r.mayStay(c.Job)))
+		for _, h := range r.matches(c, &task, hosts) {
+			if at := (seat{split: h.gpu, joins: h.ID}); r.sit(c, at, task) {
+				c.seat, hosts = &at, slices.DeleteFunc(hosts, func(other host) bool { return other == h })
+				r.start(c, planner.Placement{Parts: []planner.Part{part(at.node, 0)}})
+				r.moveIn(c.Job, c.placement.Parts)
+				r.tasks[c.Task.Array]++
+				break
+			}
+		}
+	}
+}
+
+func (r *Round) wantsSeat(c *candidate) bool {
+	lacksGPUs := c.reason == api.WaitCapacity || c.reason == api.WaitReservation || c.reason == api.WaitReserved
+	return lacksGPUs && c.Preemptible && r.mayShare(c.Job) && (c.Task.Throttle == 0 || r.tasks[c.Task.Array] < c.Task.Throttle)
+}
+
+func (r *Round) hosts() (hosts []host) {
+	for i, job := range r.state.Running {
+		h, hold := &r.holders[i], r.problem.Holds[i]
+		if h.gpus != 1 || r.splitOf[i] != nil || len(hold.Parts) != 1 || job.CancelledBy != "" || !r.mayShare(job) {
+			continue
+		}
+		n := hold.Parts[0].Node
+		if device := DeviceOf(r.nodes[n], job); device != nil && r.nodes[n].Cordoned(device.UUID) == "" && r.nodes[n].TakesWork() {
+			hosts = append(hosts, host{h, &split{node: n, device: *device, end: hold.End}})
+		}
+	}
+	return hosts
+}
+
+// DeviceOf is the GPU that a one-GPU job holds on a node, or nil.
+func DeviceOf(node *state.Node, job *state.Job) *event.Device {
+	for _, held := range node.Holds {
+		if event.Assigned(held) != job.AttemptID() || len(held.GPUs) != 1 {
+			continue
+		}
+		if i := slices.IndexFunc(node.Devices, func(d event.Device) bool { return d.UUID == held.GPUs[0] }); i >= 0 {
+			return &node.Devices[i]
+		}
+	}
+	return nil
+}
+
+// matches lists the hosts that a job may join, by how much the two would get done.
+func (r *Round) matches(c *candidate, task *planner.Job, hosts []host) (matches []host) {
+	output := map[*holder]int{}
+	for _, h := range hosts {
+		if c.owner && !h.borrowing() || !fitTogether(c.Job, h.Job, &h.gpu.device, memoryMargin) ||
+			!suits(c.Job, h.gpu.device.Model) || !permits(task, []planner.Part{part(h.gpu.node, 0)}) {
+			continue
+		}
+		if a, b := r.predict(c.Job, h.Job), r.predict(h.Job, c.Job); min(a, b) >= Floor(r.state, c.Job, h.Job, r.now) {
+			matches, output[h.holder] = append(matches, h), a+b
+		}
+	}
+	slices.SortStableFunc(matches, func(a, b host) int { return cmp.Compare(output[b.holder], output[a.holder]) })
+	return matches
+}
+
+func fitTogether(a, b *state.Job, device *event.Device, margin float64) bool {
+	return float64(a.Counters.Memory+b.Counters.Memory) <= (1-margin)*float64(device.MemoryMiB)
+}
+
+func (r *Round) predict(job, other *state.Job) int {
+	speed, seen := r.state.Interference.Speed(job.Counters, other.Counters)
+	if !seen {
+		return speed - doubt
+	}
+	return speed
+}
+
+func (r *Round) explainSharing(why *explanation, c *candidate) {
+	switch {
+	case !r.state.Config.Sharing.Enabled || !Sharer(&c.Terms):
+	case c.Counters.Memory == 0:
+		why.fact("it cannot share a GPU, since neither it nor its like has been measured")
+		why.advise(`declare its "counters", so that it can share a GPU`)
+	case !r.mayShare(c.Job):
+		why.fact("it cannot share a GPU, since it could then overrun its time limit")
+	default:
+		why.fact("no running job could share a GPU with it, in memory and at %.0f%% of their speed", 100*r.state.Config.Sharing.OrDefaults().Floor)
+	}
+}

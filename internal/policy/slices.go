@@ -1,0 +1,156 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/mig"
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// placeSlice finds a part of a GPU, in the way that disturbs least: beside other slices, so that whole GPUs stay whole;
+// on a free GPU; in place of other slices; or on a GPU that is cleared for it.
+func (r *Round) placeSlice(c *candidate, claim claim, task planner.Job) planner.Placement {
+	if task.Nodes = r.withinLimits(c, task.Nodes); len(task.Nodes) == 0 && c.limit != nil {
+		c.reason = api.WaitLimit
+		return planner.Placement{}
+	}
+	c.limit = nil
+	for _, at := range r.seatsFor(c, task.Nodes, func(sp *split) []tenant { return sp.tenants }) {
+		if !c.EarliestStart.After(r.now) && r.sit(c, at, task) {
+			c.seat = &at
+			return planner.Placement{Parts: []planner.Part{part(at.node, 0)}}
+		}
+	}
+	if c.Slice.MIG != "" {
+		return r.clearInstance(c, claim, task)
+	}
+	at := r.placeAsReserved(c, claim, task)
+	if soon := task; !at.Placed() {
+		if claim.guarantor != nil {
+			soon.Victims = r.leaving
+		}
+		at = r.pass.Place(&soon)
+	}
+	if !at.Placed() && !r.evict(c, claim, task) {
+		at = r.placeDisplacing(claim, task)
+	}
+	if at.Placed() {
+		node := r.nodes[at.Parts[0].Node]
+		r.charge(c, event.Milli(sliceOf(c.Slice, leastMemory(node)).Milli), node.Model())
+	}
+	return at
+}
+
+// withinLimits keeps the nodes on which a slice is within its job's limits, and notes one that is in its way.
+func (r *Round) withinLimits(c *candidate, nodes []int) []int {
+	over := func(n int) bool {
+		amount := c.Amount()
+		if c.Slice.MIG == "" {
+			amount = event.Milli(sliceOf(c.Slice, leastMemory(r.nodes[n])).Milli)
+		}
+		l := r.limitOver(c, amount, r.nodes[n].Model())
+		c.limit = cmp.Or(l, c.limit)
+		return l != nil
+	}
+	if len(r.limits.of(c.Job, c.team)) == 0 || !slices.ContainsFunc(nodes, over) {
+		return nodes
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), over)
+}
+
+// leastMemory is that of the node's GPUs that can be sliced, since any of them may be named in the end.
+func leastMemory(node *state.Node) (mib int) {
+	for _, device := range node.Devices {
+		if device.MIG == nil && (mib == 0 || device.MemoryMiB < mib) {
+			mib = device.MemoryMiB
+		}
+	}
+	return mib
+}
+
+// seatsFor lists where a slice would fit if each split had those tenants, the tightest fit first.
+func (r *Round) seatsFor(c *candidate, nodes []int, tenants func(*split) []tenant) []seat {
+	var seats []seat
+	slack := map[*split]int{}
+	for _, sp := range r.splits {
+		if !r.admits(sp, c, nodes) {
+			continue
+		}
+		if slice, left, fits := sp.fit(c.Slice, tenants(sp)); fits {
+			seats, slack[sp] = append(seats, seat{split: sp, slice: slice}), left
+		}
+	}
+	slices.SortStableFunc(seats, func(a, b seat) int { return slack[a.split] - slack[b.split] })
+	return seats
+}
+
+func (r *Round) admits(sp *split, c *candidate, nodes []int) bool {
+	_, permitted := slices.BinarySearch(nodes, sp.node)
+	return permitted && !sp.closed && suits(c.Job, r.nodes[sp.node].Model())
+}
+
+// fit finds room beside some tenants. Neither the shares nor the memory of a GPU are ever overcommitted.
+// The slack ranks fits: lower is tighter.
+func (sp *split) fit(asked api.Slice, tenants []tenant) (slice api.Slice, slack int, fits bool) {
+	milli, memory, instances := int(event.Whole), api.Size(sp.device.MemoryMiB), []mig.Instance(nil)
+	for _, t := range tenants {
+		if t.slice.Milli == 0 {
+			return slice, 0, false
+		}
+		milli, memory = milli-t.slice.Milli, memory-t.slice.Memory
+		instances = append(instances, mig.Instance{Profile: t.slice.MIG, Start: t.slice.Start})
+	}
+	layout := sp.device.MIG
+	if layout == nil {
+		slice = sliceOf(asked, sp.device.MemoryMiB)
+		return slice, milli - slice.Milli, asked.MIG == "" && slice.Milli <= milli && slice.Memory <= memory
+	}
+	at, loss, fits := layout.Choose(asked.MIG, instances)
+	slice = api.Slice{Milli: layout.Milli(at.Profile), Memory: api.Size(layout.Profile(at.Profile).MemoryMiB), MIG: at.Profile, Start: at.Start}
+	return slice, loss*int(event.Whole) + milli, fits
+}
+
+// sit takes a seat, unless the node lacks the CPUs or memory, or the job would keep the GPU from one that it is promised to.
+func (r *Round) sit(c *candidate, at seat, task planner.Job) bool {
+	from, amount, model := at.end, cmp.Or(event.Milli(at.slice.Milli), event.Whole), r.nodes[at.node].Model()
+	if at.device.MIG != nil {
+		from = task.Steps
+	}
+	if r.limitOver(c, amount, model) != nil || !r.pass.Join(&task, at.node, from) {
+		return false
+	}
+	r.charge(c, amount, model)
+	at.tenants, at.end = append(at.tenants, tenant{slice: at.slice, running: noHold}), max(at.end, task.Steps)
+	return true
+}
+
+// open makes a split of the free GPU on which a slice starts.
+func (r *Round) open(c *candidate, node int) {
+	sp := &split{node: node, device: event.Device{MemoryMiB: leastMemory(r.nodes[node])}, hold: noHold, end: r.line.before(r.now.Add(r.mayStay(c.Job)))}
+	c.seat = &seat{split: sp, slice: sliceOf(c.Slice, sp.device.MemoryMiB)}
+	sp.tenants, r.splits = []tenant{{slice: c.seat.slice, running: noHold}}, append(r.splits, sp)
+}
+
+// clearInstance makes way for a MIG instance. A job that may displace nobody and has waited too long keeps
+// newcomers off the emptiest GPU that could hold it, or small instances would keep a large one waiting for ever.
+func (r *Round) clearInstance(c *candidate, claim claim, task planner.Job) planner.Placement {
+	possible := r.seatsFor(c, task.Nodes, func(*split) []tenant { return nil })
+	switch {
+	case len(task.Nodes) == 0:
+		return planner.Placement{Obstacle: planner.NoNode}
+	case r.evict(c, claim, task):
+		return planner.Placement{}
+	case len(possible) > 0 && r.overdueInstance(c):
+		slices.MinFunc(possible, func(a, b seat) int { return len(a.tenants) - len(b.tenants) }).closed = true
+	}
+	c.reason = api.WaitCapacity
+	return planner.Placement{}
+}
+
+func (r *Round) overdueInstance(c *candidate) bool {
+	return c.Slice.MIG != "" && c.Tier != api.Opportunistic && waited(c.Job, r.now) >= r.patience(c)
+}
