@@ -106,7 +106,11 @@ func (g *grid) addNode(node *state.Node) {
 			g.limits.noteStopping(g.problem.Holds[i].Groups, gpus, node.Model())
 		}
 	}
+	size := len(node.Devices)
 	for _, sp := range splits {
+		if sp.device.MIG != nil {
+			size--
+		}
 		switch stays := g.addSplit(sp, node.Model()); {
 		case usable == 0 || !node.Counts(&sp.device):
 		case sp.device.MIG != nil:
@@ -119,8 +123,8 @@ func (g *grid) addNode(node *state.Node) {
 	}
 	g.nodes, g.free, g.stopping = append(g.nodes, node), append(g.free, free), append(g.stopping, stopping)
 	g.problem.Nodes = append(g.problem.Nodes, planner.Node{
-		Resources: planner.Resources{GPUs: len(node.Devices), MilliCPUs: 1000 * node.CPUs, MemoryMiB: int(node.Memory)},
-		Withheld:  len(node.Devices) - usable,
+		Resources: planner.Resources{GPUs: size, MilliCPUs: 1000 * node.CPUs, MemoryMiB: int(node.Memory)},
+		Withheld:  size - usable,
 		Model:     node.Model(), Fabric: node.Fabric,
 	})
 }

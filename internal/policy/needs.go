@@ -36,7 +36,12 @@ func meets(node *state.Node, terms *event.Terms) bool {
 	if terms.Sliced() && !supplies(node, terms.Slice) {
 		return false
 	}
-	return terms.Scratch <= node.Scratch && (!terms.Exclusive || len(node.Devices) > 0 && terms.GPUs%len(node.Devices) == 0)
+	return terms.Scratch <= node.Scratch && (!terms.Exclusive || allWhole(node) && terms.GPUs%len(node.Devices) == 0)
+}
+
+// allWhole reports whether a job could have all of a node, which it cannot if any GPU is in MIG mode.
+func allWhole(node *state.Node) bool {
+	return len(node.Devices) > 0 && !slices.ContainsFunc(node.Devices, func(d event.Device) bool { return d.MIG != nil })
 }
 
 func supplies(node *state.Node, slice api.Slice) bool {
@@ -52,7 +57,7 @@ func wholeNodes(s *state.State, terms event.Terms) (int, error) {
 	terms.Exclusive = false
 	for _, node := range s.Nodes {
 		size := len(node.Devices)
-		if node.Present() && meets(node, &terms) && allows(terms.GPUModels, node.Model()) && (best < want && size > best || size >= want && size < best) {
+		if node.Present() && allWhole(node) && meets(node, &terms) && allows(terms.GPUModels, node.Model()) && (best < want && size > best || size >= want && size < best) {
 			best = size
 		}
 	}

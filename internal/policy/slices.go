@@ -140,7 +140,7 @@ func (r *Round) open(c *candidate, node int) {
 func (r *Round) clearInstance(c *candidate, claim claim, task planner.Job) planner.Placement {
 	possible := r.seatsFor(c, task.Nodes, func(*split) []tenant { return nil })
 	switch {
-	case len(task.Nodes) == 0:
+	case !slices.ContainsFunc(task.Nodes, func(n int) bool { return suits(c.Job, r.nodes[n].Model()) }):
 		return planner.Placement{Obstacle: planner.NoNode}
 	case r.evict(c, claim, task):
 		return planner.Placement{}

@@ -84,7 +84,7 @@ func needsOf(job *state.Job) string {
 	case slice.MIG != "":
 		text = "a MIG instance of " + slice.MIG
 	case slice.Memory > 0:
-		text = fmt.Sprintf("%s of one %s", slice.Memory, strings.TrimPrefix(text, "1 "))
+		text = fmt.Sprintf("%s of the memory of one %s", slice.Memory, strings.TrimSuffix(text[2:], "(s)"))
 	case slice.Milli > 0:
 		text = job.Amount().String() + strings.TrimPrefix(text, "1")
 	}

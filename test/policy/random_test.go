@@ -163,7 +163,7 @@ func (w *world) submit(team string) {
 func (w *world) prepareToDivide() {
 	w.config.Sharing = cluster.Sharing{Enabled: true, Window: api.Duration(5 * time.Minute)}
 	w.config.Nodes[0].Count, w.config.Nodes[1].MIG = new(1), 2
-	w.config.Teams[1].Limit = pick(w, nil, new(2))
+	w.config.Teams[1].Quota, w.config.Teams[1].Models = cluster.Quota{Guaranteed: w.IntN(3), Limit: new(2)}, nil
 	for range 5 {
 		counters := api.Counters{Utilization: 10 + w.IntN(70), Memory: pick[api.Size](w, 4<<10, 20<<10, 50<<10)}
 		w.workloads = append(w.workloads, &sim.Workload{Counters: counters, Beside: map[*sim.Workload]float64{}})
