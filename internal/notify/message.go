@@ -16,6 +16,7 @@ import (
 // Kinds are the events that [Watches.Message] knows. Another source of warnings needs a place here and a case there.
 var Kinds = []reflect.Type{
 	reflect.TypeFor[event.JobAdmitted](), reflect.TypeFor[event.AttemptStopping](), reflect.TypeFor[event.JobFinished](),
+	reflect.TypeFor[event.AttemptFlagged](),
 }
 
 // Message is plain text for a job's channel and address. No line holds a control character.
@@ -31,6 +32,10 @@ func (watches Watches) Message(e event.Event) *Message {
 	case *event.JobAdmitted:
 		if w := watches.find(e.Job); w != nil && len(e.Warnings) > 0 {
 			return w.message(policy.OnWarning, w.title()+" has a warning", e.Warnings...)
+		}
+	case *event.AttemptFlagged:
+		if w := watches.find(e.Job); w != nil && (w.tasks() == 1 || w.FirstFlags[e.Kind] == e.Seq) {
+			return w.flag(e)
 		}
 	case *event.AttemptStopping:
 		if w := watches.find(e.Job); w != nil && (w.tasks() == 1 || w.FirstNotice == e.Seq) {
@@ -58,6 +63,16 @@ var causes = map[event.Cause]string{
 	event.Failure:     "its command failed on one of its nodes",
 	event.Fault:       "one of its nodes had a fault",
 	event.Interrupted: "one of its nodes is shutting down",
+	event.Idle:        "it left its GPUs idle",
+	event.Drained:     "one of its nodes is being drained",
+}
+
+func (w *Watch) flag(e *event.AttemptFlagged) *Message {
+	lines := []string{fmt.Sprintf("Job %d: %s.", e.Job, e.Text)}
+	if w.tasks() > 1 {
+		lines = append(lines, "No further warnings of this kind to this array are reported.")
+	}
+	return w.message(policy.OnWarning, w.title()+" has a warning", lines...)
 }
 
 func (w *Watch) notice(e *event.AttemptStopping) *Message {

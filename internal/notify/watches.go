@@ -21,8 +21,9 @@ type Watch struct {
 	api.Notify
 
 	Succeeded, Failed, Cancelled int
-	// FirstNotice and End are log sequences.
+	// These are log sequences.
 	FirstNotice, End uint64
+	FirstFlags       map[api.FlagKind]uint64 `json:",omitempty"`
 }
 
 func (w *Watch) tasks() int { return int(w.Last-w.First) + 1 }
@@ -45,6 +46,13 @@ func (watches *Watches) Fold(s *state.State, e event.Event) {
 	case *event.AttemptStopping:
 		if w := watches.find(e.Job); w != nil && w.FirstNotice == 0 {
 			w.FirstNotice = e.Seq
+		}
+	case *event.AttemptFlagged:
+		if w := watches.find(e.Job); w != nil && w.FirstFlags[e.Kind] == 0 {
+			if w.FirstFlags == nil {
+				w.FirstFlags = map[api.FlagKind]uint64{}
+			}
+			w.FirstFlags[e.Kind] = e.Seq
 		}
 	case *event.JobFinished:
 		if w := watches.find(e.Job); w != nil && s.Job(e.Job) != nil {

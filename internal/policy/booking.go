@@ -93,6 +93,7 @@ func NewBooking(s *state.State, now time.Time) *Booking {
 		g.problem.Services, b.services, b.until = append(g.problem.Services, service), append(b.services, v.Name), append(b.until, until)
 		current.places[v.Name] = v.Places
 	}
+	g.addWindows(0)
 	b.Problem, b.nodes = g.finish(), g.nodeNames()
 	b.Current = b.plan(current)
 	return b

@@ -24,7 +24,9 @@ func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
 	}
 	scheduler := Scheduler{hasty: true}
 	for work := 0; work < estimateWork; work += 100 + len(s.Running) + len(s.Waiting) {
-		next := f.endAttempts()
+		upkeep, wake := Upkeep(s, f.now)
+		f.apply(upkeep...)
+		next := sooner(f.endAttempts(), wake, f.now)
 		if s.Waiting.Find(id) == nil {
 			return time.Time{}
 		}
@@ -33,7 +35,7 @@ func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
 		if s.Running.Find(id) != nil {
 			return f.now
 		}
-		if len(outcome.Events) > 0 {
+		if len(outcome.Events)+len(upkeep) > 0 {
 			continue
 		}
 		if f.now = sooner(next, outcome.Wake, f.now); f.now.IsZero() {
@@ -76,7 +78,7 @@ func (f *future) endAttempts() (next time.Time) {
 		for _, member := range attempt.Members {
 			events = append(events, &event.AttemptExited{OnNode: event.OnNode{Node: member.Node}, AttemptID: id})
 		}
-		if attempt.Displacement == nil || job.Replica != nil {
+		if attempt.Displacement == nil && attempt.Cause != event.Drained || job.Replica != nil {
 			events = append(events, &event.JobFinished{AttemptID: id})
 			continue
 		}

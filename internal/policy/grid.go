@@ -81,6 +81,7 @@ func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid 
 			g.addNode(node)
 		}
 	}
+	g.reopen()
 	return g
 }
 

@@ -46,6 +46,7 @@ func NewOutlook(s *state.State, now time.Time) *Outlook {
 		task.Earliest, task.Latest = g.line.at(c.EarliestStart), len(g.line)-1
 		g.problem.Jobs, o.jobs = append(g.problem.Jobs, task), append(o.jobs, c.ID)
 	}
+	g.addWindows(0)
 	o.problem, o.nodes = g.finish(), g.nodeNames()
 	return o
 }
@@ -59,7 +60,7 @@ func (o *Outlook) Plan() api.Plan {
 	for _, at := range o.line {
 		plan.Steps = append(plan.Steps, api.PlanStep{Step: Step(at), Time: at})
 	}
-	for i, hold := range o.problem.Holds {
+	for i, hold := range o.problem.Holds[:len(o.holders)] { // the rest are maintenance windows
 		o.draw(&plan, o.holders[i], hold.Start, hold.End-hold.Start, hold.Parts)
 	}
 	for i, at := range planner.Solve(&o.problem, planner.Options{}).Jobs {

@@ -78,7 +78,7 @@ func (r *Round) reserveOverdue() []event.Event {
 
 // held is a job that is kept waiting by something other than a lack of GPUs.
 func (c *candidate) held() bool {
-	return !slices.Contains([]api.WaitReason{api.WaitCapacity, api.WaitResources, api.WaitFragmentation, api.WaitReservation, api.WaitReserved, api.WaitLimit}, c.reason)
+	return !slices.Contains([]api.WaitReason{api.WaitCapacity, api.WaitResources, api.WaitFragmentation, api.WaitReservation, api.WaitReserved, api.WaitLimit, api.WaitMaintenance}, c.reason)
 }
 
 func (r *Round) starving(c *candidate) bool {
@@ -98,6 +98,7 @@ func (r *Round) reserve(c *candidate) []event.Event {
 	})
 	g.addReservations(func(job *state.Job) bool { return job != c.Job })
 	g.addPlaces()
+	g.addWindows(len(r.windowsBefore(c.Job)))
 	task := g.task(c.Job, r.now.Add(expected(c.Job, r.now)))
 	task.Earliest, task.Latest = 1, len(line)-1
 

@@ -17,6 +17,8 @@ const agingPeriod = 12 * time.Hour
 // candidate is a waiting job in a round.
 type candidate struct {
 	*state.Job
+	window *state.Window // that keeps it waiting
+
 	team      *team
 	remaining time.Duration
 	// turn orders the queue. It is the GPU-hours that its team will have been served once the job is done,

@@ -12,8 +12,10 @@ import (
 // block names the binding reason for which the planner could not place a job.
 func (r *Round) block(c *candidate, at planner.Placement) {
 	_, reserved := r.reservations[c.ID]
-	switch {
+	switch c.window = r.windowInWay(c.Job, at.Obstacle); {
 	case c.reason != "": // it was only tried ahead of its time
+	case c.window != nil:
+		c.reason = api.WaitMaintenance
 	case at.Obstacle == planner.NoNode && r.crowdedOut(c.Job):
 		c.reason = api.WaitResources
 	case at.Obstacle == planner.NoNode:

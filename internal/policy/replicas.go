@@ -69,6 +69,7 @@ func (sc *scaling) steer(v *state.Service) {
 		target = v.Proven.Number
 	}
 	replicas := slices.DeleteFunc(active(sc.state, v), func(job *state.Job) bool { return sc.discard(v, job, target) })
+	replicas = sc.relieve(replicas, needed)
 	slices.SortStableFunc(replicas, func(a, b *state.Job) int { return expendability(b, a, target) })
 
 	spare := sc.rollOut(v, &replicas, needed, target)

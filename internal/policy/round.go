@@ -26,6 +26,8 @@ type Round struct {
 	victimLists map[claim][]int
 	fruitless   int
 
+	narrowed map[narrowing][]int // nodes
+
 	tasks  map[api.JobID]int // that have GPUs, by array
 	starts []*candidate
 	events []event.Event // other than allocations

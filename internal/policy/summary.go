@@ -46,6 +46,8 @@ func (r *Round) summary(c *candidate) string {
 		return fmt.Sprintf("it is not preemptible, and team %s's guarantee has no room for it", c.Team)
 	case api.WaitReclaiming:
 		return "GPUs are being reclaimed for it"
+	case api.WaitMaintenance:
+		return r.summarizeWindow(c.window)
 	case api.WaitReserved:
 		return "it has a reservation " + r.when(c.Reservation.Start)
 	case api.WaitReservation:

@@ -16,6 +16,12 @@ type Window struct {
 	Begun bool
 }
 
+// Covers reports whether a node is among the window's, which are in order.
+func (w *Window) Covers(node string) bool {
+	_, found := slices.BinarySearchFunc(w.Nodes, node, CompareNames)
+	return found
+}
+
 // TakesWork reports whether the node may get new work, with GPUs or without. Some of its GPUs may be withheld even so.
 func (n *Node) TakesWork() bool {
 	return n.State == api.NodeReady && n.Unhealthy == "" && n.Closure("") == nil
@@ -80,8 +86,7 @@ func (s *State) foldClosure(e event.Event) bool {
 			node.close(api.Closure{Since: e.Time, Reason: e.Reason})
 		}
 	case *event.MaintenanceScheduled:
-		s.LastWindow, s.Windows = e.ID, append(s.Windows, Window{Window: e.Window, By: e.User})
-		slices.SortStableFunc(s.Windows, func(a, b Window) int { return a.From.Compare(b.From) })
+		s.addWindow(Window{Window: e.Window, By: e.User})
 	case *event.MaintenanceBegan:
 		s.beginWindow(e.Window)
 	case *event.MaintenanceEnded:
@@ -107,6 +112,17 @@ func (s *State) applyCordon(e *event.NodeCordoned) {
 	}
 	if e.Action != api.ActionUncordon {
 		node.close(closure)
+	}
+}
+
+// addWindow voids what overdue jobs were promised on its nodes. The solver reserves for them again, around it.
+func (s *State) addWindow(w Window) {
+	s.LastWindow, s.Windows = w.ID, append(s.Windows, w)
+	slices.SortStableFunc(s.Windows, func(a, b Window) int { return a.From.Compare(b.From) })
+	for _, job := range s.Waiting {
+		if r := job.Reservation; r != nil && r.Purpose == event.Overdue && slices.ContainsFunc(r.Parts, func(p event.Part) bool { return w.Covers(p.Node) }) {
+			job.Reservation = nil
+		}
 	}
 }
 

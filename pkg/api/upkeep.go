@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Flag is something that reclamation has noticed about a running job.
 type Flag struct {
@@ -77,6 +81,22 @@ type Window struct {
 	From   time.Time `json:"from,omitzero"`
 	Until  time.Time `json:"until,omitzero"`
 	Reason string    `json:"reason,omitempty"`
+}
+
+// WindowsOf gathers the nodes' windows, each with its nodes, by their start.
+func WindowsOf(nodes []Node) []Window {
+	windows := []Window{}
+	for _, node := range nodes {
+		for _, w := range node.Windows {
+			i := slices.IndexFunc(windows, func(known Window) bool { return known.ID == w.ID })
+			if i < 0 {
+				i, windows = len(windows), append(windows, w)
+			}
+			windows[i].Nodes = append(windows[i].Nodes, node.Name)
+		}
+	}
+	slices.SortFunc(windows, func(a, b Window) int { return cmp.Or(a.From.Compare(b.From), cmp.Compare(a.ID, b.ID)) })
+	return windows
 }
 
 // Maintenance asks for one of two things: a new window, or the end of one that is open or to come.

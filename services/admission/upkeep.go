@@ -61,7 +61,7 @@ func checkCordoned(node *state.Node, uuid string) error {
 	case slices.ContainsFunc(node.Closures, func(c api.Closure) bool { return c.GPU == uuid && c.Window == 0 }):
 		return nil
 	case closure != nil && closure.Window != 0:
-		return fmt.Errorf(`%s is in a maintenance window; "allot node cancel %d" ends that`, what, closure.Window)
+		return fmt.Errorf(`%s is in a maintenance window; "allot node cancel-window %d" ends that`, what, closure.Window)
 	case closure != nil:
 		return fmt.Errorf("all of %s is cordoned; uncordon the node", node.Name)
 	case withheld != "":

@@ -120,6 +120,8 @@ func (h *history) remember(e event.Answerer) {
 		a.Outcome = api.Outcome{Job: e.Job, Warnings: e.Warnings}
 	case *event.Granted:
 		a.Outcome.Grant = e.ID
+	case *event.MaintenanceScheduled:
+		a.Outcome.Window = e.ID
 	case *event.JobDuplicate:
 		a.Outcome = api.Outcome{Job: e.Job, Duplicate: true}
 	case *event.JobCancelling:
@@ -140,6 +142,7 @@ func showAttempt(view *api.Job, job *state.Job) {
 	showTerms(view, job.Terms)
 	view.Preemptions, view.WorkLost = job.Displacements, api.Duration(job.Lost)
 	view.Progress, view.Runtime = float64(job.Permille)/1000, job.Runtime
+	view.Extended, view.SparedUntil = job.Extended, job.SparedUntil
 	if attempt := job.Attempt; attempt != nil {
 		if !attempt.Checkpointed.IsZero() {
 			view.Checkpointed = attempt.Checkpointed

@@ -67,10 +67,13 @@ func (v viewer) show(past *record) api.Job {
 		view.Reason = v.summaries()[job.ID]
 	case job.Attempt.Cause == event.Displaced:
 		view.Reason = policy.Rights[job.Attempt.Displacement.Right]
+	case job.Attempt.Reclaimed != "":
+		view.Reason = job.Attempt.Reclaimed
 	case view.State == api.Stopping:
 		view.Reason = stopReasons[job.Attempt.Cause]
 	default:
 		view.Borrowing = v.standing().Borrowing(job.ID)
+		view.Flags = job.Attempt.Flags
 	}
 	return view
 }

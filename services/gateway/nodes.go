@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -27,8 +28,10 @@ func (g *gateway) nodes(ctx context.Context, _ string, request api.NodesRequest)
 			if page.More = size > pageBytes; page.More {
 				return
 			}
-			page.Nodes = append(page.Nodes, showNode(node, telemetry[node.Name]))
-			size += 300 * (1 + len(node.Devices) + len(node.Labels))
+			view := showNode(node, telemetry[node.Name])
+			view.Windows = windowsOf(s, node.Name)
+			page.Nodes = append(page.Nodes, view)
+			size += 300*(1+len(node.Devices)+len(node.Labels)+len(view.Windows)+len(view.Closures)) + 30*len(node.Holds)
 		}
 	})
 	return page, nil
@@ -59,12 +62,40 @@ func showNode(node *state.Node, telemetry eventlog.Telemetry) api.Node {
 	if node.State != api.NodeReady && node.State != api.NodeObserved {
 		telemetry = eventlog.Telemetry{}
 	}
-	view.Sampled = telemetry.Time
+	view.Sampled, view.Closures = telemetry.Time, node.Closures
+	for _, hold := range node.Holds {
+		view.Jobs = append(view.Jobs, hold.Job)
+	}
 	for _, device := range node.Devices {
-		view.GPUs = append(view.GPUs, api.GPU{
+		gpu := api.GPU{
 			UUID: device.UUID, Model: device.Model, MemoryMiB: device.MemoryMiB, Clique: device.Clique,
 			Jobs: node.Holders(device.UUID), Cordoned: node.Cordoned(device.UUID), GPUUsage: telemetry.GPUs[device.UUID],
-		})
+			Held: givenOut(node, device.UUID).GPUs(),
+		}
+		if device.MIG != nil {
+			gpu.MIG = device.MIG.Offers()
+		}
+		view.GPUs = append(view.GPUs, gpu)
 	}
 	return view
+}
+
+// givenOut is at most the whole GPU, even where two jobs share it and each counts as a whole.
+func givenOut(node *state.Node, uuid string) (held event.Milli) {
+	for _, hold := range node.Holds {
+		if slices.Contains(hold.GPUs, uuid) {
+			held += event.Held(hold)
+		}
+	}
+	return min(held, event.Whole)
+}
+
+func windowsOf(s *state.State, node string) (windows []api.Window) {
+	for _, w := range s.Windows {
+		if w.Covers(node) {
+			w.Nodes = nil
+			windows = append(windows, w.Window)
+		}
+	}
+	return windows
 }

@@ -77,5 +77,8 @@ func explainPast(job api.Job) api.Explanation {
 	if job.Borrowing {
 		why.Warnings = []string{"it runs on borrowed GPUs, which their owner may take back"}
 	}
+	for _, flag := range job.Flags {
+		why.Warnings = append(why.Warnings, flag.Text)
+	}
 	return why
 }

@@ -31,7 +31,7 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 	}
 	defer stop()
 
-	checked := time.Now()
+	checked, reconnects := time.Now(), r.Log.Conn().Stats().Reconnects
 	for tick := time.Tick(time.Second); ; {
 		select {
 		case <-tick:
@@ -41,8 +41,13 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 		connected := r.Log.Conn().FlushTimeout(eventlog.HeartbeatInterval) == nil
 		now := time.Now()
 		deaf := !connected || now.Sub(checked) > silentAfter
-		checked = now
+		// Heartbeats make up for a brief outage. Figures that were lost in it are not sent again.
+		before := reconnects
+		checked, reconnects = now, r.Log.Conn().Stats().Reconnects
 		r.Observe(func(s *state.State) {
+			if c.listened = now; deaf || reconnects != before {
+				clear(c.sights)
+			}
 			if deaf {
 				clear(heard)
 				clear(c.silent)

@@ -1,5 +1,6 @@
-// Package reclamation decides what the cluster can no longer count on: nodes that have gone silent,
-// and GPUs whose job will not die.
+// Package reclamation decides what the cluster can no longer count on, and what it takes back: nodes that have gone
+// silent or fail job after job, GPUs that are faulty or whose job will not die, GPUs that a job leaves idle, and
+// nodes that are drained or due for maintenance.
 package reclamation
 
 import (
@@ -8,7 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -20,7 +24,7 @@ const unreachableAfter = 45 * time.Second
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	c := newCore()
-	return runner.Run(ctx, env, event.Reclamation, c, c.listen)
+	return runner.Run(ctx, env, event.Reclamation, c, c.listen, runner.FollowTelemetry)
 }
 
 // NewCore is the service without its I/O.
@@ -29,12 +33,29 @@ func NewCore() runner.Core { return newCore() }
 type core struct {
 	// silent has the nodes that this copy has a view on: since when each is silent, or zero if it is heard.
 	silent map[string]time.Time
+	// listened is when this copy last made sure that it can hear. It stays zero in a simulation, which always can.
+	listened time.Time
+	sights   map[string]*sight // by node
+	record   record
+
+	rules      map[ruleKey]*cluster.IdleRule
+	rulesShape uint64
+	gauges     []gauge // reused by each review
 }
 
-func newCore() *core { return &core{silent: map[string]time.Time{}} }
+func newCore() *core {
+	return &core{
+		silent: map[string]time.Time{}, sights: map[string]*sight{}, rules: map[ruleKey]*cluster.IdleRule{},
+		record: record{Streaks: map[string][]failure{}, Worked: map[string]time.Time{}},
+	}
+}
 
 // Hear implements [runner.Listener].
-func (c *core) Hear(node string, silentSince time.Time) { c.silent[node] = silentSince }
+func (c *core) Hear(node string, silentSince time.Time) {
+	if c.silent[node] = silentSince; !silentSince.IsZero() {
+		delete(c.sights, node)
+	}
+}
 
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	settings := s.Config.Settings()
@@ -46,7 +67,13 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			fence(&d, s, node)
 		}
 	}
+	if !c.listened.IsZero() && now.Sub(c.listened) > silentAfter {
+		clear(c.sights) // this process was paused, and a timer got in before the news
+	}
 	for _, job := range s.Running {
+		if a := job.Attempt; len(c.sights)+len(a.Flags) > 0 && watched(job) && !a.Ending() && !a.Over() && !d.Full() {
+			c.review(&d, s, job, now)
+		}
 		if notice := job.Attempt.Notice; notice != nil {
 			due := job.Attempt.NoticeAt.Add(notice.Grace.Std() + settings.KillTimeout.Std())
 			if d.Due(due, now) {
@@ -54,6 +81,10 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			}
 		}
 	}
+	c.record.suspect(&d, s)
+	upkeep, wake := policy.Upkeep(s, now)
+	d.Add(upkeep[:min(len(upkeep), eventlog.MaxBatch-len(d.Events))]...)
+	d.WakeBy(wake)
 	return d
 }
 

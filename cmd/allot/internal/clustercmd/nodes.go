@@ -3,6 +3,7 @@ package clustercmd
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -46,24 +47,28 @@ func nodes() *cobra.Command {
 func nodeRows(list []api.Node) [][]string {
 	rows := [][]string{{"NODE", "STATE", "MODEL", "GPUS", "HELD", "BUSY", "GPU MEM", "POWER", "CPUS", "MEMORY", "LABELS", "JOBS"}}
 	for _, node := range list {
-		model, bar, held := "", "", 0
+		model, bar, held := "", "", 0.0
 		for _, gpu := range node.GPUs {
-			model, bar, held = gpu.Model, bar+mark(gpu), held+min(1, len(gpu.Jobs))
+			model, bar, held = gpu.Model, bar+mark(gpu), held+gpu.Held
 		}
 		rows = append(rows, slices.Concat(
-			[]string{node.Name, string(node.State), model, bar, fmt.Sprintf("%d/%d", held, len(node.GPUs))},
+			[]string{node.Name, nodeState(node), model, bar, fmt.Sprintf("%s/%d", amount(held), len(node.GPUs))},
 			usageCells(node.GPUs...),
-			[]string{unlessZero(node.CPUs, ""), unlessZero(gibibytes(int(node.Memory)), "G"), cli.Labels(node.Labels, ","), jobList(node.GPUs...)},
+			[]string{unlessZero(node.CPUs, ""), unlessZero(gibibytes(int(node.Memory)), "G"), cli.Labels(node.Labels, ","), jobList(node.Jobs)},
 		))
 	}
 	return rows
 }
 
 func gpuRows(list []api.Node) [][]string {
-	rows := [][]string{{"NODE", "GPU", "MODEL", "CLIQUE", "BUSY", "GPU MEM", "POWER", "JOBS"}}
+	rows := [][]string{{"NODE", "GPU", "INDEX", "MODEL", "CLIQUE", "HELD", "BUSY", "GPU MEM", "POWER", "JOBS", "MIG"}}
 	for _, node := range list {
-		for _, gpu := range node.GPUs {
-			rows = append(rows, slices.Concat([]string{node.Name, gpu.UUID, gpu.Model, fmt.Sprint(gpu.Clique)}, usageCells(gpu), []string{jobList(gpu)}))
+		for i, gpu := range node.GPUs {
+			rows = append(rows, slices.Concat(
+				[]string{node.Name, gpu.UUID, fmt.Sprint(i), gpu.Model, fmt.Sprint(gpu.Clique), amount(gpu.Held)},
+				usageCells(gpu),
+				[]string{jobList(gpu.Jobs), strings.Join(gpu.MIG, ",")},
+			))
 		}
 	}
 	return rows
@@ -71,13 +76,21 @@ func gpuRows(list []api.Node) [][]string {
 
 func mark(gpu api.GPU) string {
 	switch {
+	case len(gpu.Jobs) > 0 && gpu.Held < 1:
+		return "▄"
+	case len(gpu.Jobs) > 1:
+		return "▓"
 	case len(gpu.Jobs) > 0:
 		return "█"
 	case gpu.Cordoned != "":
 		return "×"
+	case len(gpu.MIG) > 0:
+		return "m"
 	}
 	return "·"
 }
+
+func amount(gpus float64) string { return fmt.Sprint(math.Round(1000*gpus) / 1000) }
 
 // usageCells are the mean utilization, and the memory and power in all, each over the GPUs that report it.
 func usageCells(gpus ...api.GPU) []string {
@@ -109,28 +122,10 @@ func unlessZero(amount int, unit string) string {
 	return fmt.Sprint(amount, unit)
 }
 
-func jobList(gpus ...api.GPU) string {
-	var jobs []string
-	for _, gpu := range gpus {
-		for _, job := range gpu.Jobs {
-			if id := fmt.Sprint(job); !slices.Contains(jobs, id) {
-				jobs = append(jobs, id)
-			}
-		}
+func jobList(jobs []api.JobID) string {
+	ids := make([]string, len(jobs))
+	for i, job := range jobs {
+		ids[i] = fmt.Sprint(job)
 	}
-	return strings.Join(jobs, ",")
-}
-
-// printCordons escapes the reasons, since a process chooses its own name.
-func printCordons(list []api.Node) {
-	for _, node := range list {
-		if node.Unhealthy != "" {
-			fmt.Printf("%s takes no work: %s.\n", node.Name, cli.Printable(node.Unhealthy))
-		}
-		for _, gpu := range node.GPUs {
-			if gpu.Cordoned != "" && gpu.Cordoned != node.Unhealthy {
-				fmt.Printf("%s of %s is cordoned: %s.\n", gpu.UUID, node.Name, cli.Printable(gpu.Cordoned))
-			}
-		}
-	}
+	return strings.Join(ids, ",")
 }

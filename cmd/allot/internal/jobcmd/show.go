@@ -1,6 +1,7 @@
 package jobcmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -46,10 +47,47 @@ func jobs() *cobra.Command {
 			if job.Borrowing {
 				where += " (borrowed)"
 			}
-			rows = append(rows, []string{fmt.Sprint(job.ID), taskName(job), job.Team, fmt.Sprint(job.GPUs), string(job.State), elapsed(job), where})
+			if job.SharesWith != 0 {
+				where += fmt.Sprintf(" (shared with %d)", job.SharesWith)
+			}
+			for _, flag := range job.Flags {
+				where += fmt.Sprintf(" (%s)", flag.Kind)
+			}
+			rows = append(rows, []string{fmt.Sprint(job.ID), taskName(job), job.Team, cmp.Or(slice(job), fmt.Sprint(job.GPUs)), string(job.State), elapsed(job), where})
 		}
-		return cli.PrintTable(os.Stdout, rows)
+		err = cli.PrintTable(os.Stdout, rows)
+		printFlags(list)
+		return err
 	})
+}
+
+// printFlags gives the warnings in full below the table, where they are not cut to fit.
+func printFlags(list []api.Job) {
+	for _, job := range list {
+		for _, flag := range job.Flags {
+			fmt.Fprintf(os.Stderr, "Job %d: %s.\n", job.ID, flag.Text)
+		}
+	}
+}
+
+// slice names a part of a GPU that was asked for by profile or by memory.
+func slice(job api.Job) string {
+	if job.MIG == "" && job.GPUSlice > 0 {
+		return job.GPUSlice.String()
+	}
+	return job.MIG
+}
+
+func describeGPUs(job api.Job) string {
+	switch {
+	case job.MIG != "":
+		return fmt.Sprintf("a MIG instance of %s, counted as %v", job.MIG, job.GPUs)
+	case job.GPUSlice > 0:
+		return fmt.Sprintf("a slice of %s, counted as %v", job.GPUSlice, job.GPUs)
+	case job.SharesWith != 0:
+		return fmt.Sprintf("%v, shared with job %d", job.GPUs, job.SharesWith)
+	}
+	return fmt.Sprint(job.GPUs)
 }
 
 // elapsed is how long a job has waited, or how long its latest attempt ran.
@@ -81,8 +119,9 @@ func briefList(names []string) string {
 
 func status() *cobra.Command {
 	return onJob(&cobra.Command{
-		Use:   "status ID",
-		Short: "Describe a job",
+		Use:     "status ID",
+		Aliases: []string{"show"},
+		Short:   "Describe a job",
 		Example: `  allot status 7
   allot status 7 --json | jq -r .state`,
 	}, func(ctx context.Context, call cli.Call, id api.JobID) error {
@@ -108,7 +147,7 @@ func describe(job api.Job) [][]string {
 		{"Reason", job.Reason},
 		{"Owner", job.User + ", of team " + job.Team},
 		{"Command", shellWords(job.Command)},
-		{"GPUs", fmt.Sprint(job.GPUs)},
+		{"GPUs", describeGPUs(job)},
 		{"Kind", fmt.Sprintf("%s, tier %d, priority %d", job.Kind, job.Tier, job.Priority)},
 		{"Time limit", (*cli.Duration)(&job.TimeLimit).String()},
 		{"Submitted", cli.Time(job.Submitted)},
@@ -116,6 +155,12 @@ func describe(job api.Job) [][]string {
 		{"Deadline", cli.Time(job.Deadline)},
 		{"Checkpointed", cli.Time(job.Checkpointed)},
 		{"Work lost", (*cli.Duration)(new(api.Duration(job.WorkLost.Std().Round(time.Second)))).String()},
+	}
+	for _, flag := range job.Flags {
+		rows = append(rows, []string{"Warning", flag.Text})
+	}
+	if job.Extended > 0 {
+		rows = append(rows, []string{"Extended", fmt.Sprintf("by %s; not stopped for idleness before %s", job.Extended, cli.Time(job.SparedUntil))})
 	}
 	if job.Borrowing {
 		rows = append(rows, []string{"Borrowing", "yes: an owner may take its GPUs back"})

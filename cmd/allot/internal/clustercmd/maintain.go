@@ -1,0 +1,96 @@
+package clustercmd
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+func maintain() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "maintain NODE... --from TIME --for DURATION",
+		Short: "Schedule a maintenance window",
+		Long: `Schedule a maintenance window, and print its id.
+
+A job starts on those nodes only if it ends in time or can give way. Whatever still runs gets its notice early enough
+to be gone by the start, and is requeued. The nodes take work again when the window ends.`,
+		Example: `  allot node maintain n0 n1 --from 2026-03-02T22:00 --for 4h --reason "driver upgrade"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cli.Usagef("missing the nodes")
+			}
+			return nil
+		},
+	}
+	var window api.Window
+	var length cli.Duration
+	flags := command.Flags()
+	flags.Var((*cli.Instant)(&window.From), "from", "when it begins, like 22:00, 2026-01-05T22:00 or +6h")
+	flags.Var(&length, "for", "how long it lasts")
+	flags.StringVar(&window.Reason, "reason", "", "why, for everyone to see")
+	cobra.CheckErr(command.MarkFlagRequired("from"))
+	cobra.CheckErr(command.MarkFlagRequired("for"))
+	return cli.Remote(command, func(ctx context.Context, call cli.Call) (err error) {
+		window.Nodes, window.Until = call.Args, window.From.Add(time.Duration(length))
+		if window.ID, err = call.Maintain(ctx, window); err != nil {
+			return err
+		}
+		if call.JSON {
+			return cli.PrintJSON(os.Stdout, window)
+		}
+		fmt.Println(window.ID)
+		return nil
+	})
+}
+
+func windows() *cobra.Command {
+	return cli.Remote(&cobra.Command{
+		Use:     "windows",
+		Short:   "List the maintenance windows that are open or to come",
+		Example: "  allot node windows",
+		Args:    cli.Args(),
+	}, func(ctx context.Context, call cli.Call) error {
+		all, err := call.Nodes(ctx)
+		list := api.WindowsOf(all)
+		switch {
+		case err != nil:
+			return err
+		case call.JSON:
+			return cli.PrintJSON(os.Stdout, list)
+		case len(list) == 0:
+			fmt.Fprintln(os.Stderr, "No maintenance is scheduled.")
+			return nil
+		}
+		rows := [][]string{{"ID", "FROM", "UNTIL", "NODES", "REASON"}}
+		for _, w := range list {
+			rows = append(rows, []string{fmt.Sprint(w.ID), cli.Time(w.From), cli.Time(w.Until), strings.Join(w.Nodes, ","), w.Reason})
+		}
+		return cli.PrintTable(os.Stdout, rows)
+	})
+}
+
+func cancelWindow() *cobra.Command {
+	return cli.Remote(&cobra.Command{
+		Use:     "cancel-window WINDOW",
+		Short:   "Drop a maintenance window, or end it early",
+		Example: "  allot node cancel-window 2",
+		Args:    cli.Args("the window's id"),
+	}, func(ctx context.Context, call cli.Call) error {
+		id, err := strconv.ParseInt(call.Args[0], 10, 53)
+		if err != nil || id < 1 {
+			return cli.Usagef(`%q is not a window's id; "allot node windows" lists them`, call.Args[0])
+		}
+		if err := call.CancelWindow(ctx, api.WindowID(id)); err != nil || !call.JSON {
+			return err
+		}
+		return cli.PrintJSON(os.Stdout, api.Maintenance{Cancel: api.WindowID(id)})
+	})
+}

@@ -1,0 +1,185 @@
+package reclamation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// A warning of idleness that nobody can vouch for lapses this long after its stop was due.
+const warningLapse = time.Minute
+
+// watched leaves out replicas, which are there for traffic that may yet come.
+func watched(job *state.Job) bool {
+	return job.Replica == nil && job.GPUs > 0 && !job.Attempt.Started.IsZero()
+}
+
+type ruleKey struct {
+	team string
+	kind api.Kind
+}
+
+func (c *core) rule(s *state.State, job *state.Job) *cluster.IdleRule {
+	if c.rulesShape != s.Shape {
+		clear(c.rules)
+		c.rulesShape = s.Shape
+	}
+	key := ruleKey{job.Team, job.Kind}
+	if c.rules[key] == nil {
+		c.rules[key] = new(s.Config.IdleRuleFor(job.Team, job.Kind))
+	}
+	return c.rules[key]
+}
+
+// review is a look at how one attempt uses its GPUs.
+//
+// Copies of the service have listened for different times. So that they do not undo each other, a flag is raised on
+// what has been heard, and cleared only on something heard to the contrary, never for want of figures.
+type review struct {
+	*runner.Decision
+	job  *state.Job
+	rule *cluster.IdleRule
+	now  time.Time
+
+	gauges []gauge
+	moved  time.Time // when it last reported progress or a checkpoint
+}
+
+func (c *core) review(d *runner.Decision, s *state.State, job *state.Job, now time.Time) {
+	r := review{Decision: d, job: job, rule: c.rule(s, job), now: now, gauges: c.gauges[:0], moved: job.Attempt.Checkpointed}
+	if !*r.rule.Enabled {
+		if flags := job.Attempt.Flags; len(flags) > 0 {
+			r.clear(flags[0].Kind)
+		}
+		return
+	}
+	for _, member := range job.Attempt.Members {
+		if member.Exit != nil {
+			continue
+		}
+		if p := c.panelOf(s, job, member.Node, now); p != nil {
+			r.gauges, r.moved = append(r.gauges, p.gauges...), later(r.moved, p.moved)
+		} else {
+			r.gauges = append(r.gauges, make([]gauge, member.GPUs)...)
+		}
+	}
+	c.gauges = r.gauges
+	// One change at a time, since each rule reads the flags of those before it.
+	before := len(d.Events)
+	for _, check := range []func(*review){(*review).idleness, (*review).hang, (*review).underuse} {
+		if check(&r); len(d.Events) > before {
+			return
+		}
+	}
+}
+
+func (r *review) idleness() {
+	since, allIdle := time.Time{}, true
+	for _, g := range r.gauges {
+		since, allIdle = later(since, g.since), allIdle && g.use == idle
+	}
+	due, notice := since.Add(r.rule.After.Std()), r.rule.Notice.Std()
+	switch flag := r.job.Attempt.Flag(api.FlagIdle); {
+	case flag == nil:
+		if allIdle && r.Due(later(due, r.job.SparedUntil.Add(-notice)), r.now) {
+			r.warnIdle(since, r.now.Add(notice))
+		}
+	case r.count(func(g *gauge) bool { return g.busySince(flag.Since) }) > 0:
+		r.clear(api.FlagIdle)
+	case allIdle && !due.After(flag.Since):
+		if r.Due(flag.StopAt, r.now) {
+			r.Add(&event.AttemptReclaimed{AttemptID: r.job.AttemptID(), Cause: event.Idle, Reason: "it was idle: " + r.idleFor(since)})
+		}
+	case r.Due(flag.StopAt.Add(warningLapse), r.now):
+		r.clear(api.FlagIdle)
+	}
+}
+
+func (r *review) warnIdle(since, stop time.Time) {
+	remedy := fmt.Sprintf(`or you run "allot extend %d"`, r.job.ID)
+	if r.job.Extended >= *r.rule.MaxExtension {
+		remedy = "(it has no extension left)"
+	}
+	text := fmt.Sprintf("%s; it will be stopped at %s, unless it uses a GPU again %s", r.idleFor(since), stop.UTC().Format("2006-01-02 15:04:05 MST"), remedy)
+	r.raise(api.Flag{Kind: api.FlagIdle, StopAt: stop, Text: text})
+}
+
+func (r *review) idleFor(since time.Time) string {
+	what := "its GPUs were"
+	if len(r.gauges) == 1 {
+		what = "its GPU was"
+	}
+	return fmt.Sprintf("%s under %d%% for %s", what, r.rule.Threshold, api.Duration(r.now.Sub(since).Truncate(time.Second)))
+}
+
+// hang allows for idle GPUs, since the rank that a collective waits for is often one.
+func (r *review) hang() {
+	if flag := r.job.Attempt.Flag(api.FlagHung); flag != nil {
+		worked := r.count(func(g *gauge) bool { return g.use == working || g.wasWorking.After(flag.Since) }) > 0
+		if worked || r.moved.After(flag.Since) || r.count(func(g *gauge) bool { return g.use == idle }) == len(r.gauges) {
+			r.clear(api.FlagHung)
+		}
+		return
+	}
+	stalled, spun := r.moved, time.Time{}
+	for _, g := range r.gauges {
+		if g.use == unknown || g.use == working {
+			return
+		}
+		if stalled = later(stalled, g.stalled); g.use == spinning && (spun.IsZero() || g.since.Before(spun)) {
+			spun = g.since
+		}
+	}
+	if !spun.IsZero() && r.Due(later(stalled, spun).Add(r.rule.HungAfter.Std()), r.now) {
+		text := fmt.Sprintf("it looks hung: for %s it has been fully busy at under %d%% of the power limit, and reported no progress", r.rule.HungAfter, r.rule.HungPower)
+		r.raise(api.Flag{Kind: api.FlagHung, Text: text})
+	}
+}
+
+func (r *review) underuse() {
+	after, otherwise := r.rule.After.Std(), r.job.Attempt.Flag(api.FlagIdle) != nil || r.job.Attempt.Flag(api.FlagHung) != nil
+	if flag := r.job.Attempt.Flag(api.FlagUnderused); flag != nil {
+		if otherwise || r.count(func(g *gauge) bool { return !g.busySince(flag.Since.Add(-after)) }) < flag.IdleGPUs {
+			r.clear(api.FlagUnderused)
+		}
+		return
+	}
+	if otherwise || !slices.ContainsFunc(r.gauges, func(g gauge) bool { return g.busy() }) {
+		return
+	}
+	if unused := r.count(func(g *gauge) bool { return g.use == idle && r.Due(g.since.Add(after), r.now) }); unused > 0 {
+		text := fmt.Sprintf("it uses %d of its %d GPUs; the rest were under %d%% for %s", len(r.gauges)-unused, len(r.gauges), r.rule.Threshold, r.rule.After)
+		r.raise(api.Flag{Kind: api.FlagUnderused, IdleGPUs: unused, Text: text})
+	}
+}
+
+func (r *review) count(counts func(*gauge) bool) (gauges int) {
+	for i := range r.gauges {
+		if counts(&r.gauges[i]) {
+			gauges++
+		}
+	}
+	return gauges
+}
+
+func (r *review) raise(flag api.Flag) {
+	flag.Since = r.now
+	r.Add(&event.AttemptFlagged{AttemptID: r.job.AttemptID(), Flag: flag})
+}
+
+func (r *review) clear(kind api.FlagKind) {
+	r.Add(&event.AttemptCleared{AttemptID: r.job.AttemptID(), Kind: kind})
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
