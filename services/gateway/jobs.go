@@ -59,7 +59,9 @@ func (v viewer) show(past *record) api.Job {
 		return view
 	}
 	view.State = job.State()
-	showAttempt(&view, job)
+	if showAttempt(&view, job); job.Attempt != nil {
+		view.SharesWith = job.Attempt.Sharing.With
+	}
 	switch {
 	case job.CancelledBy != "":
 		view.Reason = "cancelled by " + job.CancelledBy
