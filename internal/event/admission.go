@@ -71,6 +71,14 @@ type JobAdmitted struct {
 	AfterAny []api.JobID `json:"after_any,omitempty"`
 	Notify   api.Notify  `json:"notify,omitzero"`
 	Warnings []string    `json:"warnings,omitempty"`
+	Sizing
+}
+
+// Sizing is what the runs of like jobs said of a job when it was admitted.
+type Sizing struct {
+	Advice []string `json:"advice,omitempty"`
+	// Justification is its user's answer.
+	Justification string `json:"justification,omitempty"`
 }
 
 // Terms are what scheduling needs to know of a job, with every default filled in.
@@ -123,6 +131,10 @@ type JobRejected struct {
 	Name   string `json:"name"`
 	Key    string `json:"key"`
 	Reason string `json:"reason"`
+	// Team, Kind and Tier are given as far as they could be told.
+	Team string   `json:"team,omitempty"`
+	Kind api.Kind `json:"kind,omitempty"`
+	Tier api.Tier `json:"tier,omitempty"`
 }
 
 // JobDuplicate answers a job whose key its user has already used.

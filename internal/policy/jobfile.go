@@ -27,6 +27,7 @@ const (
 	maxDependencies = 1000
 	maxLabels       = 32
 	maxModels       = 16
+	maxJustify      = 1000
 	maxPriority     = 10
 	maxTimeLimit    = cluster.MaxDuration
 	maxGrace        = api.Duration(time.Hour)
@@ -72,6 +73,8 @@ func (j JobFile) validateText() error {
 		return document.Invalid("name", "longer than %d characters; shorten it", MaxNameLength)
 	case utf8.RuneCountInString(j.Key) > MaxNameLength:
 		return document.Invalid("key", "longer than %d characters; shorten it", MaxNameLength)
+	case utf8.RuneCountInString(j.Justify) > maxJustify:
+		return document.Invalid("justify", "longer than %d characters; shorten it", maxJustify)
 	case len(j.GPUModels) > maxModels || slices.ContainsFunc(j.GPUModels, func(model string) bool { return model == "" || len(model) > MaxNameLength }):
 		return document.Invalid("gpu_models", `want up to %d models, named as "allot nodes" shows them`, maxModels)
 	case j.Dir != "" && (!filepath.IsAbs(j.Dir) || strings.ContainsRune(j.Dir, 0)):

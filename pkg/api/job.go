@@ -68,6 +68,9 @@ type Job struct {
 	// Extended is how much "allot extend" has given it in all. It is not stopped for idleness before SparedUntil.
 	Extended    Duration  `json:"extended,omitempty"`
 	SparedUntil time.Time `json:"spared_until,omitzero"`
+	// Advice is what the runs of like jobs suggested at admission, and Justification its user's answer.
+	Advice        []string `json:"advice,omitempty"`
+	Justification string   `json:"justification,omitempty"`
 	// Reason says in a few words why the job waits, is stopping, or ended as it did.
 	Reason string `json:"reason,omitempty"`
 }
@@ -94,6 +97,11 @@ const (
 	WaitBudget        WaitReason = "budget"         // its team has spent a budget that stops new work
 	WaitMaintenance   WaitReason = "maintenance"    // the nodes that could take it have a maintenance window before it would end
 	WaitReserved      WaitReason = "reserved"       // GPUs are reserved for it, at a later time
+
+	// These two are only ever parts of a wait.
+
+	WaitScheduling WaitReason = "scheduling" // it started, or was cancelled, before any reason was logged
+	WaitLaunch     WaitReason = "launch"     // it had its GPUs, and its node was starting it
 )
 
 // Explanation says why a job is in its state.
@@ -109,4 +117,13 @@ type Explanation struct {
 	// Advice lists what would make it start sooner, and Warnings what could go wrong once it runs.
 	Advice   []string `json:"advice,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Waited is all the time, so far, in which it was submitted and not running. Waits divides it, longest first.
+	Waited Duration   `json:"waited,omitempty"`
+	Waits  []WaitPart `json:"waits,omitempty"`
+}
+
+// WaitPart is the time that was spent waiting for one reason.
+type WaitPart struct {
+	Reason WaitReason `json:"reason"`
+	Time   Duration   `json:"time"`
 }

@@ -57,6 +57,8 @@ type Outcome struct {
 	Window WindowID `json:"window,omitempty"`
 	// Warnings are what the user should know about an admitted job.
 	Warnings []string `json:"warnings,omitempty"`
+	// Advice is what the runs of like jobs suggest.
+	Advice []string `json:"advice,omitempty"`
 	// Duplicate says that Job is an earlier job with the same key.
 	Duplicate bool `json:"duplicate,omitempty"`
 }

@@ -74,6 +74,8 @@ type JobSpec struct {
 	Hold bool `json:"hold,omitempty"`
 	// Notify says whom to tell about the job.
 	Notify Notify `json:"notify,omitzero"`
+	// Justify says why the job needs what it asks for, where its team wants that of a job that looks oversized.
+	Justify string `json:"justify,omitempty"`
 }
 
 // Needs is what a job wants of its nodes beside GPUs.

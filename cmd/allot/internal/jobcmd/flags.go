@@ -63,6 +63,7 @@ func (f *jobFlags) defineScheduling() {
 	bind(f, set.Int64Slice, "after-ok", "start once the jobs with these `ids` have succeeded", func(j *api.JobSpec, v []int64) { j.AfterOK = jobIDs(v) })
 	bind(f, set.Int64Slice, "after-any", "start once the jobs with these `ids` have finished", func(j *api.JobSpec, v []int64) { j.AfterAny = jobIDs(v) })
 	bind(f, set.Bool, "hold", `wait for "allot release"`, func(j *api.JobSpec, v bool) { j.Hold = v })
+	bind(f, set.String, "justify", "`why` it needs what it asks for, if like jobs did with less", func(j *api.JobSpec, v string) { j.Justify = v })
 	bind(f, set.String, "key", "submit at most one job with this key in 7 days", func(j *api.JobSpec, v string) { j.Key = v })
 }
 
