@@ -31,6 +31,7 @@ services:
   solver: {<<: *service, command: [serve, solver]}
   preemption: {<<: *service, command: [serve, preemption]}
   reclamation: {<<: *service, command: [serve, reclamation]}
+  chargeback: {<<: *service, command: [serve, chargeback], volumes: ["ledger:/data"]}
   gateway: {<<: *service, command: [serve, gateway, "--http=:8484"], ports: ["127.0.0.1:8484:8484"]}
 
   n0:
@@ -49,4 +50,4 @@ services:
     environment:
       ALLOT_URL: nats://admin:${ALLOT_ADMIN_PASSWORD:?run "make .env" first}@nats:4222
 
-volumes: {log: {}, n0: {}, n1: {}, checkpoints: {}}
+volumes: {log: {}, ledger: {}, n0: {}, n1: {}, checkpoints: {}}

@@ -19,6 +19,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/servecmd"
 	"github.com/allotproject/allot/cmd/allot/internal/servicecmd"
 	"github.com/allotproject/allot/cmd/allot/internal/simcmd"
+	"github.com/allotproject/allot/cmd/allot/internal/usagecmd"
 	"github.com/allotproject/allot/cmd/allot/internal/whatifcmd"
 )
 
@@ -70,6 +71,7 @@ Commands find the cluster through ALLOT_URL, or else in the folder that "allot u
 	add("Inside a job:", entercmd.Commands()...)
 	add("Inference:", servicecmd.New())
 	add("The cluster:", append(clustercmd.Commands(), whatifcmd.New())...)
+	add("Time and money:", usagecmd.Commands()...)
 	add("Running allot:", append(servecmd.Commands(), doctorcmd.New())...)
 	add("Without a cluster:", plancmd.New(), simcmd.New(), forecastcmd.New())
 	root.AddCommand(plancmd.NewAdvise(), &cobra.Command{

@@ -7,6 +7,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/services/admission"
+	"github.com/allotproject/allot/services/chargeback"
 	"github.com/allotproject/allot/services/forecaster"
 	"github.com/allotproject/allot/services/gateway"
 	"github.com/allotproject/allot/services/preemption"
@@ -19,7 +20,7 @@ type Service struct {
 	Name event.Writer
 	Does string
 	Run  func(context.Context, runner.Env) error
-	// NewCore is nil for a service that decides nothing.
+	// NewCore is nil for a service that the simulator does without.
 	NewCore func() runner.Core
 }
 
@@ -30,5 +31,6 @@ var Services = []Service{
 	{event.Reclamation, "Notice lost nodes, and jobs that will not die", reclamation.Run, reclamation.NewCore},
 	{event.Preemption, "Decide how every attempt ends", preemption.Run, preemption.NewCore},
 	{event.Solver, "Decide which job gets which GPUs", solver.Run, solver.NewCore},
+	{event.Chargeback, "Keep the ledger, statements and budgets", chargeback.Run, nil},
 	{"gateway", "Answer the CLI's questions", gateway.Run, nil},
 }

@@ -21,6 +21,8 @@ type Env struct {
 	Logger *slog.Logger
 	// HTTP takes the routes of a service that has any. Nothing may be listening on it.
 	HTTP *http.ServeMux
+	// Data is a folder for what a service can rebuild from the log.
+	Data string
 }
 
 // Core is the part of a service that decides. It has no clock, network or unseeded randomness.
@@ -35,6 +37,18 @@ type Folder interface {
 	Fold(s *state.State, e event.Event)
 	// Memory points to what Fold builds. It is kept in snapshots, as JSON.
 	Memory() any
+}
+
+// Keeper is a [Folder] that folds into a store of its own. It keeps its snapshot in that store, so that the two agree
+// after any crash.
+type Keeper interface {
+	Folder
+	// Kept is the last snapshot, or nil.
+	Kept() []byte
+	// Keep makes a snapshot and all that has been folded durable, or neither.
+	Keep(snapshot []byte) error
+	// Discard empties the store, before the whole log is replayed.
+	Discard() error
 }
 
 // Receiver is a core that observes the inbox.

@@ -23,6 +23,7 @@ type Runner struct {
 	mu      sync.Mutex // guards the core too
 	state   *state.State
 	changed chan struct{} // closed by the next change, if anyone waits for it
+	kept    mark          // a [Keeper]'s last snapshot
 }
 
 // Task is I/O of a service's own, such as gathering observations. It reaches the core through the runner's methods.
@@ -32,7 +33,14 @@ type Task func(ctx context.Context, r *Runner) error
 func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...Task) error {
 	env.Logger = env.Logger.With("service", string(writer))
 	r := &Runner{Env: env, writer: writer, core: core, due: make(chan struct{}, 1), state: &state.State{}}
-	saved := r.restore(ctx)
+	saved, err := r.restore(ctx)
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	r.kept = saved
 
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.Log.Follow(running, saved.seq, r.fold) })
@@ -41,7 +49,9 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 			return err
 		}
 		r.Logger.Info("caught up with the log")
-		group.Go(func() error { return r.keepSnapshots(running, saved) })
+		if _, keeps := core.(Keeper); !keeps {
+			group.Go(func() error { return r.keepSnapshots(running, saved) })
+		}
 		for _, task := range tasks {
 			group.Go(func() error { return task(running, r) })
 		}
@@ -50,6 +60,7 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
 	}
+	r.View(func(s *state.State) { r.keep(s, r.kept.seq+1) })
 	return nil
 }
 
@@ -62,6 +73,7 @@ func (r *Runner) fold(events []event.Event) {
 			}
 			s.Apply(e)
 		}
+		r.keep(s, r.kept.next())
 	})
 }
 

@@ -31,15 +31,28 @@ type snapshot struct {
 // mark is where the last snapshot was taken, and its size.
 type mark struct{ seq, bytes uint64 }
 
-func (r *Runner) restore(ctx context.Context) mark {
-	data, err := r.Log.Snapshot(ctx, string(r.writer))
+// next is the sequence at which another is due.
+func (m mark) next() uint64 { return m.seq + max(snapshotEvents, m.bytes/snapshotBytesPerEvent) }
+
+func (r *Runner) restore(ctx context.Context) (mark, error) {
+	var data []byte
+	var err error
+	keeper, keeps := r.core.(Keeper)
+	if keeps {
+		data = keeper.Kept()
+	} else {
+		data, err = r.Log.Snapshot(ctx, string(r.writer))
+	}
 	if err == nil && data != nil {
 		err = r.load(ctx, data)
 	}
 	if err != nil && ctx.Err() == nil {
 		r.Logger.Warn("replaying the whole log, since the snapshot is unusable", "error", err)
 	}
-	return mark{seq: r.state.Seq, bytes: uint64(len(data))}
+	if keeps && err != nil && ctx.Err() == nil {
+		return mark{}, keeper.Discard()
+	}
+	return mark{seq: r.state.Seq, bytes: uint64(len(data))}, nil
 }
 
 func (r *Runner) load(ctx context.Context, data []byte) error {
@@ -72,7 +85,7 @@ func (r *Runner) load(ctx context.Context, data []byte) error {
 
 func (r *Runner) keepSnapshots(ctx context.Context, last mark) error {
 	for {
-		if err := r.reach(ctx, last.seq+max(snapshotEvents, last.bytes/snapshotBytesPerEvent)); err != nil {
+		if err := r.reach(ctx, last.next()); err != nil {
 			return err
 		}
 		var data []byte
@@ -87,6 +100,22 @@ func (r *Runner) keepSnapshots(ctx context.Context, last mark) error {
 		if err != nil && ctx.Err() == nil {
 			r.Logger.Warn("could not save a snapshot", "error", err)
 		}
+	}
+}
+
+// keep hands a [Keeper] a snapshot, once the state has reached a sequence. Unlike the others it gets them while it
+// catches up, so that an interrupted rebuild goes on from where it was.
+func (r *Runner) keep(s *state.State, due uint64) {
+	keeper, keeps := r.core.(Keeper)
+	if !keeps || s.Seq < due {
+		return
+	}
+	data, err := r.encode(s)
+	if r.kept = (mark{seq: s.Seq, bytes: uint64(len(data))}); err == nil {
+		err = keeper.Keep(data)
+	}
+	if err != nil {
+		r.Logger.Warn("could not save a snapshot", "error", err)
 	}
 }
 

@@ -1,14 +1,104 @@
 package state
 
-import "github.com/allotproject/allot/internal/event"
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/api"
+)
 
 // Books are what admission and the solver need to know of chargeback's work.
-type Books struct{}
+type Books struct {
+	Closed      []api.Period
+	Unissued    []api.Month  // closed, and waiting for their statements
+	Adjustments []Adjustment // on statements that are not issued yet
+	Alerts      []event.Alert
+	Projects    map[api.JobID]string // of the live jobs that name one
+}
 
-// Stopped says which budget keeps a job from starting, or nothing if none does.
-func (*State) Stopped(*Job) string { return "" }
+// Adjustment is a line on a month's statement.
+type Adjustment struct {
+	Month api.Month
+	Line  api.StatementLine
+}
 
-// foldBooks folds the events about money, and reports whether e was one.
-func (*State) foldBooks(event.Event) bool { return false }
+// ClosedPeriod is nil for a month that is open.
+func (b *Books) ClosedPeriod(month api.Month) *api.Period {
+	if i := slices.IndexFunc(b.Closed, func(p api.Period) bool { return p.Month == month }); i >= 0 {
+		return &b.Closed[i]
+	}
+	return nil
+}
 
-func (b Books) clone() Books { return b }
+// Period is a valid month as it is billed. An open month adjoins its closed neighbours, so that a change of time zone
+// neither drops an hour nor bills one twice.
+func (s *State) Period(month api.Month) api.Period {
+	if closed := s.Books.ClosedPeriod(month); closed != nil {
+		return *closed
+	}
+	period := s.Config.Billing.Period(month)
+	if before := s.Books.ClosedPeriod(cluster.AddMonths(month, -1)); before != nil {
+		period.From = before.To
+	}
+	if after := s.Books.ClosedPeriod(cluster.AddMonths(month, 1)); after != nil {
+		period.To = after.From
+	}
+	return period
+}
+
+// PeriodAt is the month in which a time is billed.
+func (s *State) PeriodAt(t time.Time) api.Period {
+	period := s.Period(s.Config.Billing.MonthOf(t))
+	switch {
+	case t.Before(period.From):
+		return s.Period(cluster.AddMonths(period.Month, -1))
+	case !t.Before(period.To):
+		return s.Period(cluster.AddMonths(period.Month, 1))
+	}
+	return period
+}
+
+// foldBooks folds the events about money, and reports whether e was one. It also notes jobs' projects.
+func (s *State) foldBooks(e event.Event) bool {
+	b := &s.Books
+	switch e := e.(type) {
+	case *event.JobAdmitted:
+		b.noteProject(e)
+		return false
+	case *event.JobFinished:
+		delete(b.Projects, e.Job)
+		return false
+	case *event.MonthClosed:
+		if b.ClosedPeriod(e.Month) == nil {
+			b.Closed, b.Unissued = append(b.Closed, e.Period), append(b.Unissued, e.Month)
+		}
+	case *event.StatementAdjusted:
+		b.Adjustments = append(b.Adjustments, Adjustment{e.Month, e.Line})
+	case *event.StatementIssued:
+		b.Unissued = slices.DeleteFunc(b.Unissued, func(month api.Month) bool { return month == e.Month })
+		b.Adjustments = slices.DeleteFunc(b.Adjustments, func(a Adjustment) bool { return a.Month == e.Month })
+	case *event.BudgetAlerted:
+		b.Alerts = append(slices.DeleteFunc(b.Alerts, func(a event.Alert) bool { return a.Team == e.Team && a.Project == e.Project }), e.Alert)
+	case *event.BudgetsRenewed:
+		b.Alerts = slices.DeleteFunc(b.Alerts, func(a event.Alert) bool { return a.Month != e.Month })
+	default:
+		return false
+	}
+	return true
+}
+
+func (b *Books) noteProject(e *event.JobAdmitted) {
+	for id := e.Job; e.Project != "" && id <= e.Last(); id++ {
+		if b.Projects == nil {
+			b.Projects = map[api.JobID]string{}
+		}
+		b.Projects[id] = e.Project
+	}
+}
+
+func (b Books) clone() Books {
+	return Books{slices.Clone(b.Closed), slices.Clone(b.Unissued), slices.Clone(b.Adjustments), slices.Clone(b.Alerts), maps.Clone(b.Projects)}
+}

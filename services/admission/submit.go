@@ -41,7 +41,7 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 		return reject(answer, body, err)
 	}
 	terms, err := policy.Admit(b.state, answer.User, spec, b.now)
-	if err != nil {
+	if err = cmp.Or(err, b.state.Config.CheckProject("project", terms.Team, spec.Project)); err != nil {
 		return reject(answer, body, err)
 	}
 	for _, id := range slices.Concat(spec.AfterOK, spec.AfterAny) {
@@ -54,7 +54,7 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 		Job: b.lastJob + 1, Key: spec.Key, Terms: terms, Command: spec.Command, Dir: spec.Dir,
 		Container: spec.Container, Tags: spec.Tags, Account: b.state.Config.Accounts[answer.User], Notify: spec.Notify,
 		EnvNames: slices.Sorted(maps.Keys(spec.Env)), Array: *cmp.Or(spec.Array, &api.Array{}), AfterOK: spec.AfterOK, AfterAny: spec.AfterAny,
-		Warnings: policy.Warnings(b.state, terms, b.now),
+		Warnings: append(policy.Warnings(b.state, terms, b.now), budgetWarnings(b.state, terms, spec.Project, b.now)...),
 	}
 	b.lastJob = admitted.Last()
 	b.batchKeys.remember(admitted)

@@ -14,6 +14,8 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/controlplane"
+	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/runner"
 )
 
@@ -30,12 +32,24 @@ Services may start in any order. Two copies of one are safe.`,
 	})
 	health := command.PersistentFlags().String("http", "", "answer HTTP on this address, like 127.0.0.1:8485")
 	for _, s := range controlplane.Services {
-		command.AddCommand(&cobra.Command{
-			Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name),
-			RunE: func(command *cobra.Command, _ []string) error { return runAlone(command.Context(), *health, s.Run) },
-		})
+		command.AddCommand(serveService(s, health))
 	}
 	command.AddCommand(serveAgent(health))
+	return command
+}
+
+func serveService(s controlplane.Service, health *string) *cobra.Command {
+	command := &cobra.Command{Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name)}
+	var data string
+	if s.Name == event.Chargeback {
+		command.Flags().StringVar(&data, "data", string(datadir.Default()), "folder for the ledger, which is rebuilt if it is lost")
+	}
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		return runAlone(command.Context(), *health, func(ctx context.Context, env runner.Env) error {
+			env.Data = data
+			return s.Run(ctx, env)
+		})
+	}
 	return command
 }
 

@@ -1,0 +1,98 @@
+// Package usagecmd has the commands that say where GPU time and money went.
+package usagecmd
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/shopspring/decimal"
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Commands lists them.
+func Commands() []*cobra.Command { return []*cobra.Command{usage(), statement()} }
+
+// wrongCall takes a question that the cluster finds invalid for a mistake in the flags or arguments.
+func wrongCall(err error) error {
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalid {
+		return cli.Usagef("%w", err)
+	}
+	return err
+}
+
+// formulaStart finds the places where a spreadsheet could take text for a formula: at its start, or after what some
+// locales split cells on.
+var formulaStart = regexp.MustCompile(`(^|[;,])([\s\pZ"]*[=+\-@＝＋－＠])`)
+
+// text makes what a user wrote safe in a CSV cell. Numbers do not pass through it, so negative ones stay numbers.
+func text(written string) string {
+	flat := strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, written)
+	return formulaStart.ReplaceAllString(flat, "$1'$2")
+}
+
+func printCSV(w io.Writer, rows [][]string) error { return csv.NewWriter(w).WriteAll(rows) }
+
+// shown is a figure for people: two decimals, or for a small one as many as it takes to see it.
+func shown(n json.Number) string {
+	d, err := decimal.NewFromString(string(n))
+	if err != nil {
+		return "unknown"
+	}
+	places := int32(2)
+	for ; places < 9 && !d.IsZero() && d.Abs().Shift(places).LessThan(decimal.NewFromInt(10)); places++ {
+	}
+	return d.StringFixed(places)
+}
+
+func printCluster(w io.Writer, c api.Reconciliation) {
+	fmt.Fprintf(w, "\nThe cluster's GPU-hours: %s capacity = %s billed + %s credited + %s idle + %s down\n",
+		shown(c.Capacity), shown(c.Billed), shown(c.Credited), shown(c.Idle), shown(c.Down))
+}
+
+// blankZero writes a number that may be missing.
+func blankZero[T ~int | ~int64](n T) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(int64(n))
+}
+
+func orDash(cell string) string {
+	if cell == "" {
+		return "-"
+	}
+	return cell
+}
+
+func printBudgets(w io.Writer, report api.Usage) error {
+	if len(report.Budgets) == 0 {
+		return nil
+	}
+	rows := [][]string{{"BUDGET", "MONTHLY", "SPENT", "ALERT"}}
+	for _, b := range report.Budgets {
+		var alert string
+		if b.Alerted > 0 {
+			alert = fmt.Sprintf("passed %d%%", b.Alerted)
+		}
+		if b.Stopped {
+			alert += "; new jobs wait"
+		}
+		rows = append(rows, []string{strings.TrimSuffix(b.Team+"/"+b.Project, "/"), shown(b.Monthly), shown(b.Spent), alert})
+	}
+	fmt.Fprintln(w)
+	return cli.PrintTable(w, rows)
+}

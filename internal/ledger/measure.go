@@ -1,0 +1,49 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/state"
+)
+
+// maxJoulesPerMS is far above any GPU's power. It keeps a wrong reading from overflowing the sums.
+const maxJoulesPerMS = 100
+
+// measure enters what an attempt's GPUs reported. It gets the same part of their figures as it pays for.
+func (t *Tally) measure(s *state.State, e *event.AttemptMeasured) {
+	job, a := s.Running.Find(e.Job), t.Attempts[e.Job]
+	if job == nil || a == nil || job.Attempts != e.Attempt {
+		return
+	}
+	rank := slices.IndexFunc(job.Attempt.Members, func(m state.Member) bool { return m.Node == e.Node })
+	span := measuredSpan(e, Span{job.Attempt.Allocated.UnixMilli(), t.Clock})
+	if rank < 0 || span.Empty() {
+		return
+	}
+	m, gpus := a.Meters[e.Node], job.Attempt.Members[rank].GPUs
+	entry := Entry{Account: Account{Kind: Measured, Payer: m.Account.Payer, Model: m.Account.Model, Tier: job.Tier}, Job: job.ID, Name: job.Name, Span: span}
+	for _, gpu := range e.GPUs[:min(gpus, len(e.GPUs))] {
+		part, sampled := int64(m.GPUs)/int64(gpus), min(max(0, gpu.SampledMS), span.To-span.From)
+		count := func(known, sum, figure *int64, most int64) {
+			if figure != nil {
+				*known, *sum = *known+part*sampled, *sum+part*min(max(0, *figure), most)
+			}
+		}
+		count(&entry.Sampled, &entry.Busy, gpu.BusyMS, sampled)
+		count(&entry.MemorySampled, &entry.MemoryBusy, gpu.MemoryBusyMS, sampled)
+		count(&entry.Metered, &entry.Millijoules, gpu.Joules, sampled*maxJoulesPerMS)
+	}
+	if entry.Amounts != (Amounts{}) {
+		t.final = append(t.final, entry)
+	}
+}
+
+// measuredSpan trusts the node's clock only as far as it falls within the attempt.
+func measuredSpan(e *event.AttemptMeasured, attempt Span) Span {
+	span := Between(e.From, e.To)
+	if span.To <= attempt.From || span.To > attempt.To {
+		span = Span{attempt.To - (span.To - span.From), attempt.To}
+	}
+	return span.Within(attempt)
+}

@@ -1,0 +1,156 @@
+package ledger
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Tally is the fold. It runs a meter for everything that is accruing, and gives out an entry once nothing can change
+// it any more. The zero value is an empty log, and it survives as JSON.
+type Tally struct {
+	// Clock is the latest time in the log. Writers' clocks differ, so an event never turns it back.
+	Clock int64
+	// Stale says that the meters may not match the state. They are set once for an instant, when the clock leaves it.
+	Stale bool
+	// Shape is the state's when all meters were last set, and Next when a grant or a price next changes them.
+	Shape uint64
+	Next  int64
+
+	Attempts map[api.JobID]*attempt
+	Touched  map[string]bool // the nodes whose meters are to be set
+	Nodes    map[string]supply
+	Supply   supply // of all nodes
+	Capacity meter
+	Down     meter
+	Unused   map[string][2]meter // each team's idle guarantee and reservation
+
+	final []Entry
+}
+
+// meter counts so many GPUs into an account.
+type meter struct {
+	Account Account
+	GPUs    event.Milli
+	Since   int64
+}
+
+// set changes what a meter counts, and adds what it had counted to entries.
+func (m *meter) set(account Account, gpus event.Milli, now int64, entries *[]Entry) {
+	if m.GPUs == gpus && m.Account == account {
+		return
+	}
+	if m.GPUs > 0 && now > m.Since {
+		*entries = append(*entries, Entry{Account: m.Account, Span: Span{m.Since, now}, Amounts: Amounts{Time: int64(m.GPUs) * (now - m.Since)}})
+	}
+	*m = meter{account, gpus, now}
+}
+
+// Fold sees each event just before the state does. It returns the entries that have become final, which are valid
+// until the next call.
+func (t *Tally) Fold(s *state.State, e event.Event) []Entry {
+	t.final = t.final[:0]
+	t.advance(s, e.Head().Time.UnixMilli())
+	switch e := e.(type) {
+	case *event.JobAdmitted, *event.JobPredicted, *event.JobWaiting, *event.AttemptStarted, *event.AttemptProgressed, *event.DemandObserved:
+		return t.final // the commonest of those that cannot move a meter
+	case *event.AttemptMeasured:
+		t.measure(s, e)
+		return t.final
+	case *event.Allocation:
+		t.Touched[e.Node] = true
+	case *event.AttemptExited:
+		t.Touched[e.Node] = true
+	case *event.JobRequeued:
+		if job := s.Running.Find(e.Job); job != nil && job.Attempts == e.Attempt {
+			t.conclude(s, job.ID, lostOnRequeue(job.Attempt, e))
+		}
+	case *event.JobFinished:
+		if job := s.Running.Find(e.Job); job != nil {
+			t.conclude(s, job.ID, lostOnFinish(job, e))
+		}
+	}
+	t.Stale = true
+	return t.final
+}
+
+// Pending is what Fold has not given out yet, as if the log ended at a time. It leaves the tally as it is.
+func (t *Tally) Pending(s *state.State, until time.Time) []Entry {
+	c := *t
+	c.final, c.Touched, c.Nodes, c.Unused = nil, maps.Clone(t.Touched), maps.Clone(t.Nodes), maps.Clone(t.Unused)
+	c.Attempts = maps.Clone(t.Attempts)
+	for id, a := range t.Attempts {
+		c.Attempts[id] = new(*a)
+		c.Attempts[id].Meters, c.Attempts[id].Entries = maps.Clone(a.Meters), slices.Clip(a.Entries)
+	}
+	c.advance(s, until.UnixMilli())
+	for id := range c.Attempts {
+		c.conclude(s, id, never)
+	}
+	c.Supply = supply{}
+	c.meterSupply()
+	c.meterUnused(nil)
+	return c.final
+}
+
+const never = math.MaxInt64
+
+// advance moves the clock, and stops on the way wherever the meters change without an event.
+func (t *Tally) advance(s *state.State, to int64) {
+	if t.Attempts == nil {
+		*t = Tally{
+			Clock: to, Next: to, Attempts: map[api.JobID]*attempt{},
+			Touched: map[string]bool{}, Nodes: map[string]supply{}, Unused: map[string][2]meter{},
+		}
+	}
+	for t.Clock < to {
+		if t.Stale || t.Next <= t.Clock {
+			t.settle(s)
+		}
+		t.Clock = min(to, t.Next)
+	}
+}
+
+// settle sets the meters to the state.
+func (t *Tally) settle(s *state.State) {
+	now := time.UnixMilli(t.Clock).UTC()
+	if t.Shape != s.Shape || t.Next <= t.Clock {
+		t.Shape, t.Next = s.Shape, nextChange(s, t.Clock)
+		for _, node := range s.Nodes {
+			t.Touched[node.Name] = true
+		}
+	}
+	standing := policy.NewStanding(s, now)
+	for _, job := range s.Running {
+		t.follow(s, job, standing)
+	}
+	for name := range t.Touched {
+		if node := s.Nodes.Find(name); node != nil {
+			t.meterNode(s, node, now)
+		}
+	}
+	t.meterSupply()
+	t.meterUnused(unusedPromises(s, standing, now))
+	clear(t.Touched)
+	t.Stale = false
+}
+
+func nextChange(s *state.State, after int64) int64 {
+	next, changes := int64(never), s.Config.PriceChanges()
+	for _, grant := range s.Grants {
+		changes = append(changes, grant.From, grant.Until)
+	}
+	for _, change := range changes {
+		// Rounded up, since the change must be in force at that millisecond.
+		if at := change.Add(time.Millisecond - 1).UnixMilli(); at > after {
+			next = min(next, at)
+		}
+	}
+	return next
+}

@@ -1,0 +1,77 @@
+// Package chargeback keeps the ledger. It answers what was used and what that costs, issues the statement of each month
+// that is closed, and alerts when a budget runs out.
+package chargeback
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/query"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Run serves until ctx ends. When the database fails it starts over with an empty one, so that a full disk or a
+// damaged file does not take down the services that share its process.
+func Run(ctx context.Context, env runner.Env) error {
+	dir := filepath.Join(env.Data, "chargeback")
+	for pause := time.Second; ; pause = min(2*pause, 5*time.Minute) {
+		err := serve(ctx, env, dir)
+		if !errors.Is(err, errLedger) {
+			return err
+		}
+		env.Logger.Error("starting over", "service", event.Chargeback, "folder", dir, "in", pause, "error", err)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func serve(ctx context.Context, env runner.Env, dir string) error {
+	b, err := Open(dir)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	if cause := b.store.Discarded; cause != nil {
+		env.Logger.Warn("rebuilding the ledger from the log", "service", event.Chargeback, "cause", cause)
+	}
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	b.onFailure = stop
+	err = runner.Run(running, env, event.Chargeback, b, func(ctx context.Context, r *runner.Runner) error {
+		return query.Serve(ctx, r, query.Chargeback, map[api.Query]query.Handler{
+			api.QueryUsage:     handle(r, b.Usage),
+			api.QueryStatement: handle(r, b.Statement),
+		})
+	})
+	if cause := context.Cause(running); errors.Is(cause, errLedger) {
+		return cause
+	}
+	return err
+}
+
+// handle answers from the books while nothing is folded into them.
+func handle[Request, Result any](r *runner.Runner, answer func(*state.State, time.Time, string, Request) (Result, error)) query.Handler {
+	return query.Handle(func(ctx context.Context, user string, request Request) (result Result, err error) {
+		r.View(func(s *state.State) {
+			if err = ctx.Err(); err == nil { // or nobody waits for it any more
+				result, err = answer(s, time.Now(), user, request)
+			}
+		})
+		if _, mistaken := errors.AsType[*document.Error](err); mistaken {
+			err = &api.Error{Code: api.CodeInvalid, Message: err.Error()}
+		} else if errors.Is(err, errLedger) {
+			err = &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("the chargeback service is starting over, since %v", err)}
+		}
+		return result, err
+	})
+}

@@ -1,0 +1,78 @@
+package chargeback
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/ledger"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Statement answers [api.QueryStatement].
+func (b *Books) Statement(s *state.State, now time.Time, user string, request api.StatementRequest) (api.Statement, error) {
+	asOf := b.present(now)
+	period, err := monthAsked(s, request.Month, asOf)
+	if err != nil {
+		return api.Statement{}, err
+	}
+	if !request.AsOf.IsZero() && request.AsOf.Before(asOf) && s.Books.ClosedPeriod(period.Month) == nil {
+		asOf = request.AsOf
+	}
+	var statement *api.Statement
+	err = b.use(func() (err error) { statement, err = b.store.Statement(period.Month); return err })
+	if err == nil && statement == nil {
+		statement, err = b.draw(s, period, asOf)
+	}
+	if err != nil {
+		return api.Statement{}, err
+	}
+	sees, total, decimals := sight(s, user), decimal.Zero, int32(statement.Decimals)
+	lines := slices.DeleteFunc(statement.Lines, func(line api.StatementLine) bool { return !sees(line.Team, line.User) })
+	for _, line := range lines {
+		cost, _ := decimal.NewFromString(string(line.Cost))
+		total, decimals = total.Add(cost), max(decimals, -cost.Exponent()) // an adjustment may be from when there were more
+	}
+	statement.Total, statement.Count = json.Number(total.StringFixed(decimals)), len(lines)
+	statement.Lines = append([]api.StatementLine{}, onePage(lines[min(max(0, request.Skip), len(lines)):])...)
+	return *statement, nil
+}
+
+// draw works a statement out from the ledger. Once its month is closed, that gives the same whenever it is done.
+func (b *Books) draw(s *state.State, period api.Period, asOf time.Time) (*api.Statement, error) {
+	if asOf.After(period.To) {
+		asOf = period.To
+	}
+	sums, err := b.sum(s, ledger.Between(period.From, asOf))
+	statement := &api.Statement{
+		Period: period, Closed: s.Books.ClosedPeriod(period.Month) != nil, AsOf: asOf.In(period.To.Location()),
+		Lines: sums.Lines(period), Cluster: sums.Reconcile(),
+	}
+	for _, adjustment := range s.Books.Adjustments {
+		if adjustment.Month == period.Month {
+			statement.Lines = append(statement.Lines, adjustment.Line)
+		}
+	}
+	return statement, err
+}
+
+// issue puts a closed month's statement into events, so that not even a later release's fold can change it.
+func (b *Books) issue(s *state.State, month api.Month) (parts []event.Event) {
+	period := s.Period(month)
+	statement, err := b.draw(s, period, period.To)
+	if err != nil {
+		return nil
+	}
+	var pages [][]api.StatementLine
+	for lines := statement.Lines; len(lines) > 0 || len(pages) == 0; lines = lines[len(pages[len(pages)-1]):] {
+		pages = append(pages, onePage(lines))
+	}
+	for i, lines := range pages {
+		parts = append(parts, &event.StatementIssued{Period: period, Part: i + 1, Parts: len(pages), Lines: lines, Cluster: statement.Cluster})
+	}
+	return parts
+}

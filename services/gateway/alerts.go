@@ -1,0 +1,49 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/notify"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// alerter sends budget alerts by one means. The gateway does it, since it has the channels' secrets.
+func alerter(means string, send func(context.Context, cluster.Notifications, notify.Message) error) runner.Task {
+	return func(ctx context.Context, r *runner.Runner) error {
+		return r.Log.Perform(ctx, eventlog.Duty{
+			Name: "alert-" + means, Kinds: []reflect.Type{reflect.TypeFor[event.BudgetAlerted]()}, Pauses: notifyPauses,
+			Do: func(ctx context.Context, e event.Event) error {
+				if err := r.Sync(ctx); err != nil {
+					return err
+				}
+				var config cluster.Config
+				r.View(func(s *state.State) { config = s.Config })
+				return send(ctx, config.Notifications, alertMessage(&config, e))
+			},
+		})
+	}
+}
+
+// alertMessage is addressed to nobody if the budget is gone.
+func alertMessage(config *cluster.Config, e event.Event) notify.Message {
+	alert, ok := e.(*event.BudgetAlerted)
+	if !ok || config.Budget(alert.Team, alert.Project) == nil {
+		return notify.Message{}
+	}
+	budget := config.Budget(alert.Team, alert.Project)
+	m := notify.Message{
+		To: api.Notify{Channel: budget.Channel, Email: budget.Email}, Subject: "Budget: " + alert.Describe(),
+		Lines: []string{fmt.Sprintf("%s %s so far.", alert.Spent, alert.Currency)},
+	}
+	if budget.Stop && alert.UsedUp() {
+		m.Lines = append(m.Lines, "New jobs wait for the next month or a higher budget.")
+	}
+	return m
+}
