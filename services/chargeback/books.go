@@ -78,7 +78,10 @@ func (b *Books) Keep(snapshot []byte) error {
 }
 
 // Discard implements [runner.Keeper].
-func (b *Books) Discard() error { return b.use(b.store.Reset) }
+func (b *Books) Discard() error {
+	b.folds = folds{}
+	return b.use(b.store.Reset)
+}
 
 // Decide implements [runner.Core].
 func (b *Books) Decide(s *state.State, now time.Time) (d runner.Decision) {

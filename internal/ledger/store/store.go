@@ -65,6 +65,9 @@ func Open(dir string) (*Store, error) {
 }
 
 func (s *Store) open() (err error) {
+	if err := unseal(s.path); err != nil {
+		return err
+	}
 	address := url.URL{Scheme: "file", Path: s.path, RawQuery: "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=cache_size(-32000)"}
 	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
 		return err
@@ -127,7 +130,7 @@ func (s *Store) Commit(snapshot []byte) error {
 // Reset replaces the database with an empty one.
 func (s *Store) Reset() error {
 	_ = s.disconnect() // it may be past closing in good order
-	for _, suffix := range []string{"", "-wal", "-shm"} {
+	for _, suffix := range []string{"", "-wal", "-shm", sealSuffix} {
 		if err := os.Remove(s.path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -136,7 +139,13 @@ func (s *Store) Reset() error {
 }
 
 // Close drops what has not been committed.
-func (s *Store) Close() error { return errors.Join(s.disconnect(), s.lock.Close()) }
+func (s *Store) Close() error {
+	err := s.disconnect()
+	if err == nil {
+		err = seal(s.path)
+	}
+	return errors.Join(err, s.lock.Close())
+}
 
 func (s *Store) disconnect() error {
 	if s.tx != nil {
