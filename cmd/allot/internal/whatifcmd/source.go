@@ -1,0 +1,106 @@
+package whatifcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/internal/whatif"
+)
+
+const (
+	defaultPeriod     = 30 * 24 * time.Hour
+	eventsPerProgress = 100_000
+)
+
+// readSource fills in a study's world, its reality and the default price.
+func (o *options) readSource(ctx context.Context, study *whatif.Study) error {
+	if o.trace != "" {
+		return o.readTrace(study)
+	}
+	now := time.Now()
+	period, err := o.period(now)
+	if err != nil {
+		return err
+	}
+	history := whatif.NewHistory(period)
+	err = scanLog(ctx, func(e event.Event, last uint64) {
+		if seq := e.Head().Seq; seq%eventsPerProgress == 1 {
+			study.Progress(fmt.Sprintf("Reading the log: event %d of %d.", seq, last))
+		}
+		history.Fold(e)
+	})
+	if err == nil {
+		study.World, study.Reality, err = history.End(now)
+		study.OwnedPrice = history.Price()
+	}
+	return err
+}
+
+func (o *options) readTrace(study *whatif.Study) error {
+	config, err := document.ReadFile[cluster.Config](o.cluster)
+	if err != nil {
+		return err
+	}
+	if len(config.Nodes) == 0 {
+		return &document.Error{File: o.cluster, Field: "nodes", Problem: "missing; list the nodes that the trace ran on, like [{name: n, count: 16, gpus: 8}]"}
+	}
+	jobs, err := trace.Read(o.trace)
+	if err == nil {
+		study.OwnedPrice = config.Prices.Default
+		study.World, err = whatif.FromTrace(config, jobs)
+	}
+	return err
+}
+
+func (o *options) period(now time.Time) (whatif.Period, error) {
+	p := whatif.Period{From: o.from.UTC(), To: o.to.UTC()}
+	if p.To.IsZero() || p.To.After(now) {
+		p.To = now.UTC()
+	}
+	if p.From.IsZero() {
+		p.From = p.To.Add(-defaultPeriod)
+	}
+	if p.Length() == 0 {
+		return p, cli.Usagef("--from is %s, which is not before the period's end; for a week ago, write -7d", cli.Time(p.From))
+	}
+	return p, nil
+}
+
+func scanLog(ctx context.Context, fold func(e event.Event, last uint64)) error {
+	address, err := cli.ServerURL()
+	if err != nil {
+		return fmt.Errorf("%w\nWithout a cluster, give --cluster FILE and --trace FILE", err)
+	}
+	// The server reports a denied subject on the side, and never answers.
+	ctx, deny := context.WithCancelCause(ctx)
+	defer deny(nil)
+	conn, err := nats.Connect(address, nats.Name("allot whatif"), nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+		if errors.Is(err, nats.ErrPermissionViolation) {
+			deny(fmt.Errorf("only an administrator may read the cluster's history; the NATS user must be allowed to publish to %s",
+				strings.Join(eventlog.ScanSubjects, " and ")))
+		}
+	}))
+	if _, malformed := errors.AsType[*url.Error](err); malformed { // which would quote the password
+		return errors.New("the server's URL is malformed; want nats://USER:PASSWORD@HOST:PORT")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot reach the cluster: %w", err)
+	}
+	defer conn.Close()
+	if err = eventlog.Scan(ctx, conn, fold); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

@@ -1,0 +1,79 @@
+package whatif
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/allotproject/allot/internal/trace"
+)
+
+// notes are sentences on all that is not in the figures, and on what they assume.
+func (r *Report) notes(branches []*branch, oneQueue bool) (notes []string) {
+	omitted := func(by string, omissions trace.Omissions) {
+		for _, o := range omissions {
+			notes = append(notes, fmt.Sprintf("%s %s: %s (the first is %s).", by, count(o.Jobs, "job"), o.Reason, o.First))
+		}
+	}
+	omitted("Skipped", r.Skipped)
+	notes = append(notes, branches[0].world.Notes...)
+	for _, b := range branches[1:] {
+		for _, note := range b.world.Notes {
+			notes = append(notes, b.name+": "+note)
+		}
+	}
+	for _, c := range r.Columns {
+		omitted(strings.ToUpper(c.Name)+" could not run", c.LeftOut)
+	}
+	if len(r.Sizings) > 0 || slices.ContainsFunc(branches, func(b *branch) bool { return len(b.Nodes) > 0 }) {
+		notes = append(notes, "Guarantees and limits do not follow the size: new GPUs are lent by fair share, and guarantees that do not fit shrink in proportion.")
+	}
+	if oneQueue {
+		notes = append(notes, "FIFO is one queue for all teams, strictly in order of arrival.")
+	} else {
+		notes = append(notes, "FIFO is each team alone on the GPUs that it is guaranteed, strictly in order of arrival.")
+	}
+	if slices.ContainsFunc(r.Sizings, func(s Sizing) bool { return s.Split != nil }) {
+		notes = append(notes, "The split assumes that a node can be rented at once, by the hour, with the data at hand, and that work packs onto the owned nodes first.")
+	}
+	if r.OwnedPrice == nil {
+		notes = append(notes, "There is no price, so no cost; add --owned-price.")
+	}
+	return notes
+}
+
+// Findings are sentences that give the answer of a search, and its evidence.
+func (s Sizing) Findings() []string {
+	goal := fmt.Sprintf("a p%v wait of %s", s.Percentile, span(s.TargetS))
+	if s.For != AsItIs {
+		goal += " in " + s.For
+	}
+	if !s.Met {
+		return []string{fmt.Sprintf("No size gives %s: %s. %s", goal, s.describe(s.Tried[len(s.Tried)-1]), s.obstacle())}
+	}
+	i := slices.IndexFunc(s.Tried, func(t Trial) bool { return t.Nodes == s.Nodes })
+	evidence := s.describe(s.Tried[i])
+	if i > 0 {
+		evidence += "; " + s.describe(s.Tried[i-1])
+	}
+	findings := []string{fmt.Sprintf("For %s, it takes %s of %s (%+d): %s.", goal, count(s.Nodes, "node"), s.Shape, s.Nodes-s.Had, evidence)}
+	if p := s.Split; p != nil {
+		findings = append(findings, fmt.Sprintf("At least cost, own %d and rent up to %d for %s node-hours: %s owned + %s burst = %s.",
+			p.OwnedNodes, p.BurstNodes, amount(p.BurstNodeHours), p.OwnedCost.text(), p.BurstCost.text(), p.Cost.text()))
+	}
+	return findings
+}
+
+func (s Sizing) describe(t Trial) string {
+	if t.Unserved {
+		return fmt.Sprintf("with %s some work goes without GPUs", count(t.Nodes, "node"))
+	}
+	return fmt.Sprintf("with %s it is %s", count(t.Nodes, "node"), span(t.WaitS))
+}
+
+func (s Sizing) obstacle() string {
+	if len(s.Capped) == 0 {
+		return fmt.Sprintf("No limit is in the way, so the jobs that wait may need other nodes than those of %s.", s.Shape)
+	}
+	return fmt.Sprintf("A limit, or the guarantee that unpreemptible jobs must fit, holds back %s; raise it.", strings.Join(s.Capped, ", "))
+}
