@@ -29,6 +29,14 @@ type Limits struct {
 	// OnlyGPUs closes the device files of all GPUs but those with these Minors.
 	OnlyGPUs bool
 	Minors   []int
+	// Closed are further character devices that OnlyGPUs closes.
+	Closed Files
+}
+
+// Files are device files of one driver.
+type Files struct {
+	Major  int
+	Minors []int
 }
 
 // Group is a cgroup. The zero value confines nothing.

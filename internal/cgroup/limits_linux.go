@@ -67,18 +67,24 @@ func (g Group) resources(limits Limits) *cgroups.Resources {
 		resources.MemorySwap = resources.Memory // the sum of the two, so no swap
 	}
 	if g.Has(Devices) && limits.OnlyGPUs {
-		resources.SkipDevices, resources.Devices = false, deviceRules(limits.Minors)
+		resources.SkipDevices, resources.Devices = false, deviceRules(limits)
 	}
 	return resources
 }
 
 // deviceRules leave all but other GPUs open, InfiniBand among it.
-func deviceRules(own []int) []*devices.Rule {
+func deviceRules(limits Limits) []*devices.Rule {
 	rules := []*devices.Rule{{Type: devices.WildcardDevice, Major: devices.Wildcard, Minor: devices.Wildcard, Permissions: "rwm", Allow: true}}
+	deny := func(major, minor int) {
+		rules = append(rules, &devices.Rule{Type: devices.CharDevice, Major: int64(major), Minor: int64(minor), Permissions: "rwm"})
+	}
 	for minor := range gpuMinors {
-		if !slices.Contains(own, minor) {
-			rules = append(rules, &devices.Rule{Type: devices.CharDevice, Major: nvidiaMajor, Minor: int64(minor), Permissions: "rwm"})
+		if !slices.Contains(limits.Minors, minor) {
+			deny(nvidiaMajor, minor)
 		}
+	}
+	for _, minor := range limits.Closed.Minors {
+		deny(limits.Closed.Major, minor)
 	}
 	return rules
 }

@@ -34,12 +34,15 @@ type Node struct {
 	// URL is the server's, or empty.
 	URL    string
 	NoGPUs bool
+	// Exporter is the URL of dcgm-exporter's metrics, or empty.
+	Exporter string
+	MPS      bool
 }
 
 // Examine runs every check.
 func Examine(ctx context.Context, n Node) []Finding {
 	root := os.DirFS("/")
-	cards, gpus := examineGPUs(n.NoGPUs)
+	cards, gpus := examineGPUs(ctx, n)
 	return slices.Concat(
 		gpus,
 		[]Finding{dataFolder(n.Data), diskSpace(n.Data)},

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,9 +13,9 @@ import (
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
-func examineGPUs(noGPUs bool) (gpu.Cards, []Finding) {
+func examineGPUs(ctx context.Context, n Node) (gpu.Cards, []Finding) {
 	const c check = "driver"
-	if noGPUs {
+	if n.NoGPUs {
 		return nil, []Finding{c.found(Skipped, "the node offers no GPUs")}
 	}
 	driver, err := gpu.Open()
@@ -33,7 +34,8 @@ func examineGPUs(noGPUs bool) (gpu.Cards, []Finding) {
 	sample := driver.Sample(cards)
 	findings := []Finding{c.found(OK, "version %s", cmp.Or(driver.Version(), "unknown")), devices(cards, faults, sample)}
 	if len(cards) > 0 {
-		findings = append(findings, topology(cards), telemetry(cards, sample), processes(cards, sample))
+		findings = append(findings, topology(cards), telemetry(cards, sample), processes(cards, sample), xids(driver, cards), ecc(cards, sample))
+		findings = append(findings, migMode(os.DirFS("/"), cards, sample), exporter(ctx, n.Exporter, cards, sample), mpsControl(n.MPS))
 	}
 	return cards, findings
 }
@@ -52,7 +54,7 @@ func devices(cards gpu.Cards, faults []string, sample gpu.Sample) Finding {
 	switch {
 	case len(faults) > 0:
 		return c.found(Failure, "%s", strings.Join(faults, "; ")).
-			fix(`For a lost GPU, look for "Xid" in dmesg and reboot. Leave MIG mode with "nvidia-smi -i INDEX -mig 0".`)
+			fix(`For a lost GPU, look for "Xid" in dmesg and reboot. Reset one with "nvidia-smi -i INDEX -r". MIG needs root.`)
 	case len(cards) == 0:
 		return c.found(Failure, "the driver reports no GPU").fix("Let this user, or this container, open /dev/nvidia*.")
 	case len(models) > 1:
@@ -95,7 +97,7 @@ func bond(card gpu.Card) string {
 func telemetry(cards gpu.Cards, sample gpu.Sample) Finding {
 	const c check = "telemetry"
 	for _, card := range cards {
-		if r := sample[card.UUID]; r.Utilization == nil || r.MemoryUsedMiB == nil || r.PowerWatts == nil {
+		if r := sample[card.UUID]; r.Utilization == nil && r.Profiles == nil || r.MemoryUsedMiB == nil || r.PowerWatts == nil {
 			return c.found(Warning, "GPU %d does not report all of utilization, memory and power", card.Index).
 				fix("Upgrade the driver. Without utilization, a GPU is never counted as idle.")
 		}
@@ -124,8 +126,11 @@ func processes(cards gpu.Cards, sample gpu.Sample) Finding {
 	return c.found(OK, "no GPU is held from outside allot")
 }
 
-// ofAJob looks for a supervisor among the process's ancestors.
+// ofAJob looks for a supervisor among the process's ancestors, unless it is the server of an agent's MPS daemon.
 func ofAJob(process gpu.Process) bool {
+	if groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", process.ID)); strings.Contains(string(groups), "/allot-mps-") {
+		return true
+	}
 	for id := process.ID; id > 1; id = supervisor.Parent(id) {
 		arguments, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
 		if strings.HasPrefix(string(arguments), "allot\x00"+supervisor.Command+"\x00") {

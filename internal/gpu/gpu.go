@@ -77,14 +77,18 @@ func (cards Cards) Select(names []string) (Cards, error) {
 func Simulate(node string, count int, model string) Cards {
 	cards := make(Cards, count)
 	for i := range cards {
-		id := sha256.Sum256(fmt.Appendf(nil, "%s/%d", node, i))
 		cards[i] = Card{Index: i, CUDAIndex: i, Minor: Unknown, NUMA: Unknown, Device: event.Device{
-			UUID:      fmt.Sprintf("GPU-%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]),
+			UUID:      madeUpUUID("GPU", fmt.Sprintf("%s/%d", node, i)),
 			Model:     model,
 			MemoryMiB: 80 << 10,
 		}}
 	}
 	return cards
+}
+
+func madeUpUUID(kind, seed string) string {
+	id := sha256.Sum256([]byte(seed))
+	return fmt.Sprintf("%s-%x-%x-%x-%x-%x", kind, id[:4], id[4:6], id[6:8], id[8:10], id[10:16])
 }
 
 // MakeUp is [Simulate] for a node of the cluster file. Its last GPUs are those in MIG mode.

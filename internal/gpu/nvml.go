@@ -4,10 +4,12 @@ package gpu
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/dl"
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
@@ -15,13 +17,16 @@ import (
 
 // Driver is the NVIDIA driver's library. It stays loaded for the life of the process.
 //
+// Do not overlap calls.
+//
 // Calling a function that the library lacks kills the process, so each is either among the essentials or asked for
 // with has. The same goes for printing an [nvml.Return], which calls into the library: use [describeStatus].
 type Driver struct {
 	library nvml.Interface
-	// incomplete says that a GPU has been found lost.
-	incomplete atomic.Bool
-	sampling   atomic.Bool
+	// renumbered says that a GPU has been found lost, or in MIG mode.
+	renumbered atomic.Bool
+	busy       atomic.Bool
+	events     events
 }
 
 // essentials are in every driver since 2013.
@@ -67,6 +72,19 @@ func (d *Driver) has(symbols ...string) bool {
 	return slices.ContainsFunc(symbols, func(symbol string) bool { return d.library.Extensions().LookupSymbol(symbol) == nil })
 }
 
+// hasAll reports whether it has all of them.
+func (d *Driver) hasAll(symbols ...string) bool {
+	return !slices.ContainsFunc(symbols, func(symbol string) bool { return !d.has(symbol) })
+}
+
+// failure is nil for success.
+func failure(status nvml.Return) error {
+	if status == nvml.SUCCESS {
+		return nil
+	}
+	return errors.New(describeStatus(status))
+}
+
 func describeStatus(status nvml.Return) string {
 	switch status {
 	case nvml.ERROR_GPU_IS_LOST:
@@ -76,7 +94,13 @@ func describeStatus(status nvml.Return) string {
 	case nvml.ERROR_NOT_FOUND:
 		return "the driver no longer lists it"
 	case nvml.ERROR_NO_PERMISSION:
-		return "this user may not open the device files"
+		return "this user lacks the privilege, or may not open the device files"
+	case nvml.ERROR_NOT_SUPPORTED:
+		return "the GPU does not support it"
+	case nvml.ERROR_IN_USE:
+		return "it is in use"
+	case nvml.ERROR_INSUFFICIENT_RESOURCES:
+		return "the GPU has no room for it"
 	case nvml.ERROR_LIB_RM_VERSION_MISMATCH:
 		return "the library and the kernel module differ in version"
 	}
@@ -92,5 +116,29 @@ func (d *Driver) Version() string {
 	return version
 }
 
-// Incomplete reports whether a GPU of the machine has been found lost. CUDA may then number the others anew.
-func (d *Driver) Incomplete() bool { return d.incomplete.Load() }
+// Renumbered reports whether a GPU of the machine has been found lost or in MIG mode. CUDA may then number the others anew.
+func (d *Driver) Renumbered() bool { return d.renumbered.Load() }
+
+// patience is there because a dying GPU can make the driver block for good.
+const patience = 20 * time.Second
+
+var errHung = errors.New("the driver does not answer")
+
+// patiently gives up on a call that hangs, and makes no other until that has returned.
+func (d *Driver) patiently(call func() error) error {
+	if !d.busy.CompareAndSwap(false, true) {
+		return errHung
+	}
+	done := make(chan error, 1)
+	go func() {
+		err := call()
+		d.busy.Store(false)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(patience):
+		return errHung
+	}
+}

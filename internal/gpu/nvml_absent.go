@@ -2,7 +2,11 @@
 
 package gpu
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/allotproject/allot/internal/mig"
+)
 
 // Driver cannot be had in a build that cannot load NVML.
 type Driver struct{}
@@ -15,11 +19,23 @@ func Open() (*Driver, error) {
 // Version is empty.
 func (*Driver) Version() string { return "" }
 
-// Incomplete is false.
-func (*Driver) Incomplete() bool { return false }
+// Renumbered is false.
+func (*Driver) Renumbered() bool { return false }
 
 // Discover finds nothing.
 func (*Driver) Discover() (cards Cards, faults []string, err error) { return nil, nil, ErrNoDriver }
 
 // Sample reads nothing.
 func (*Driver) Sample(Cards) Sample { return nil }
+
+// WatchXIDs always fails.
+func (*Driver) WatchXIDs(Cards) error { return ErrNoDriver }
+
+// TakeXIDs finds none.
+func (*Driver) TakeXIDs() []XID { return nil }
+
+// CreateInstance always fails.
+func (*Driver) CreateInstance(string, mig.Instance) error { return ErrNoDriver }
+
+// DestroyInstance always fails.
+func (*Driver) DestroyInstance(string, mig.Instance) error { return ErrNoDriver }

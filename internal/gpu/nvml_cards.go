@@ -23,7 +23,7 @@ func (d *Driver) Discover() (cards Cards, faults []string, err error) {
 			cards = append(cards, card)
 		} else {
 			faults = append(faults, fmt.Sprintf("GPU %d does not answer: %s", index, describeStatus(status)))
-			d.incomplete.Store(true)
+			d.renumbered.Store(true)
 		}
 	}
 	slices.SortFunc(cards, func(a, b Card) int { return comparePCI(a.PCI, b.PCI) })

@@ -15,11 +15,10 @@ import (
 const activityWindow = 5 * time.Second
 
 func (d *Driver) processes(handle nvml.Device) (processes []Process) {
-	const symbol = "nvmlDeviceGetComputeRunningProcesses" // go-nvml calls the newest version that there is
-	if !d.has(symbol+"_v3", symbol+"_v2", symbol) {
-		return nil
-	}
-	listed, _ := handle.GetComputeRunningProcesses()
+	listed := slices.Concat(
+		d.list("nvmlDeviceGetComputeRunningProcesses", handle.GetComputeRunningProcesses),
+		d.list("nvmlDeviceGetMPSComputeRunningProcesses", handle.GetMPSComputeRunningProcesses),
+	)
 	for _, info := range listed {
 		process := FindProcess(int(info.Pid))
 		if info.UsedGpuMemory != math.MaxUint64 { // NVML_VALUE_NOT_AVAILABLE
@@ -27,8 +26,16 @@ func (d *Driver) processes(handle nvml.Device) (processes []Process) {
 		}
 		processes = append(processes, process)
 	}
-	slices.SortFunc(processes, func(a, b Process) int { return a.ID - b.ID })
-	return processes
+	slices.SortStableFunc(processes, func(a, b Process) int { return a.ID - b.ID })
+	return slices.CompactFunc(processes, func(a, b Process) bool { return a.ID == b.ID }) // a client of MPS can be in both lists
+}
+
+func (d *Driver) list(symbol string, ask func() ([]nvml.ProcessInfo, nvml.Return)) []nvml.ProcessInfo {
+	if !d.has(symbol+"_v3", symbol+"_v2", symbol) { // go-nvml calls the newest version that there is
+		return nil
+	}
+	listed, _ := ask()
+	return listed
 }
 
 // addActivity fills in each process's utilization. The driver has no sample of one that did nothing.

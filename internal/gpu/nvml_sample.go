@@ -3,32 +3,23 @@
 package gpu
 
 import (
-	"time"
-
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// sampleTimeout is there because a dying GPU can make the driver block for good.
-const sampleTimeout = 20 * time.Second
-
-// Sample reads the cards. If the driver hangs, all are at fault until it returns. Do not overlap calls.
+// Sample reads the cards. If the driver hangs, all are at fault until it returns.
 func (d *Driver) Sample(cards Cards) Sample {
-	if d.sampling.CompareAndSwap(false, true) {
-		done := make(chan Sample, 1)
-		go func() {
-			sample := sampleEach(cards, d.read)
-			d.sampling.Store(false)
-			done <- sample
-		}()
-		select {
-		case sample := <-done:
-			return sample
-		case <-time.After(sampleTimeout):
-		}
+	var sample Sample
+	err := d.patiently(func() error {
+		d.collectXIDs()
+		sample = sampleEach(cards, d.read)
+		return nil
+	})
+	if err != nil {
+		return sampleEach(cards, func(Card) Reading { return Reading{Fault: err.Error()} })
 	}
-	return sampleEach(cards, func(Card) Reading { return Reading{Fault: "the driver does not answer"} })
+	return sample
 }
 
 func sampleEach(cards Cards, read func(Card) Reading) Sample {
@@ -47,9 +38,9 @@ func (d *Driver) read(card Card) Reading {
 	}
 	if status != nvml.SUCCESS {
 		if status == nvml.ERROR_GPU_IS_LOST || status == nvml.ERROR_NOT_FOUND {
-			d.incomplete.Store(true)
+			d.renumbered.Store(true)
 		}
-		return Reading{Fault: "it is lost: " + describeStatus(status)}
+		return Reading{Fault: "it is lost: " + describeStatus(status), Broken: true}
 	}
 	reading := Reading{GPUUsage: api.GPUUsage{
 		MemoryUsedMiB:   used,
@@ -60,8 +51,12 @@ func (d *Driver) read(card Card) Reading {
 	reading.Processes = d.processes(handle)
 	d.addActivity(handle, reading.Processes)
 	if d.partitioned(handle) {
-		reading.Fault = "it is in MIG mode, and allot gives out whole GPUs"
+		d.renumbered.Store(true)
+		if err := d.readMIG(handle, &reading); err != nil {
+			reading.Fault = "it is in MIG mode, and its instances cannot be read: " + err.Error()
+		}
 	}
+	d.readMemoryHealth(handle, &reading)
 	return reading
 }
 
@@ -95,12 +90,4 @@ func (d *Driver) watts(symbol string, ask func() (uint32, nvml.Return)) *int {
 		}
 	}
 	return nil
-}
-
-func (d *Driver) partitioned(handle nvml.Device) bool {
-	if !d.has("nvmlDeviceGetMigMode") {
-		return false
-	}
-	mode, _, status := handle.GetMigMode()
-	return status == nvml.SUCCESS && mode == nvml.DEVICE_MIG_ENABLE
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/mig"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -17,8 +18,14 @@ type Sample map[string]Reading
 // Reading is how one GPU was.
 type Reading struct {
 	api.GPUUsage
-	// Fault says why it can run nothing.
-	Fault string
+	// Fault says why it must be given no work. Broken says that the work on it cannot be trusted either.
+	Fault  string
+	Broken bool
+	// Uncorrected counts the ECC errors that could not be corrected since the driver was loaded. Nil is unknown.
+	Uncorrected *int
+	// Profiles and Instances are those of a GPU in MIG mode.
+	Profiles  []mig.Profile
+	Instances []Instance
 	// Processes compute on it, in the order of their ids. Those that only draw, like a desktop, are not among them.
 	Processes []Process
 }

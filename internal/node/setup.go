@@ -15,6 +15,8 @@ type Setup struct {
 	// Driver is nil if the GPUs are simulated, or there are none.
 	Driver *gpu.Driver
 	Watch  Watch
+	// MIGOnDemand lets the agent create instances on GPUs in MIG mode. It destroys only those.
+	MIGOnDemand bool
 	// Dir keeps each attempt's output and exit status. It must survive the agent's restarts.
 	Dir string
 	// Checkpoints holds a folder for each job that is the same for all its attempts. Nodes should share it.

@@ -21,4 +21,6 @@ type Site struct {
 	ScriptTimeout  time.Duration
 	// Engine has no path on a node that runs no containers.
 	Engine container.Engine
+	// MPS is the path of its control program, or empty where slices only take turns.
+	MPS string
 }

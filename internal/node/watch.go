@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/allotproject/allot/internal/gpu"
 )
 
 // DefaultSampleInterval is how often the GPUs are read, unless an operator says otherwise.
@@ -20,21 +22,45 @@ type Watch struct {
 	// Ignored are the names of processes that may stay on a GPU that is given out.
 	Ignored []string
 	Health  Health
+	// Exporter is the URL of dcgm-exporter's metrics, or empty.
+	Exporter string
+	Faults   Faults
 }
 
-// Health is a site's own test of the node.
+// Faults says which errors condemn a GPU, and what restores it.
+type Faults struct {
+	// An XID that is in both lists is the hardware's, and one in neither is only logged.
+	HardwareXIDs, ApplicationXIDs []int
+	// Rest is the time from a GPU's first fault to its Check, whose interval is not used.
+	Rest  time.Duration
+	Check Health
+}
+
+// DefaultWatch holds unless an operator says otherwise.
+func DefaultWatch() Watch {
+	return Watch{
+		Interval: DefaultSampleInterval,
+		Health:   Health{Interval: time.Minute, Timeout: 30 * time.Second},
+		Faults: Faults{
+			HardwareXIDs: gpu.HardwareXIDs, ApplicationXIDs: gpu.ApplicationXIDs,
+			Rest: 10 * time.Minute, Check: Health{Timeout: 30 * time.Minute},
+		},
+	}
+}
+
+// Health is a site's own test of the node, or of a GPU.
 type Health struct {
 	// Script is the path of a program, or empty for none.
 	Script            string
 	Interval, Timeout time.Duration
 }
 
-// Check runs the script, and says how it failed.
-func (h Health) Check(ctx context.Context, environ []string) error {
+// Check runs the script, and says how it failed. The role is what to call it.
+func (h Health) Check(ctx context.Context, role string, environ []string) error {
 	// With a file for its output rather than a pipe, a daemon that the script starts cannot hold up the check.
 	output, err := os.CreateTemp("", "allot-health")
 	if err != nil {
-		return fmt.Errorf("the health script cannot run: %w", err)
+		return fmt.Errorf("%s cannot run: %w", role, err)
 	}
 	defer output.Close()
 	_ = os.Remove(output.Name())
@@ -43,17 +69,17 @@ func (h Health) Check(ctx context.Context, environ []string) error {
 	command.Env, command.Stdout, command.Stderr = environ, output, output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := command.Start(); err != nil {
-		return fmt.Errorf("the health script cannot run: %w", err)
+		return fmt.Errorf("%s cannot run: %w", role, err)
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- command.Wait() }()
 
-	ctx, cancel := context.WithTimeoutCause(ctx, h.Timeout, fmt.Errorf("the health script did not finish in %v", h.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, h.Timeout, fmt.Errorf("%s did not finish in %v", role, h.Timeout))
 	defer cancel()
 	select {
 	case err := <-ended:
 		if err != nil {
-			return fmt.Errorf("the health script failed (%w)%s", err, lastWords(output))
+			return fmt.Errorf("%s failed (%w)%s", role, err, lastWords(output))
 		}
 		return nil
 	case <-ctx.Done():

@@ -26,7 +26,7 @@ type Launch struct {
 	Notice api.Notice
 	Prolog Script
 
-	// Image, Mounts and the UUIDs of the GPUs are for a container.
+	// Image, Mounts and the UUIDs of the GPUs, or of a MIG instance, are for a container.
 	Image  string
 	Mounts []container.Mount
 	GPUs   []string

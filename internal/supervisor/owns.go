@@ -14,7 +14,9 @@ import (
 func (f Folder) Owns(process int) bool {
 	if id := container.ID(string(f)); id != "" {
 		groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", process))
-		return strings.Contains(string(groups), id)
+		if strings.Contains(string(groups), id) {
+			return true
+		}
 	}
 	text, _ := os.ReadFile(f.path(pidFile))
 	supervisor, _ := strconv.Atoi(string(text))

@@ -23,6 +23,7 @@ type agent struct {
 	store    *store
 	reporter *reporter
 	devices  *devices
+	daemons  *daemons
 	fail     context.CancelCauseFunc
 	// amnesia is the log sequence before which this node's folder did not exist. What was assigned by then is lost.
 	amnesia uint64
@@ -38,7 +39,7 @@ type agent struct {
 func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	secure(env.Logger)
 	env.Logger = env.Logger.With("node", setup.Name)
-	a := &agent{Env: env, Setup: setup, attempts: map[event.AttemptID]*attempt{}}
+	a := &agent{Env: env, Setup: setup, daemons: newDaemons(), attempts: map[event.AttemptID]*attempt{}}
 	var err error
 	if a.store, err = openStore(setup.Dir); err != nil {
 		return err
@@ -60,6 +61,8 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	group.Go(func() error { return a.devices.watch(running) })
 	group.Go(func() error { return a.devices.watchHealth(running) })
 	group.Go(func() error { return a.devices.watchTrouble(running) })
+	group.Go(func() error { return a.devices.watchFaults(running) })
+	group.Go(func() error { return a.daemons.watch(running, a.devices.interval()) })
 	group.Go(func() error { return a.serveSessions(running) })
 	group.Go(func() error { return a.store.keepTidy(running) })
 	group.Go(func() error {

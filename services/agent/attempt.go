@@ -22,6 +22,7 @@ type attempt struct {
 	env        []string         // that came with the job; allot's own variables override it
 	service    *api.ServiceSpec // nil unless it is a replica
 	ports      []string         // given to it by this agent
+	part       part
 	started    bool
 	warned     api.Warning // the latest that was seen; under the agent's lock
 
@@ -45,6 +46,12 @@ func (t *attempt) stop(notice api.Notice) {
 	case t.noticed <- struct{}{}:
 	default:
 	}
+}
+
+func (t *attempt) stopping() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.notice != nil
 }
 
 // latestNotice is nil while the attempt may run on.
@@ -98,12 +105,22 @@ func (t *attempt) run(ctx context.Context) {
 		return
 	}
 	exit.Shutdown = exit.Shutdown || exit.Stopped && a.askedToLeave()
+	exit = t.letGo(exit)
 	output.finish(ctx)
 	if exit.Code != 0 || exit.Fault {
 		a.devices.checkDisk()
 	}
-	a.devices.release(id)
 	t.report(ctx, exitMark, &event.AttemptExited{OnNode: event.OnNode{Node: a.Name}, AttemptID: id, Exit: exit})
+}
+
+// letGo frees the attempt's GPUs, and adds to its exit what they have shown.
+func (t *attempt) letGo(exit event.Exit) event.Exit {
+	t.agent.daemons.leave(t.folder)
+	judged := t.agent.devices.release(t.assignment, t.failIfOverrun(exit))
+	if judged != exit {
+		_ = t.folder.RecordExit(judged) // or the next agent judges again
+	}
+	return judged
 }
 
 func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit) {
@@ -116,7 +133,8 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 	case t.latestNotice() != nil:
 		exit = event.Exit{At: time.Now().UTC(), Stopped: true, Detail: "stopped before it started"}
 	default:
-		if err := t.agent.devices.claim(t.assignment); err != nil {
+		h, err := t.agent.devices.claim(t.assignment)
+		if err != nil {
 			exit = fault(err.Error())
 			break
 		}
@@ -126,7 +144,7 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 				t.agent.devices.couldNotStart(t.assignment.Job, exit)
 			}
 		}()
-		conn, err := t.start(ctx)
+		conn, err := t.start(ctx, h)
 		if err == nil {
 			return t.follow(ctx, conn, output)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -12,28 +13,36 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/gpu/dcgm"
 	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // devices withholds the GPUs that must not be given out, and sends their telemetry.
-//
-// Whatever is on a GPU that no attempt holds is foreign. That needs no tracing of processes through containers, and
-// is enough because the GPUs are also read just before each attempt starts and just before its exit is reported.
 type devices struct {
-	agent *agent
-	feed  *eventlog.TelemetryFeed
+	agent    *agent
+	feed     *eventlog.TelemetryFeed
+	exporter dcgm.Exporter
 
 	mu      sync.Mutex
 	holds   holds
+	records map[string]record
 	sick    string // how the health script has failed
 	trouble trouble
+	latest  gpu.Sample
 	offered []event.Device
+	warned  map[string]bool
 }
 
 // newDevices takes the first look, so that not even the node's registration offers a GPU that it should not.
-func newDevices(ctx context.Context, a *agent) (*devices, error) {
-	d := &devices{agent: a, feed: a.Log.NewTelemetryFeed(), holds: holds{}}
+func newDevices(ctx context.Context, a *agent) (d *devices, err error) {
+	d = &devices{agent: a, feed: a.Log.NewTelemetryFeed(), holds: holds{}, warned: map[string]bool{}}
+	if d.records, err = a.store.records(); err != nil {
+		return nil, err
+	}
+	if a.Driver != nil && len(a.Inventory.Devices) > 0 {
+		d.watchXIDs(a.Offered())
+	}
 	if err := a.Log.Retry(ctx, "reading the allocation", func() error { return d.findHolds(ctx) }); err != nil {
 		return nil, err
 	}
@@ -60,51 +69,69 @@ func (d *devices) announce() {
 	d.agent.reportUnlessLeaving(d.registration())
 }
 
+func (d *devices) interval() time.Duration {
+	return cmp.Or(d.agent.Watch.Interval, node.DefaultSampleInterval)
+}
+
 func (d *devices) watch(ctx context.Context) error {
-	return every(ctx, cmp.Or(d.agent.Watch.Interval, node.DefaultSampleInterval), func() {
+	var scraper sync.WaitGroup
+	defer scraper.Wait()
+	scraper.Go(func() { d.exporter.Follow(ctx, d.agent.Watch.Exporter, d.interval(), d.agent.Logger) })
+	return every(ctx, d.interval(), func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.publish(d.look())
+		sample := d.look()
+		d.police(sample)
+		d.publish(sample)
 	})
 }
 
 // claim lets an attempt have its GPUs, unless one of them or the node has gone bad since the solver chose them.
-func (d *devices) claim(assignment api.Assignment) error {
+func (d *devices) claim(assignment api.Assignment) (*hold, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.look()
 	if unfit := d.unfit(); unfit != "" {
-		return errors.New(unfit)
-	}
-	for _, device := range d.offered {
-		if device.Withheld != "" && slices.Contains(assignment.GPUs, device.UUID) {
-			return fmt.Errorf("%s is withheld: %s", device.UUID, device.Withheld)
-		}
+		return nil, errors.New(unfit)
 	}
 	for _, uuid := range assignment.GPUs {
-		if !slices.ContainsFunc(d.offered, func(device event.Device) bool { return device.UUID == uuid }) {
-			return fmt.Errorf("the node no longer offers %s", uuid)
+		switch i := slices.IndexFunc(d.offered, func(device event.Device) bool { return device.UUID == uuid }); {
+		case i < 0:
+			return nil, fmt.Errorf("the node no longer offers %s", uuid)
+		case d.offered[i].Withheld != "":
+			return nil, fmt.Errorf("%s is withheld: %s", uuid, d.offered[i].Withheld)
+		case (d.offered[i].MIG == nil) != (assignment.Slice.MIG == ""):
+			return nil, fmt.Errorf("the MIG mode of %s has changed", uuid)
 		}
 	}
-	d.newHold(assignment)
-	return nil
+	return d.newHold(assignment), nil
 }
 
-// release comes before the report of an exit, so that a GPU with something left on it is never free in between.
-func (d *devices) release(id event.AttemptID) {
+// release comes before the report of an exit, so that a GPU with something left on it is never free in between,
+// and so that a job that a fault has killed is not taken to have failed.
+func (d *devices) release(assignment api.Assignment, exit event.Exit) event.Exit {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	delete(d.holds, id)
-	d.look()
+	sample := d.sample() // while it can still be told of its last errors
+	delete(d.holds, event.Assigned(assignment))
+	if d.sweep(sample) {
+		sample = d.sample()
+	}
+	d.offer(sample)
+	return d.blame(assignment.GPUs, exit)
 }
 
-// look registers the node again if what it can offer has changed.
 func (d *devices) look() gpu.Sample {
 	sample := d.sample()
+	d.offer(sample)
+	return sample
+}
+
+// offer registers the node again if what it can offer has changed.
+func (d *devices) offer(sample gpu.Sample) {
 	if d.adopt(d.judge(sample)) {
 		d.agent.reportUnlessLeaving(d.registration())
 	}
-	return sample
 }
 
 // sample also reads the GPUs that are not offered, since the loss of any can change CUDA's indexes.
@@ -113,17 +140,25 @@ func (d *devices) sample() gpu.Sample {
 	if a.Driver == nil {
 		return nil
 	}
-	return a.Driver.Sample(a.Cards)
+	if d.latest = a.Driver.Sample(a.Cards); d.sweep(d.latest) {
+		d.latest = a.Driver.Sample(a.Cards)
+	}
+	d.heed(d.latest)
+	return d.latest
 }
 
 func (d *devices) judge(sample gpu.Sample) []event.Device {
 	verdicts := slices.Clone(d.agent.Inventory.Devices)
 	for i, device := range verdicts {
-		reading, foreign := sample[device.UUID], ""
-		if occupant := reading.Occupant(device, d.agent.Watch.Ignored); occupant != "" && len(d.holds.on(device.UUID)) == 0 {
-			foreign = occupant + " holds its memory, outside any job that has this GPU"
+		reading, condemned, foreign := sample[device.UUID], d.records[device.UUID].reason(), ""
+		if stranger := d.stranger(device, reading); stranger != "" {
+			foreign = stranger + " holds its memory, outside any job that has this GPU"
 		}
-		verdicts[i].Withheld = cmp.Or(reading.Fault, d.unfit(), foreign)
+		verdicts[i].Withheld, verdicts[i].Faulty = cmp.Or(condemned, reading.Fault, d.unfit(), foreign), condemned != ""
+		verdicts[i].MIG = cmp.Or(d.layout(device.UUID, reading), device.MIG)
+		if verdicts[i].MIG == nil && reading.Fault != "" && d.offered != nil {
+			verdicts[i].MIG = d.offered[i].MIG // it is taken to be as it was while it cannot be read
+		}
 	}
 	return verdicts
 }
@@ -132,17 +167,23 @@ func (d *devices) judge(sample gpu.Sample) []event.Device {
 func (d *devices) adopt(verdicts []event.Device) (changed bool) {
 	for i, device := range verdicts {
 		switch {
-		case d.offered == nil && device.Withheld == "", d.offered != nil && d.offered[i] == device:
-			continue
+		case d.offered == nil && device.Withheld == "", d.offered != nil && d.offered[i].Withheld == device.Withheld:
 		case device.Withheld == "":
 			d.agent.Logger.Info("offering a GPU again", "gpu", device.UUID)
 		default:
 			d.agent.Logger.Warn("withholding a GPU", "gpu", device.UUID, "reason", device.Withheld)
 		}
-		changed = true
 	}
-	d.offered = verdicts
+	changed, d.offered = !reflect.DeepEqual(d.offered, verdicts), verdicts
 	return changed
+}
+
+// warnOnce logs what would otherwise come with every sample.
+func (d *devices) warnOnce(message, uuid, detail string) {
+	if !d.warned[uuid+detail] {
+		d.warned[uuid+detail] = true
+		d.agent.Logger.Warn(message, "gpu", uuid, "detail", detail)
+	}
 }
 
 func every(ctx context.Context, interval time.Duration, do func()) error {

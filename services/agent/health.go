@@ -30,7 +30,7 @@ func (d *devices) checkHealth(ctx context.Context) string {
 	if a.Watch.Health.Script == "" {
 		return ""
 	}
-	if err := a.Watch.Health.Check(ctx, append(supervisor.AgentEnvironment(), "ALLOT_NODE="+a.Name)); err != nil {
+	if err := a.Watch.Health.Check(ctx, "the health script", append(supervisor.AgentEnvironment(), "ALLOT_NODE="+a.Name)); err != nil {
 		return err.Error()
 	}
 	return ""

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/mig"
 	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -17,6 +18,23 @@ type hold struct {
 	folder supervisor.Folder
 	// progress is the latest that could be read.
 	progress float64
+	// overruns counts the samples in a row that found it over its slice's memory.
+	overruns int
+	told     []string
+}
+
+// place is that of its MIG instance.
+func (h *hold) place() mig.Instance { return mig.Instance{Profile: h.Slice.MIG, Start: h.Slice.Start} }
+
+// tell adds a line to the attempt's output, once however often its cause recurs.
+func (d *devices) tell(h *hold, text string) {
+	if slices.Contains(h.told, text) {
+		return
+	}
+	h.told = append(h.told, text)
+	if err := h.folder.Note(text); err != nil {
+		d.agent.Logger.Warn("could not add to a job's output", "job", h.Job, "text", text, "error", err)
+	}
 }
 
 type holds map[event.AttemptID]*hold
@@ -36,21 +54,34 @@ func (hs holds) on(uuid string) (on []*hold) {
 	return on
 }
 
+// at reports whether one has a MIG instance.
+func (hs holds) at(uuid string, place mig.Instance) bool {
+	return slices.ContainsFunc(hs.on(uuid), func(h *hold) bool { return h.place() == place })
+}
+
 func (d *devices) newHold(assignment api.Assignment) *hold {
 	id := event.Assigned(assignment)
 	d.holds[id] = &hold{Assignment: assignment, folder: d.agent.store.folder(id)}
 	return d.holds[id]
 }
 
-// findHolds notes the attempts that an earlier agent left running.
+// findHolds notes the attempts that an earlier agent started, and whose exits it did not report.
 func (d *devices) findHolds(ctx context.Context) error {
 	latest, err := d.agent.Log.LatestAllocation(ctx, d.agent.Name)
 	if latest == nil {
 		return err
 	}
 	for _, assignment := range latest.Assignments {
-		if conn, err := d.agent.store.folder(event.Assigned(assignment)).Adopt(); err == nil {
+		folder := d.agent.store.folder(event.Assigned(assignment))
+		if reported(folder, exitMark) {
+			continue
+		}
+		d.agent.daemons.recall(folder)
+		conn, err := folder.Adopt()
+		if err == nil {
 			conn.Close()
+		}
+		if err == nil || folder.Ran() {
 			d.newHold(assignment)
 		}
 	}

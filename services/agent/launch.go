@@ -17,7 +17,7 @@ import (
 const refused = 126
 
 // start works out how the attempt is to run, and gives it a supervisor.
-func (t *attempt) start(ctx context.Context) (conn *supervisor.Conn, err error) {
+func (t *attempt) start(ctx context.Context, h *hold) (conn *supervisor.Conn, err error) {
 	checkpoints := filepath.Join(t.agent.Checkpoints, fmt.Sprint(t.assignment.Job))
 	launch := &supervisor.Launch{
 		Command: t.job.Command, Dir: cmp.Or(t.job.Dir, checkpoints), Notice: t.job.Notice,
@@ -31,6 +31,9 @@ func (t *attempt) start(ctx context.Context) (conn *supervisor.Conn, err error) 
 		return nil, err
 	}
 	if err := t.enclose(launch); err != nil {
+		return nil, err
+	}
+	if err := t.takePart(h, launch); err != nil {
 		return nil, err
 	}
 	if launch.Env, err = t.variables(ctx, launch); err != nil {

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
@@ -46,11 +44,7 @@ func openStore(dir string) (*store, error) {
 		return nil, err
 	}
 	s := &store{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
-	data, err := os.ReadFile(s.membershipFile())
-	if err == nil {
-		err = json.Unmarshal(data, &s.joined)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := load(s.membershipFile(), &s.joined); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", s.membershipFile(), err)
 	}
 	if locked, err := s.lock.TryLock(); !locked {
@@ -110,11 +104,7 @@ func (s *store) join(ctx context.Context, log *eventlog.Log, registration uint64
 	if err != nil {
 		return 0, err
 	}
-	data, err := json.Marshal(membership{Seq: registration, Time: e.Head().Time})
-	if err != nil {
-		return 0, err
-	}
-	return registration, renameio.WriteFile(s.membershipFile(), data, 0o600)
+	return registration, save(s.membershipFile(), membership{Seq: registration, Time: e.Head().Time})
 }
 
 func (s *store) keepTidy(ctx context.Context) error {

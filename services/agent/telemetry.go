@@ -14,6 +14,7 @@ import (
 func (d *devices) publish(sample gpu.Sample) {
 	a := d.agent
 	t := eventlog.Telemetry{Node: a.Name, Time: time.Now().UTC()}
+	sample = d.exporter.Page().Over(sample)
 	if a.Driver != nil {
 		t.GPUs = sample.Usage(a.Inventory.Devices)
 	}
@@ -37,6 +38,11 @@ func (d *devices) shares(sample gpu.Sample) map[*hold]gpu.Share {
 	shares := map[*hold]gpu.Share{}
 	for uuid, reading := range sample {
 		switch holders := d.holds.on(uuid); {
+		case reading.Profiles != nil:
+			for _, h := range holders {
+				instance, _ := reading.Instance(h.place())
+				shares[h] = instance.Share
+			}
 		case len(holders) > 1:
 			for i, share := range reading.Divide(len(holders), holderAmong(holders)) {
 				shares[holders[i]] = share

@@ -53,7 +53,7 @@ func (t *attempt) identity(launch *supervisor.Launch) []string {
 	for _, card := range a.Cards.Only(assignment.GPUs) {
 		uuids = append(uuids, card.UUID)
 	}
-	return []string{
+	return append([]string{
 		"ALLOT_JOB_ID=" + fmt.Sprint(assignment.Job),
 		"ALLOT_ATTEMPT=" + strconv.Itoa(assignment.Attempt),
 		"ALLOT_TEAM=" + assignment.Team,
@@ -66,20 +66,28 @@ func (t *attempt) identity(launch *supervisor.Launch) []string {
 		"ALLOT_SCRATCH_DIR=" + launch.Footprint.Scratch,
 		"ALLOT_PROGRESS_FILE=" + filepath.Join(t.folder.Reports(), progressFile),
 		"ALLOT_CHECKPOINT_FILE=" + filepath.Join(t.folder.Reports(), checkpointFile),
-	}
+	}, t.partVariables()...)
 }
 
 // cuda numbers the GPUs from 0 where the others are out of reach, since CUDA counts only those that it can open.
 func (t *attempt) cuda(launch *supervisor.Launch) []string {
 	visible := t.agent.VisibleDevices(t.assignment.GPUs)
-	if len(launch.GPUs) > 0 || launch.Limits.OnlyGPUs && launch.Footprint.Group.Has(cgroup.Devices) {
+	switch {
+	case t.part.instance.UUID != "":
+		visible = t.part.instance.UUID
+	case len(launch.GPUs) > 0 || launch.Limits.OnlyGPUs && launch.Footprint.Group.Has(cgroup.Devices):
 		indexes := make([]string, len(t.assignment.GPUs))
 		for i := range indexes {
 			indexes[i] = strconv.Itoa(i)
 		}
 		visible = strings.Join(indexes, ",")
+	case t.part.daemon != nil: // an index would mean one GPU with the daemon, and another without
+		visible = t.part.daemon.GPU
 	}
 	env := []string{"CUDA_DEVICE_ORDER=PCI_BUS_ID", "CUDA_VISIBLE_DEVICES=" + visible}
+	if t.part.daemon != nil {
+		env = append(env, t.part.daemon.Variables(t.assignment.Slice.Milli, t.agent.sliceMemory(t.assignment))...)
+	}
 	if launch.Image != "" {
 		// CUDA's images ask NVIDIA's runtime hook for every GPU, and so could a job.
 		env = append(env, "NVIDIA_VISIBLE_DEVICES=void")

@@ -12,6 +12,7 @@ import (
 	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/doctor"
 	"github.com/allotproject/allot/internal/gpu/gputest"
+	"github.com/allotproject/allot/internal/gpu/mps"
 )
 
 // doctor returns the findings by check. Whatever this machine is like, each complaint must come with a fix.
@@ -69,4 +70,31 @@ func TestDoctorOnABrokenNode(t *testing.T) {
 	assert.Equal(t, doctor.Warning, findings["containers"].Status)
 	assert.Contains(t, findings["data"].Detail, "not a directory")
 	assert.Equal(t, "cannot connect: ALLOT_URL is malformed", findings["server"].Detail)
+}
+
+func TestDoctorOnHealthAndPartsOfGPUs(t *testing.T) {
+	t.Parallel()
+	driver := gputest.Build(t, gputest.Current, gputest.GPU{UUID: "GPU-a", Bus: 1, MIG: true}, gputest.GPU{UUID: "GPU-b", Bus: 2, Uncorrected: 2})
+	driver.Divide("GPU-a", gputest.Instance{Profile: "3g.40gb", Start: 4, Compute: 3})
+	s, exporter := newShell(t).with(driver.Variable()), startExporter(t)
+	s = s.with("PATH=" + s.dir)
+
+	findings := s.doctor("--slicing", "mps")
+	assert.Equal(t, doctor.OK, findings["xids"].Status)
+	assert.Equal(t, "GPU 1 has had 2 uncorrectable errors since its last reset", findings["ecc"].Detail)
+	assert.Contains(t, findings["mig"].Detail, "GPU 0 has 3g.40gb")
+	assert.Contains(t, findings["dcgm"].Detail, "never counted as idle")
+	assert.Equal(t, doctor.Failure, findings["mps"].Status)
+
+	s.writeScript(mps.Control, fakeMPS)
+	driver.Change("GPU-b", func(g *gputest.GPU) { g.Uncorrected = 0 })
+	findings = s.doctor("--slicing", "mps", "--dcgm-exporter", exporter.url)
+	for _, check := range []string{"ecc", "dcgm", "mps"} {
+		assert.Equal(t, doctor.OK, findings[check].Status, "%+v", findings[check])
+	}
+
+	driver.Divide("GPU-a", gputest.Instance{Profile: "1g.10gb", Compute: 1})
+	assert.Contains(t, s.doctor("--dcgm-exporter", exporter.url)["dcgm"].Fix, "DCGM_FI_PROF_GR_ENGINE_ACTIVE")
+	exporter.down.Store(true)
+	assert.Contains(t, s.doctor("--dcgm-exporter", exporter.url)["dcgm"].Detail, "503")
 }

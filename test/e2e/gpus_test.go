@@ -208,9 +208,9 @@ func TestBrokenGPUsAreWithheld(t *testing.T) {
 	c.agent("--ignore-process", "sleep")
 
 	c.driver.Change("GPU-a", func(g *gputest.GPU) { g.Lost = true })
-	c.driver.Change("GPU-b", func(g *gputest.GPU) { g.MIG = true })
+	c.driver.Change("GPU-b", func(g *gputest.GPU) { g.RemapPending = true })
+	c.awaitWithheld("GPU-b", "it needs a reset")
 	c.awaitWithheld("GPU-a", "fallen off the bus")
-	c.awaitWithheld("GPU-b", "MIG mode")
 	eventually(t, "its figures are unknown", func() bool { return c.gpu("GPU-a").GPUUsage == api.GPUUsage{} })
 	assert.Equal(t, "GPU-c,GPU-d "+unlessConfined("GPU-c,GPU-d", "0,1"), c.visible("2"), "indexes can no longer be trusted")
 }
@@ -312,15 +312,20 @@ func TestAgentRefusesBadInventory(t *testing.T) {
 	t.Parallel()
 	s := newShell(t).with(gputest.Build(t, gputest.Current, shuffledGPUs()...).Variable())
 	for flags, complaint := range map[string]string{
-		"--gpus 0,4":                `none of the node's 4 GPUs has the UUID or index "4"`,
-		"--gpus=":                   "the list is empty",
-		"--label nvme":              "want KEY=VALUE",
-		"--rack a --label rack=b":   "rack is given twice",
-		"--reserve-cpus 100000":     "leaves jobs none",
-		"--reserve-memory 1000T":    "leaves jobs none",
-		"--health absent":           "--health: want the path of a program",
-		"--sample-interval 0":       "want more than zero",
-		"--observe-only --health x": "none of the others can be",
+		"--gpus 0,4":                               `none of the node's 4 GPUs has the UUID or index "4"`,
+		"--gpus=":                                  "the list is empty",
+		"--label nvme":                             "want KEY=VALUE",
+		"--rack a --label rack=b":                  "rack is given twice",
+		"--reserve-cpus 100000":                    "leaves jobs none",
+		"--reserve-memory 1000T":                   "leaves jobs none",
+		"--health absent":                          "--health: want the path of a program",
+		"--sample-interval 0":                      "want more than zero",
+		"--gpu-check absent":                       "--gpu-check: want the path of a program",
+		"--hardware-xids 13 --application-xids 13": "XID 13 is in both",
+		"--dcgm-exporter 9400":                     "want a URL like",
+		"--slicing thin":                           "want time or mps",
+		"--slicing mps --simulate-gpus 1":          "no real GPUs",
+		"--observe-only --health x":                "none of the others can be",
 	} {
 		r := s.try(slices.Concat([]string{"serve", "agent"}, strings.Fields(flags))...)
 		assert.Equal(t, 2, r.status, flags)

@@ -16,8 +16,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-//go:embed testdata/nvml.c
-var source string
+var (
+	//go:embed testdata/nvml.c
+	source string
+	//go:embed testdata/health.c
+	healthSource string
+	//go:embed testdata/mig.c
+	migSource string
+)
 
 // Vintage says which functions the library has.
 type Vintage string
@@ -43,10 +49,21 @@ type GPU struct {
 	Processes  []int
 	// Uses are by process. One that has none gets an equal part of the GPU's figures.
 	Uses map[int]Use
+	// Uncorrected counts its ECC errors.
+	Uncorrected               int
+	RemapPending, RemapFailed bool
+	// Locked refuses to create or destroy MIG instances, as to a user without the privilege.
+	Locked bool
 }
 
 // Use is what the library says of one process.
-type Use struct{ Utilization, UsedMiB int }
+type Use struct {
+	Utilization, UsedMiB int
+	// Start is that of its MIG instance.
+	Start int
+	// MPS lists it only among the clients of MPS.
+	MPS bool
+}
 
 // Driver is one compiled library.
 type Driver struct {
@@ -60,8 +77,8 @@ func Build(t testing.TB, vintage Vintage, gpus ...GPU) *Driver {
 	d := &Driver{t: t, dir: t.TempDir(), gpus: gpus}
 	d.save()
 	compiler := exec.Command(cmp.Or(os.Getenv("CC"), "cc"), "-shared", "-fPIC", "-Wall", "-D"+string(vintage),
-		fmt.Sprintf("-DSTEERING=%q", d.steering()), "-o", d.library(), "-x", "c", "-")
-	compiler.Stdin = strings.NewReader(source)
+		fmt.Sprintf("-DFOLDER=%q", d.dir), "-o", d.library(), "-x", "c", "-")
+	compiler.Stdin = strings.NewReader(source + healthSource + migSource)
 	output, err := compiler.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return d
@@ -85,18 +102,31 @@ func (d *Driver) Change(uuid string, change func(*GPU)) {
 	d.t.Fatal("the driver has no", uuid)
 }
 
+// Raise makes a GPU report an XID.
+func (d *Driver) Raise(uuid string, xid int) { d.RaiseOn(uuid, -1, xid) }
+
+// RaiseOn blames it on the MIG instance at a start.
+func (d *Driver) RaiseOn(uuid string, start, xid int) {
+	file, err := os.OpenFile(filepath.Join(d.dir, "xids"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	require.NoError(d.t, err)
+	defer file.Close()
+	_, err = fmt.Fprintln(file, uuid, xid, start)
+	require.NoError(d.t, err)
+}
+
 func (d *Driver) save() {
 	bit := map[bool]int{true: 1}
 	var text bytes.Buffer
 	for _, g := range d.gpus {
 		fmt.Fprint(&text, g.UUID+" ", g.Bus, g.Minor, g.Link, bit[g.Lost], bit[g.MIG],
-			g.Utilization, g.MemoryUtilization, g.UsedMiB, g.Watts, cmp.Or(g.LimitWatts, 700))
+			g.Utilization, g.MemoryUtilization, g.UsedMiB, g.Watts, cmp.Or(g.LimitWatts, 700),
+			g.Uncorrected, bit[g.RemapPending], bit[g.RemapFailed], bit[g.Locked])
 		for _, id := range g.Processes {
 			use, given := g.Uses[id]
 			if !given {
 				use = Use{Utilization: g.Utilization / len(g.Processes), UsedMiB: g.UsedMiB / len(g.Processes)}
 			}
-			fmt.Fprintf(&text, " %d:%d:%d", id, use.Utilization, use.UsedMiB)
+			fmt.Fprintf(&text, " %d:%d:%d:%d:%d", id, use.Utilization, use.UsedMiB, use.Start, bit[use.MPS])
 		}
 		text.WriteByte('\n')
 	}

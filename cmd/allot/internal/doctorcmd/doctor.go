@@ -11,6 +11,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/datadir"
 	"github.com/allotproject/allot/internal/doctor"
+	"github.com/allotproject/allot/internal/gpu/dcgm"
 )
 
 // New is "allot doctor".
@@ -28,13 +29,24 @@ Run it as the agent's user, with the agent's ALLOT_URL. It exits with status 1 i
 	flags := command.Flags()
 	data := flags.String("data", string(datadir.Default()), "the agent's data folder")
 	noGPUs := flags.Bool("no-gpus", false, "the node offers only CPUs and memory")
+	exporter := flags.String("dcgm-exporter", "", "the `URL` at which the agent would ask dcgm-exporter")
+	slicing := flags.String("slicing", "time", "the `WAY` in which the agent would slice GPUs: time or mps")
 	asJSON := flags.Bool("json", false, "print the findings as JSON")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		dir, err := filepath.Abs(*data)
 		if err != nil {
 			return err
 		}
-		findings := doctor.Examine(command.Context(), doctor.Node{Data: dir, URL: os.Getenv("ALLOT_URL"), NoGPUs: *noGPUs})
+		if *slicing != "time" && *slicing != "mps" {
+			return cli.Usagef("--slicing: got %q; want time or mps", *slicing)
+		}
+		n := doctor.Node{Data: dir, URL: os.Getenv("ALLOT_URL"), NoGPUs: *noGPUs, MPS: *slicing == "mps"}
+		if *exporter != "" {
+			if n.Exporter, err = dcgm.Address(*exporter); err != nil {
+				return cli.Usagef("--dcgm-exporter: %w", err)
+			}
+		}
+		findings := doctor.Examine(command.Context(), n)
 		if *asJSON {
 			err = cli.PrintJSON(os.Stdout, findings)
 		} else {

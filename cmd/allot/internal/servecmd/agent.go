@@ -24,6 +24,7 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 		Example: `  allot serve agent
   allot serve agent --node n0 --simulate-gpus 8 --data /var/lib/allot
   allot serve agent --gpus 4,5,6,7 --rack r12 --label disk=nvme --health /etc/allot/health
+  allot serve agent --mig-on-demand --slicing mps --dcgm-exporter http://127.0.0.1:9400
   allot serve agent --observe-only`,
 		Args: cli.Args(),
 	}
@@ -52,7 +53,7 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 		if observer.wanted {
 			return observer.run(command.Context(), *health, setup)
 		}
-		if setup.Site, err = launch.site(datadir.Dir(dir)); err != nil {
+		if setup.Site, err = launch.site(datadir.Dir(dir), setup); err != nil {
 			return err
 		}
 		if *checkpoints != "" {

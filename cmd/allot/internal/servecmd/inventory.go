@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,12 +28,13 @@ type inventoryFlags struct {
 	fabric, rack  string
 	reserveCPUs   uint
 	reserveMemory api.Size
-	watch         node.Watch
+	migOnDemand   bool
+	watch         *watchFlags
 }
 
 func addInventoryFlags(command *cobra.Command) *inventoryFlags {
 	flags := command.Flags()
-	f := &inventoryFlags{changed: flags.Changed}
+	f := &inventoryFlags{changed: flags.Changed, watch: addWatchFlags(command)}
 	flags.IntVar(&f.simulated, "simulate-gpus", 0, "make up this many GPUs instead of finding real ones")
 	flags.BoolVar(&f.noGPUs, "no-gpus", false, "offer only CPUs and memory")
 	flags.StringSliceVar(&f.gpus, "gpus", nil, "use only this `LIST` of GPUs, by UUID or nvidia-smi's index (default all)")
@@ -47,13 +45,10 @@ func addInventoryFlags(command *cobra.Command) *inventoryFlags {
 	flags.Func("reserve-memory", "hold this `SIZE` of memory back from jobs, like 16G", func(text string) error {
 		return f.reserveMemory.UnmarshalText([]byte(text))
 	})
-	flags.DurationVar(&f.watch.Interval, "sample-interval", node.DefaultSampleInterval, "how often to read the GPUs")
-	flags.StringArrayVar(&f.watch.Ignored, "ignore-process", nil, "give out a GPU even with a process of this `NAME` on it; may be repeated")
-	flags.StringVar(&f.watch.Health.Script, "health", "", "take no new work while this `SCRIPT` fails")
-	flags.DurationVar(&f.watch.Health.Interval, "health-interval", time.Minute, "how often to run --health")
-	flags.DurationVar(&f.watch.Health.Timeout, "health-timeout", 30*time.Second, "how long --health may take")
+	flags.BoolVar(&f.migOnDemand, "mig-on-demand", false, "on GPUs in MIG mode, create an instance for each job that needs one, and destroy it afterwards")
 	command.MarkFlagsMutuallyExclusive("no-gpus", "simulate-gpus")
 	command.MarkFlagsMutuallyExclusive("no-gpus", "gpus")
+	command.MarkFlagsMutuallyExclusive("dcgm-exporter", "simulate-gpus")
 	return f
 }
 
@@ -63,14 +58,14 @@ func (f *inventoryFlags) setup(dir datadir.Dir, name string) (node.Setup, error)
 		return node.Setup{}, cli.Usagef("--simulate-gpus: got %d; a node has 1 to %d GPUs", f.simulated, cluster.MaxNodeGPUs)
 	}
 	labels, labelErr := f.parseLabels()
-	if err := cmp.Or(labelErr, f.checkWatch()); err != nil {
+	if err := cmp.Or(labelErr, f.watch.check()); err != nil {
 		return node.Setup{}, err
 	}
 	setup, err := f.find(dir, cluster.Node{Name: name, GPUs: f.simulated, Fabric: f.fabric})
 	if err != nil {
 		return setup, err
 	}
-	setup.Watch, setup.Inventory.Labels = f.watch, labels
+	setup.Watch, setup.MIGOnDemand, setup.Inventory.Labels = f.watch.Watch, f.migOnDemand, labels
 	err = cmp.Or(f.selectGPUs(&setup), f.reserve(&setup.Inventory))
 	return setup, err
 }
@@ -140,26 +135,4 @@ func (f *inventoryFlags) parseLabels() (map[string]string, error) {
 		labels[key] = value
 	}
 	return labels, nil
-}
-
-func (f *inventoryFlags) checkWatch() (err error) {
-	health := &f.watch.Health
-	err = cmp.Or(positive("--sample-interval", f.watch.Interval), positive("--health-interval", health.Interval), positive("--health-timeout", health.Timeout))
-	if err != nil || health.Script == "" {
-		return err
-	}
-	if health.Script, err = filepath.Abs(health.Script); err == nil {
-		_, err = exec.LookPath(health.Script)
-	}
-	if err != nil {
-		return cli.Usagef("--health: want the path of a program: %w", err)
-	}
-	return nil
-}
-
-func positive(flag string, d time.Duration) error {
-	if d <= 0 {
-		return cli.Usagef("%s: got %v; want more than zero", flag, d)
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package servecmd
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -13,13 +14,15 @@ import (
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/internal/gpu/mps"
 	"github.com/allotproject/allot/internal/node"
 )
 
 // launchFlags say how an agent starts jobs.
 type launchFlags struct {
-	given  node.Site
-	engine string
+	given   node.Site
+	engine  string
+	slicing string
 }
 
 func addLaunchFlags(command *cobra.Command) *launchFlags {
@@ -31,11 +34,12 @@ func addLaunchFlags(command *cobra.Command) *launchFlags {
 	flags.DurationVar(&f.given.ScriptTimeout, "script-timeout", 5*time.Minute, "how long the prolog or the epilog may take")
 	flags.StringVar(&f.engine, "container-engine", "", "podman, docker, a path to either, or none (default the first that is installed)")
 	flags.StringArrayVar(&f.given.Engine.Options, "container-option", nil, "an `OPTION` for the engine's run command, like --pull=never; may be repeated")
+	flags.StringVar(&f.slicing, "slicing", "time", "the `WAY` in which slices share a GPU: time, by taking turns, or mps")
 	return f
 }
 
 // site checks now what would otherwise fail every job.
-func (f *launchFlags) site(dir datadir.Dir) (site node.Site, err error) {
+func (f *launchFlags) site(dir datadir.Dir, setup node.Setup) (site node.Site, err error) {
 	site = f.given
 	site.Data = string(dir)
 	for _, variable := range site.Env {
@@ -55,8 +59,25 @@ func (f *launchFlags) site(dir datadir.Dir) (site node.Site, err error) {
 	if site.Epilog, err = findProgram("--epilog", site.Epilog); err != nil {
 		return site, err
 	}
+	if site.MPS, err = findMPS(f.slicing, setup); err != nil {
+		return site, err
+	}
 	site.Engine.Path, err = findEngine(f.engine)
 	return site, err
+}
+
+func findMPS(slicing string, setup node.Setup) (string, error) {
+	switch excess := len(setup.MPSDir([sha256.Size]byte{})) - mps.LongestDir; {
+	case slicing == "time":
+		return "", nil
+	case slicing != "mps":
+		return "", cli.Usagef("--slicing: got %q; want time or mps", slicing)
+	case setup.Driver == nil:
+		return "", cli.Usagef("--slicing mps: the node has no real GPUs")
+	case excess > 0:
+		return "", cli.Usagef("--slicing mps: the paths of its sockets would be too long; shorten --data or --node by %d bytes", excess)
+	}
+	return findProgram("--slicing mps", mps.Control)
 }
 
 func checkDefaultAccount(name string) error {

@@ -39,7 +39,7 @@ const (
 // Where that has no driver, the error comes with a setup that lacks only GPUs.
 func newSetup(dir datadir.Dir, n cluster.Node) (setup node.Setup, err error) {
 	setup = node.Setup{
-		Name: n.Name, Dir: dir.Path("nodes", n.Name), Checkpoints: dir.Path("checkpoints"),
+		Name: n.Name, Dir: dir.Path("nodes", n.Name), Checkpoints: dir.Path("checkpoints"), Watch: node.DefaultWatch(),
 		Inventory: event.Inventory{Address: "127.0.0.1", Fabric: n.Fabric, Simulated: n.GPUs > 0},
 	}
 	if n.Fabric != "" {

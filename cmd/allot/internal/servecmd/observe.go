@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/gpu/dcgm"
 	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/internal/runner"
 )
@@ -24,17 +26,18 @@ type observer struct {
 	wanted   bool
 	interval time.Duration
 
-	setup   node.Setup
-	tallies []gpu.Tally
-	sampled time.Time
-	feed    *eventlog.TelemetryFeed // nil without a server
+	setup    node.Setup
+	tallies  []gpu.Tally
+	sampled  time.Time
+	exporter dcgm.Exporter
+	feed     *eventlog.TelemetryFeed // nil without a server
 }
 
 func addObserveFlags(command *cobra.Command) *observer {
 	o := &observer{}
 	command.Flags().BoolVar(&o.wanted, "observe-only", false, "run nothing and offer nothing, but report idle GPUs; needs no server")
 	command.Flags().DurationVar(&o.interval, "report-interval", 10*time.Minute, "how often --observe-only reports")
-	for _, other := range []string{"simulate-gpus", "no-gpus", "health"} {
+	for _, other := range []string{"simulate-gpus", "no-gpus", "health", "gpu-check", "mig-on-demand"} {
 		command.MarkFlagsMutuallyExclusive("observe-only", other)
 	}
 	return o
@@ -61,6 +64,7 @@ func (o *observer) run(ctx context.Context, healthAddress string, setup node.Set
 
 // watch reports at the start, at each interval, and at the end.
 func (o *observer) watch(ctx context.Context) error {
+	go o.exporter.Follow(ctx, o.setup.Watch.Exporter, o.setup.Watch.Interval, slog.Default())
 	o.sampled = time.Now()
 	o.sample()
 	samples, reports := time.Tick(o.setup.Watch.Interval), time.Tick(o.interval)
@@ -80,7 +84,7 @@ func (o *observer) watch(ctx context.Context) error {
 
 func (o *observer) sample() {
 	s := &o.setup
-	sample, now := s.Driver.Sample(s.Cards), time.Now()
+	sample, now := o.exporter.Page().Over(s.Driver.Sample(s.Cards)), time.Now()
 	for i, tally := range o.tallies {
 		o.tallies[i].Add(sample[tally.UUID], now.Sub(o.sampled), s.Watch.Ignored)
 	}

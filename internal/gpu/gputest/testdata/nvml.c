@@ -1,41 +1,53 @@
-// A stand-in for libnvidia-ml. Each call reads the file STEERING, which has a line for each GPU in NVML's order:
+// A stand-in for libnvidia-ml. Each call reads the file FOLDER/gpus, which has a line for each GPU in NVML's order:
 //
-//   UUID BUS MINOR LINK LOST MIG UTILIZATION MEMORY_UTILIZATION USED_MIB WATTS LIMIT_WATTS [PID:UTILIZATION:USED_MIB...]
+//   UUID BUS MINOR LINK LOST MIG UTILIZATION MEMORY_UTILIZATION USED_MIB WATTS LIMIT_WATTS
+//   UNCORRECTED REMAP_PENDING REMAP_FAILED LOCKED [PID:UTILIZATION:USED_MIB:MIG_START:MPS...]
 //
 // With -DOLD it has only what allot cannot do without, and with -DBROKEN not even that.
+// health.c and mig.c are compiled as its continuation.
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/time.h>
 
-enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15 };
+enum {
+	SUCCESS = 0, INVALID_ARGUMENT = 2, NOT_SUPPORTED = 3, NO_PERMISSION = 4, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7,
+	TIMEOUT = 10, GPU_IS_LOST = 15, IN_USE = 19, INSUFFICIENT_RESOURCES = 23, VERSION_MISMATCH = 25, UNKNOWN = 999,
+};
 enum { P2P_OK = 0, P2P_NOT_SUPPORTED = 5, CAPS_NVLINK = 2, MAX_PIDS = 8 };
 
 static const uint64_t MIB = 1 << 20, TOTAL_MIB = 80 << 10, RESERVED_MIB = 500;
 
-typedef uintptr_t handle; // the index plus one
+// A GPU's handle is its index plus one. That of a MIG instance has, above it, the instance's start plus one.
+typedef uintptr_t handle;
+#define PARENT(h) ((h) & 0xff)
+#define START(h) ((int)((h) >> 8) - 1)
+#define PART(h, start) (PARENT(h) | (handle)((start) + 1) << 8)
+#define INSTANCE_ID(start) (13 - (start))
 
 struct gpu {
 	char uuid[96];
 	int bus, minor, link, lost, mig, utilization, memory_utilization, used, watts, limit;
+	int uncorrected, remap_pending, remap_failed, locked;
 	unsigned count;
-	struct user { unsigned pid, utilization, used; } users[MAX_PIDS];
+	struct user { int pid, utilization, used, start, mps; } users[MAX_PIDS];
 };
 
 static int load(handle h, struct gpu *g) {
 	char line[512];
-	FILE *file = fopen(STEERING, "re");
+	FILE *file = fopen(FOLDER "/gpus", "re");
 	if (!file) return NOT_FOUND;
-	while (h > 0 && fgets(line, sizeof line, file)) h--;
+	for (h = PARENT(h); h > 0 && fgets(line, sizeof line, file);) h--;
 	fclose(file);
 	if (h > 0) return NOT_FOUND;
 
 	int at = 0, length;
-	sscanf(line, "%95s %d %d %d %d %d %d %d %d %d %d%n", g->uuid, &g->bus, &g->minor, &g->link, &g->lost, &g->mig,
-	       &g->utilization, &g->memory_utilization, &g->used, &g->watts, &g->limit, &at);
+	sscanf(line, "%95s %d %d %d %d %d %d %d %d %d %d %d %d %d %d%n", g->uuid, &g->bus, &g->minor, &g->link, &g->lost, &g->mig,
+	       &g->utilization, &g->memory_utilization, &g->used, &g->watts, &g->limit,
+	       &g->uncorrected, &g->remap_pending, &g->remap_failed, &g->locked, &at);
 	for (g->count = 0; g->count < MAX_PIDS; g->count++, at += length) {
 		struct user *u = &g->users[g->count];
-		if (sscanf(line + at, "%u:%u:%u%n", &u->pid, &u->utilization, &u->used, &length) != 3) break;
+		if (sscanf(line + at, "%d:%d:%d:%d:%d%n", &u->pid, &u->utilization, &u->used, &u->start, &u->mps, &length) != 5) break;
 	}
 	return g->lost ? GPU_IS_LOST : SUCCESS;
 }
@@ -65,7 +77,8 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, handle *h) {
 #ifndef BROKEN
 int nvmlDeviceGetUUID(handle h, char *uuid, unsigned size) {
 	LOAD(g, h);
-	snprintf(uuid, size, "%s", g.uuid);
+	if (START(h) < 0) snprintf(uuid, size, "%s", g.uuid);
+	else snprintf(uuid, size, "MIG-%s-%d", g.uuid + 4, START(h));
 	return SUCCESS;
 }
 #endif
@@ -99,6 +112,10 @@ struct memory_v2 { unsigned version; uint64_t total, reserved, free, used; };
 
 int nvmlDeviceGetMemoryInfo_v2(handle h, struct memory_v2 *memory) {
 	LOAD(g, h);
+	if (START(h) >= 0) {
+		g.used = 0;
+		for (struct user *u = g.users; u < g.users + g.count; u++) g.used += u->start == START(h) ? u->used : 0;
+	}
 	uint64_t spare = TOTAL_MIB - RESERVED_MIB - g.used;
 	*memory = (struct memory_v2){memory->version, TOTAL_MIB * MIB, RESERVED_MIB * MIB, spare * MIB, g.used * MIB};
 	return SUCCESS;
@@ -166,12 +183,21 @@ int nvmlDeviceGetProcessUtilization(handle h, struct sample *samples, unsigned *
 
 struct process { unsigned pid; uint64_t used; unsigned gpu_instance, compute_instance; };
 
-int nvmlDeviceGetComputeRunningProcesses_v3(handle h, unsigned *count, struct process *processes) {
+static int list_processes(handle h, int mps, unsigned *count, struct process *processes) {
 	LOAD(g, h);
 	unsigned room = *count;
-	*count = g.count;
-	if (room < g.count) return INSUFFICIENT_SIZE;
-	for (unsigned i = 0; i < g.count; i++) processes[i] = (struct process){g.users[i].pid, g.users[i].used * MIB, -1, -1};
-	return SUCCESS;
+	*count = 0;
+	for (struct user *u = g.users; u < g.users + g.count; u++)
+		if (u->mps == mps && (START(h) < 0 || START(h) == u->start) && ++*count <= room)
+			processes[*count - 1] = (struct process){u->pid, u->used * MIB, g.mig ? INSTANCE_ID(u->start) : -1, g.mig ? 0 : -1};
+	return *count > room ? INSUFFICIENT_SIZE : SUCCESS;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(handle h, unsigned *count, struct process *processes) {
+	return list_processes(h, 0, count, processes);
+}
+
+int nvmlDeviceGetMPSComputeRunningProcesses_v3(handle h, unsigned *count, struct process *processes) {
+	return list_processes(h, 1, count, processes);
 }
 #endif

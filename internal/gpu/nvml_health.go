@@ -1,0 +1,93 @@
+//go:build linux && cgo
+
+package gpu
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+)
+
+// mostEvents bounds one sample's work in a storm of them. The rest wait for the next.
+const mostEvents = 4096
+
+// events are the XIDs that the driver has reported and no one has taken yet.
+type events struct {
+	set nvml.EventSet
+	// uuids are by handle, since a GPU that has fallen off the bus cannot be asked for its own.
+	uuids map[nvml.Device]string
+
+	mu      sync.Mutex
+	pending []XID
+}
+
+// WatchXIDs has the driver record the cards' XIDs from now on, for [Driver.Sample] to collect. It may be repeated.
+func (d *Driver) WatchXIDs(cards Cards) error {
+	if !d.hasAll("nvmlEventSetCreate", "nvmlDeviceRegisterEvents", "nvmlEventSetWait_v2") {
+		return errors.New("the driver is too old to report them")
+	}
+	return d.patiently(func() (err error) {
+		if d.events.set == nil {
+			set, status := d.library.EventSetCreate()
+			if status != nvml.SUCCESS {
+				return failure(status)
+			}
+			d.events.set, d.events.uuids = set, map[nvml.Device]string{}
+		}
+		for _, card := range cards {
+			handle, status := d.library.DeviceGetHandleByUUID(card.UUID)
+			if status == nvml.SUCCESS {
+				d.events.uuids[handle] = card.UUID
+				status = handle.RegisterEvents(nvml.EventTypeXidCriticalError, d.events.set)
+			}
+			if status != nvml.SUCCESS && err == nil {
+				err = fmt.Errorf("GPU %d: %w", card.Index, failure(status))
+			}
+		}
+		return err
+	})
+}
+
+func (d *Driver) collectXIDs() {
+	for i := 0; d.events.set != nil && i < mostEvents; i++ {
+		data, status := d.events.set.Wait(0)
+		if status != nvml.SUCCESS {
+			return
+		}
+		if data.EventType == nvml.EventTypeXidCriticalError {
+			d.events.mu.Lock()
+			d.events.pending = append(d.events.pending, XID{
+				GPU: d.events.uuids[data.Device], Number: int(data.EventData), Instance: int(int32(data.GpuInstanceId)),
+			})
+			d.events.mu.Unlock()
+		}
+	}
+}
+
+// TakeXIDs returns, once, those that came before the latest sample, even if that then hung.
+func (d *Driver) TakeXIDs() (xids []XID) {
+	d.events.mu.Lock()
+	defer d.events.mu.Unlock()
+	xids, d.events.pending = d.events.pending, nil
+	return xids
+}
+
+func (d *Driver) readMemoryHealth(handle nvml.Device, reading *Reading) {
+	if d.has("nvmlDeviceGetTotalEccErrors") {
+		if count, status := handle.GetTotalEccErrors(nvml.MEMORY_ERROR_TYPE_UNCORRECTED, nvml.VOLATILE_ECC); status == nvml.SUCCESS {
+			reading.Uncorrected = new(int(count))
+		}
+	}
+	if !d.has("nvmlDeviceGetRemappedRows") {
+		return
+	}
+	switch _, _, pending, failed, status := handle.GetRemappedRows(); {
+	case status != nvml.SUCCESS:
+	case failed:
+		reading.Fault, reading.Broken = "it has failed to remap a bad row of its memory", true
+	case pending: // the driver keeps the bad page from running work
+		reading.Fault = "it needs a reset, to remap a bad row of its memory"
+	}
+}

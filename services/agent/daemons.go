@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/allotproject/allot/internal/cgroup"
+	"github.com/allotproject/allot/internal/gpu/mps"
+	"github.com/allotproject/allot/internal/supervisor"
+)
+
+// daemonFile names an attempt's MPS daemon, also to the next agent.
+const daemonFile = "mps.json"
+
+// daemons runs each MPS daemon for as long as an attempt needs it. It has its own lock, since a daemon can be slow.
+type daemons struct {
+	mu      sync.Mutex
+	clients map[supervisor.Folder]mps.Daemon
+	// down has the clients that have been told that their daemon does not answer.
+	down map[supervisor.Folder]bool
+}
+
+func newDaemons() *daemons {
+	return &daemons{clients: map[supervisor.Folder]mps.Daemon{}, down: map[supervisor.Folder]bool{}}
+}
+
+func (a *agent) daemonFor(uuid string, launch *supervisor.Launch) mps.Daemon {
+	id := sha256.Sum256(fmt.Append(nil, a.Dir, uuid, launch.Account.UID))
+	return mps.Daemon{
+		Program: a.Site.MPS, Dir: a.MPSDir(id), GPU: uuid, Account: launch.Account,
+		Group:  cgroup.Probe().Parent.Child(fmt.Sprintf("allot-mps-%.6x", id)),
+		Limits: cgroup.Limits{OnlyGPUs: launch.Limits.OnlyGPUs, Minors: launch.Limits.Minors},
+	}
+}
+
+// recall notes the daemon that an earlier agent gave an attempt, if any.
+func (ds *daemons) recall(folder supervisor.Folder) {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	var daemon mps.Daemon
+	if load(filepath.Join(string(folder), daemonFile), &daemon) == nil {
+		ds.clients[folder] = daemon
+	}
+}
+
+func (ds *daemons) join(folder supervisor.Folder, daemon mps.Daemon) error {
+	if err := save(filepath.Join(string(folder), daemonFile), daemon); err != nil {
+		return err
+	}
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	ds.clients[folder] = daemon
+	if err := daemon.Start(); err != nil {
+		return fmt.Errorf("starting MPS on %s: %w", daemon.GPU, err)
+	}
+	return nil
+}
+
+// leave ends a daemon with its last client, since its server would keep the GPU from being vacant.
+func (ds *daemons) leave(folder supervisor.Folder) {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	daemon, joined := ds.clients[folder]
+	delete(ds.clients, folder)
+	delete(ds.down, folder)
+	for _, other := range ds.clients {
+		joined = joined && other.Dir != daemon.Dir
+	}
+	if joined {
+		daemon.Quit()
+	}
+}
+
+// watch starts a daemon again that has died, and tells its clients.
+func (ds *daemons) watch(ctx context.Context, interval time.Duration) error {
+	return every(ctx, interval, func() {
+		ds.mu.Lock()
+		defer ds.mu.Unlock()
+		dead := map[string]bool{}
+		for folder, daemon := range ds.clients {
+			if _, asked := dead[daemon.Dir]; !asked {
+				if dead[daemon.Dir] = daemon.Ping() != nil; dead[daemon.Dir] {
+					_ = daemon.Start() // or at the next interval
+				}
+			}
+			if dead[daemon.Dir] && !ds.down[folder] {
+				_ = folder.Note("the MPS daemon has stopped answering; processes that start before it is back have no MPS limits")
+			}
+			ds.down[folder] = dead[daemon.Dir]
+		}
+	})
+}

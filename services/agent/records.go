@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/allotproject/allot/internal/mig"
+)
+
+// record is what the next agent must know of a GPU.
+type record struct {
+	// Fault is the first cause for which it is condemned, or empty. Failed is how its latest check failed.
+	Fault  string `json:"fault,omitempty"`
+	Failed string `json:"failed,omitempty"`
+	// Strikes are its recent faults and failed checks, and Struck is the time of the latest sign of one.
+	Strikes int       `json:"strikes,omitempty"`
+	Struck  time.Time `json:"struck,omitzero"`
+	// Uncorrected is how many of its ECC errors have been counted against it.
+	Uncorrected int `json:"uncorrected,omitempty"`
+	// Made are the MIG instances that an agent has created, or was about to.
+	Made []mig.Instance `json:"made,omitempty"`
+	// Boot is that in which Uncorrected and Made hold. After a reboot, a like instance is someone else's.
+	Boot string `json:"boot,omitempty"`
+}
+
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+})
+
+func (s *store) recordsFile() string { return filepath.Join(s.dir, "gpus.json") }
+
+// records are by UUID.
+func (s *store) records() (map[string]record, error) {
+	var records map[string]record
+	if err := load(s.recordsFile(), &records); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w; deleting it forgets the GPUs' faults", s.recordsFile(), err)
+	}
+	if records == nil {
+		records = map[string]record{}
+	}
+	for uuid, r := range records {
+		if r.Boot != bootID() {
+			r.Uncorrected, r.Made = 0, nil
+			records[uuid] = r
+		}
+	}
+	return records, nil
+}
+
+// keep changes a GPU's record. Where it cannot be stored, it holds for as long as this agent runs.
+func (d *devices) keep(uuid string, r record) {
+	r.Boot = bootID()
+	d.records[uuid] = r
+	if err := save(d.agent.store.recordsFile(), d.records); err != nil {
+		d.agent.Logger.Warn("could not store a GPU's record", "gpu", uuid, "error", err)
+	}
+}
+
+func load[T any](path string, value *T) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
+
+func save[T any](path string, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
