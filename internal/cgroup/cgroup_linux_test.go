@@ -28,14 +28,16 @@ func TestV2ConfinesDevicesAndKillsEverything(t *testing.T) {
 	}
 	group := support.Parent.Child("allot-test-" + rand.Text())
 	defer group.Remove()
-	require.NoError(t, group.Make(Limits{MilliCPUs: 500, Memory: 64, OnlyGPUs: true, Minors: []int{1}}))
+	closed := Files{Major: 236, Minors: []int{4}}
+	require.NoError(t, group.Make(Limits{MilliCPUs: 500, Memory: 64, OnlyGPUs: true, Minors: []int{1}, Closed: closed}))
 
 	var made strings.Builder
-	command := exec.Command("sh", "-c", `for m in 0 1 2 255; do mknod gpu$m c 195 $m && echo $m; done; setsid sleep 600 > /dev/null &`)
+	command := exec.Command("sh", "-c", `for m in 0 1 2 255; do mknod gpu$m c 195 $m && echo $m; done
+		for m in 3 4; do mknod cap$m c 236 $m && echo $m; done; setsid sleep 600 > /dev/null &`)
 	command.Dir, command.Stdout, command.SysProcAttr = t.TempDir(), &made, &syscall.SysProcAttr{}
 	require.NoError(t, group.Start(command))
 	require.NoError(t, command.Wait())
-	assert.Equal(t, "1\n255\n", made.String())
+	assert.Equal(t, "1\n255\n3\n", made.String())
 
 	assert.True(t, group.Kill())
 	group.Remove()

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -96,6 +97,19 @@ func TestMPSDaemonRunsWhileItHasClients(t *testing.T) {
 	whole := c.submit("echo limit=$CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", onStub()...)
 	c.allot("wait", whole)
 	assert.Equal(t, "limit=", c.allot("logs", whole))
+}
+
+func TestMPSDaemonRunsAsTheJobsAccount(t *testing.T) {
+	t.Parallel()
+	needRoot(t)
+	c, flags := startMPSCluster(t)
+	c.write("mps.log", "")
+	require.NoError(t, errors.Join(os.Chmod(filepath.Dir(c.dir), 0o711), os.Chmod(c.dir, 0o711),
+		os.Chmod(c.path(mps.Control), 0o755), os.Chmod(c.path("mps.log"), 0o666)))
+	c.agent(append(flags, "--default-account", "nobody")...)
+	id := c.submit(`stat -c %U "$CUDA_MPS_PIPE_DIRECTORY/up"`, onStub("--gpus", "0.5")...)
+	c.allot("wait", id)
+	assert.Equal(t, "nobody", c.allot("logs", id))
 }
 
 func TestSliceDoesNotStartWithoutItsMPSDaemon(t *testing.T) {
