@@ -39,11 +39,18 @@ func (a Alternative) apply(w World) (_ World, err error) {
 		return w, err
 	}
 	for _, change := range a.Nodes {
+		if change.Sign != "-" && change.Model != "" && !slices.Contains(w.Nodes.models(), change.Model) {
+			like := w.Nodes.pattern(Shape{}).shape().Model
+			w.notef("The cluster has no %s, so it is taken to have the speed and memory of the %s.", change.Model, like)
+		}
 		if w.Nodes, err = w.Nodes.changed(change); err != nil {
 			return w, err
 		}
 	}
 	err = a.changeQuotas(&w.Config)
+	if (a.Config != nil || len(a.Guarantees) > 0) && w.guaranteed() > w.Nodes.GPUs() {
+		w.notef("The guarantees add up to %d GPUs of %d, so each shrinks in proportion.", w.guaranteed(), w.Nodes.GPUs())
+	}
 	return w, err
 }
 

@@ -12,14 +12,14 @@ import (
 
 func TestNodeChanges(t *testing.T) {
 	mixed := madeUp(parseConfig(t, "nodes: [{name: a, count: 3, gpus: 8, model: A100}, {name: l, count: 1, gpus: 4, model: L4}]").Nodes)
-	a100, l4 := Shape{8, "A100"}, Shape{4, "L4"}
+	a100, l4 := Shape{8, "A100", 0}, Shape{4, "L4", 0}
 	for texts, want := range map[string]map[Shape]int{
 		"+2":           {a100: 5, l4: 1},
 		"+1 +1 -3":     {a100: 2, l4: 1},
 		"+2:L4":        {a100: 3, l4: 3},
 		"-1x4":         {a100: 3},
-		"+1x2:L4":      {a100: 3, l4: 1, {2, "L4"}: 1},
-		"-3 +2x8:H200": {l4: 1, {8, "H200"}: 2},
+		"+1x2:L4":      {a100: 3, l4: 1, {2, "L4", 0}: 1},
+		"-3 +2x8:H200": {l4: 1, {8, "H200", 0}: 2},
 		"6":            {a100: 6},
 	} {
 		w, err := Alternative{Nodes: nodes(t, strings.Fields(texts)...)}.apply(World{Nodes: mixed})
@@ -74,6 +74,12 @@ func TestAnAddedTraceMovesIntoThePeriod(t *testing.T) {
 	require.Equal(t, monday.Add(3*time.Hour), w.Jobs[3].Submitted)
 	require.Equal(t, 8, w.Config.Team("robots").Guaranteed)
 	require.Contains(t, w.Notes, "Skipped 1 job of jobs.csv: submitted after the period's end.")
+}
+
+func TestGuaranteesBeyondTheClusterAreNoted(t *testing.T) {
+	w, err := Alternative{Guarantees: []Quota{{"vision", new(99)}}}.apply(peakyDay(t, 3, twoTeams))
+	require.NoError(t, err)
+	require.Equal(t, []string{"The guarantees add up to 115 GPUs of 24, so each shrinks in proportion."}, w.Notes)
 }
 
 func TestMistakenAlternatives(t *testing.T) {

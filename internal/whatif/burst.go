@@ -14,9 +14,9 @@ type Split struct {
 	BurstNodes     int     `json:"burst_nodes"`
 	BurstNodeHours float64 `json:"burst_node_hours"`
 	// OwnedCost includes the nodes of other shapes, which are always owned.
-	OwnedCost Money `json:"owned_cost"`
-	BurstCost Money `json:"burst_cost"`
-	Cost      Money `json:"cost"`
+	OwnedCost Cost `json:"owned_cost"`
+	BurstCost Cost `json:"burst_cost"`
+	Cost      Cost `json:"cost"`
 }
 
 // change is an amount by which something changes at a time or, from [levels], what it then comes to.
@@ -54,8 +54,11 @@ func (o Outcome) hourlyPeaks(p Period) []float64 {
 	return peaks
 }
 
-// split tries every number of owned nodes of a shape. Of equal costs it takes the one that owns more.
-func split(w World, o Outcome, shape Shape, owned, burst decimal.Decimal) (best Split) {
+// split tries every number of owned nodes like a pattern. Of equal costs it takes the one that owns more.
+func split(w World, o Outcome, pattern Node, prices Prices) (best Split) {
+	shape := pattern.shape()
+	allOwned, _ := prices.hourly(w.Nodes)
+	oneOwned, _ := prices.hourly(Nodes{pattern})
 	nodes := w.Nodes.count(shape)
 	others := w.Nodes.GPUs() - nodes*shape.GPUs
 	// needing is for how long exactly so many nodes are needed.
@@ -70,10 +73,10 @@ func split(w World, o Outcome, shape Shape, owned, burst decimal.Decimal) (best 
 		rented = rented.Add(seconds(short))
 		s := Split{
 			OwnedNodes: own, BurstNodes: nodes - own, BurstNodeHours: rounded(rented.InexactFloat64()/3600, 2),
-			OwnedCost: cost(gpuSeconds(float64(others+own*shape.GPUs), w.Length()), owned),
-			BurstCost: cost(rented.Mul(decimal.NewFromInt(int64(shape.GPUs))), burst),
+			OwnedCost: prices.cost(seconds(w.Length()), allOwned.Sub(oneOwned.Mul(decimal.NewFromInt(int64(nodes-own))))),
+			BurstCost: prices.cost(rented, prices.Burst.Mul(decimal.NewFromInt(int64(shape.GPUs)))),
 		}
-		if s.Cost = (Money{s.OwnedCost.Add(s.BurstCost.Decimal)}); own == nodes || s.Cost.LessThan(best.Cost.Decimal) {
+		if s.Cost = (Cost{s.OwnedCost.Add(s.BurstCost.Decimal)}); own == nodes || s.Cost.LessThan(best.Cost.Decimal) {
 			best = s
 		}
 		short += needing[own]

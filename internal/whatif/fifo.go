@@ -24,18 +24,13 @@ func (w World) FIFO() (_ Outcome, oneQueue bool, _ error) {
 
 // partitions reports whether the guarantees take up the cluster, and hold their teams' services.
 func (w World) partitions() bool {
-	served, children := map[string]int{}, map[string]int{}
+	served := map[string]int{}
 	for _, v := range w.Services {
 		replicas, _ := v.peak(w.Period)
 		served[v.Spec.Team] += replicas * int(*v.Spec.GPUs)
 	}
-	for _, team := range slices.Backward(w.Config.Teams) {
-		if served[team.Name] > team.AllGuaranteed() {
-			return false
-		}
-		children[team.Parent] += max(team.AllGuaranteed(), children[team.Name])
-	}
-	return children[""] >= w.Nodes.GPUs()
+	overflows := func(team cluster.Team) bool { return served[team.Name] > team.AllGuaranteed() }
+	return w.guaranteed() >= w.Nodes.GPUs() && !slices.ContainsFunc(w.Config.Teams, overflows)
 }
 
 // fifo has one queue if there are no teams.

@@ -4,9 +4,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"time"
-
-	"github.com/shopspring/decimal"
 
 	"github.com/allotproject/allot/internal/trace"
 )
@@ -24,8 +21,8 @@ type Column struct {
 	Output          float64 `json:"output"`
 	ServiceGPUHours float64 `json:"service_gpu_hours"`
 	Utilization     float64 `json:"utilization"`
-	// Cost is that of owning the GPUs for the period, if there is a price.
-	Cost    *Money          `json:"cost,omitempty"`
+	// Cost is that of owning the GPUs for the period, if each has a price. What really happened has none.
+	Cost    *Cost           `json:"cost,omitempty"`
 	LeftOut trace.Omissions `json:"left_out"`
 }
 
@@ -43,25 +40,8 @@ type ClassWaits struct {
 	Waits
 }
 
-// Money is an amount with two decimals.
-type Money struct{ decimal.Decimal }
-
-// MarshalJSON writes a string, which no reader rounds.
-func (m Money) MarshalJSON() ([]byte, error) { return []byte(`"` + m.StringFixed(2) + `"`), nil }
-
-// cost is that of so many GPU-seconds, at a price for a GPU-hour.
-func cost(gpuSeconds, price decimal.Decimal) Money {
-	return Money{gpuSeconds.Mul(price).DivRound(decimal.NewFromInt(3600), 2)}
-}
-
-func gpuSeconds(gpus float64, length time.Duration) decimal.Decimal {
-	return decimal.NewFromFloat(gpus).Mul(seconds(length))
-}
-
-func seconds(d time.Duration) decimal.Decimal { return decimal.New(d.Milliseconds(), -3) }
-
 // measure takes the GPUs apart from the world's, since in fact nodes come and go.
-func measure(name string, w World, gpus float64, o Outcome, price *decimal.Decimal) Column {
+func measure(name string, w World, gpus float64, o Outcome) Column {
 	c := Column{
 		Name: name, Nodes: len(w.Nodes), GPUs: rounded(gpus, 1), Waits: summarize(o.Waits),
 		Classes: []ClassWaits{}, LeftOut: append(trace.Omissions{}, o.LeftOut...),
@@ -74,15 +54,12 @@ func measure(name string, w World, gpus float64, o Outcome, price *decimal.Decim
 		c.Classes = append(c.Classes, ClassWaits{class, summarize(byClass[class])})
 	}
 	for _, h := range o.Holds {
-		c.Output += float64(h.Priority) * h.GPUs * h.Worked.within(w.Period).Length().Hours()
+		c.Output += h.Yield * h.Worked.within(w.Period).Length().Hours()
 	}
 	held, served := o.gpuHours(w.Period)
 	c.Output, c.ServiceGPUHours = rounded(c.Output, 4), rounded(served, 4)
 	if gpus > 0 {
 		c.Utilization = rounded(held/gpus/w.Length().Hours(), 4)
-	}
-	if price != nil {
-		c.Cost = new(cost(gpuSeconds(gpus, w.Length()), *price))
 	}
 	return c
 }

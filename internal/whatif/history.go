@@ -20,6 +20,7 @@ type History struct {
 	period   Period
 	state    state.State
 	records  map[api.JobID]*record // of what had not finished when the period began
+	paired   map[*record]bool      // those that share a GPU now
 	past     []PastJob
 	services map[string]*Service
 
@@ -34,7 +35,7 @@ type History struct {
 
 // NewHistory looks at a period, less any of it that comes before the log's first event.
 func NewHistory(period Period) *History {
-	return &History{period: period, records: map[api.JobID]*record{}, services: map[string]*Service{}}
+	return &History{period: period, records: map[api.JobID]*record{}, paired: map[*record]bool{}, services: map[string]*Service{}}
 }
 
 // Fold takes the log's next event.
@@ -46,6 +47,7 @@ func (h *History) Fold(e event.Event) {
 	h.advance(now)
 	h.before(e, now)
 	h.state.Apply(e)
+	h.followPairs(e, now)
 	if !h.closed {
 		h.after(e, now)
 	}
@@ -106,6 +108,7 @@ func (h *History) before(e event.Event, now time.Time) {
 		}
 	case *event.JobFinished:
 		if r := h.live(e.Job); r != nil {
+			r.cutShort = e.State == api.Cancelled
 			h.finish(r, now)
 		}
 	}

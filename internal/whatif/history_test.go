@@ -131,6 +131,8 @@ func TestThePeriodsEdgesAndJobsThatDidNotRunTheirCourse(t *testing.T) {
 		"Skipped 1 job: ended without having started (the first is 5).",
 		"Skipped 1 job: not started yet, so the work is not known (the first is 6).",
 		"Not finished yet: 1 job, replayed for the work done so far.",
+		"Cancelled: 1 job, replayed for the work done until then.",
+		"The need is greater than the replays show: 2 jobs, asking for 32 GPUs in all, queued and never started.",
 	})
 }
 

@@ -2,11 +2,8 @@ package whatif
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
@@ -23,20 +20,28 @@ type Node struct {
 type Shape struct {
 	GPUs  int    `json:"gpus"`
 	Model string `json:"model"`
+	// MIG is how many of the GPUs are in MIG mode.
+	MIG int `json:"mig,omitempty"`
 }
 
 func (s Shape) String() string {
+	text := fmt.Sprint(s.GPUs, " ", s.Model)
 	if s.Model == gpu.SimulatedModel {
-		return count(s.GPUs, "GPU")
+		text = count(s.GPUs, "GPU")
 	}
-	return fmt.Sprint(s.GPUs, " ", s.Model)
+	if s.MIG > 0 {
+		text += fmt.Sprintf(" with %d in MIG mode", s.MIG)
+	}
+	return text
 }
 
-func (n Node) shape() Shape {
-	if len(n.Devices) == 0 {
-		return Shape{}
+func (n Node) shape() (s Shape) {
+	for _, device := range n.Devices {
+		if s.GPUs, s.Model = s.GPUs+1, cmp.Or(s.Model, device.Model); device.MIG != nil {
+			s.MIG++
+		}
 	}
-	return Shape{len(n.Devices), n.Devices[0].Model}
+	return s
 }
 
 // Nodes are a cluster's.
@@ -69,14 +74,15 @@ func (nodes Nodes) count(shape Shape) (alike int) {
 }
 
 // commonest finds the last node of the commonest shape that agrees with what is stated of another.
+// Of shapes that are as common, it takes the one with the fewest GPUs in MIG mode.
 func (nodes Nodes) commonest(stated Shape) (best Node, found bool) {
 	counts := map[Shape]int{}
 	for _, n := range nodes {
 		s := n.shape()
-		if s.GPUs == 0 || s != (Shape{cmp.Or(stated.GPUs, s.GPUs), cmp.Or(stated.Model, s.Model)}) {
+		if s.GPUs == 0 || s != (Shape{cmp.Or(stated.GPUs, s.GPUs), cmp.Or(stated.Model, s.Model), s.MIG}) {
 			continue
 		}
-		if counts[s]++; counts[s] >= counts[best.shape()] {
+		if counts[s]++; cmp.Or(counts[s]-counts[best.shape()], best.shape().MIG-s.MIG) >= 0 {
 			best, found = n, true
 		}
 	}
@@ -123,46 +129,13 @@ func (n Node) copyAs(name string) Node {
 	return n
 }
 
-// NodeChange adds nodes or takes them away or, with no sign, replaces them all. Its shape may be left out in part.
-type NodeChange struct {
-	Sign  string
-	Count int
-	Shape
-}
-
-var nodeChange = regexp.MustCompile(`^([-+]?)([0-9]{1,5})(?:[xX]([0-9]{1,2}))?(?::(.+))?$`)
-
-// ParseNodeChange reads [+-]COUNT[xGPUS][:MODEL].
-func ParseNodeChange(text string) (c NodeChange, err error) {
-	parts := nodeChange.FindStringSubmatch(text)
-	if parts != nil {
-		c.Sign, c.Model = parts[1], parts[4]
-		c.Count, _ = strconv.Atoi(parts[2])
-		c.GPUs, _ = strconv.Atoi(parts[3])
-	}
-	if c.Count == 0 || parts[3] != "" && (c.GPUs < 1 || c.GPUs > cluster.MaxNodeGPUs) {
-		return c, fmt.Errorf("want +4, -2, +4x8 or +4x8:MODEL, or 16x8 to replace all nodes, with up to %d GPUs a node", cluster.MaxNodeGPUs)
-	}
-	return c, nil
-}
-
-func (nodes Nodes) changed(c NodeChange) (Nodes, error) {
-	pattern, want := nodes.pattern(c.Shape), c.Count
-	switch have := nodes.count(pattern.shape()); c.Sign {
-	case "+":
-		want += have
-	case "-":
-		if want = have - c.Count; want < 0 {
-			return nil, fmt.Errorf("cannot take away %s of %s: the cluster has %d", count(c.Count, "node"), pattern.shape(), have)
+// models lists those of the GPUs.
+func (nodes Nodes) models() (models []string) {
+	for _, n := range nodes {
+		for _, device := range n.Devices {
+			models = append(models, device.Model)
 		}
-	default:
-		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return n.shape() != pattern.shape() && len(n.Devices) > 0 })
 	}
-	switch gpus := nodes.resized(pattern, 0).GPUs() + want*len(pattern.Devices); {
-	case gpus == 0:
-		return nil, errors.New("that would leave no GPU")
-	case gpus > cluster.MaxGPUs:
-		return nil, fmt.Errorf("that would make %d GPUs, over the limit of %d", gpus, cluster.MaxGPUs)
-	}
-	return nodes.resized(pattern, want), nil
+	slices.Sort(models)
+	return slices.Compact(models)
 }

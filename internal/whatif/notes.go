@@ -2,6 +2,7 @@ package whatif
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func (r *Report) notes(branches []*branch, oneQueue bool) (notes []string) {
 	for _, c := range r.Columns {
 		omitted(strings.ToUpper(c.Name)+" could not run", c.LeftOut)
 	}
-	if len(r.Sizings) > 0 || slices.ContainsFunc(branches, func(b *branch) bool { return len(b.Nodes) > 0 }) {
+	if slices.ContainsFunc(r.Columns, func(c Column) bool { return c.Name != Really && c.GPUs != float64(branches[0].world.Nodes.GPUs()) }) {
 		notes = append(notes, "Guarantees and limits do not follow the size: new GPUs are lent by fair share, and guarantees that do not fit shrink in proportion.")
 	}
 	if oneQueue {
@@ -33,11 +34,27 @@ func (r *Report) notes(branches []*branch, oneQueue bool) (notes []string) {
 	} else {
 		notes = append(notes, "FIFO is each team alone on the GPUs that it is guaranteed, strictly in order of arrival.")
 	}
+	if r.Services > 0 || slices.ContainsFunc(branches[0].world.Jobs, func(j Job) bool { return j.GPUs > 0 && j.GPUs < 1 }) {
+		notes[len(notes)-1] += " A part of a GPU takes a whole one, and a service its peak."
+	}
 	if slices.ContainsFunc(r.Sizings, func(s Sizing) bool { return s.Split != nil }) {
 		notes = append(notes, "The split assumes that a node can be rented at once, by the hour, with the data at hand, and that work packs onto the owned nodes first.")
 	}
-	if r.OwnedPrice == nil {
-		notes = append(notes, "There is no price, so no cost; add --owned-price.")
+	return notes
+}
+
+func (r *Report) priceNotes(unpriced []string) (notes []string) {
+	if len(r.OwnedPrices) == 0 {
+		return []string{"There is no price, so no cost; add --owned-price."}
+	}
+	var prices []string
+	for _, model := range slices.Sorted(maps.Keys(r.OwnedPrices)) {
+		price := r.OwnedPrices[model]
+		prices = append(prices, model+" "+price.StringFixed(max(2, -price.Exponent())))
+	}
+	notes = append(notes, fmt.Sprintf("Cost is that of owning the GPUs for the period, busy or idle, at these %s an hour: %s.", r.Currency, strings.Join(prices, ", ")))
+	for _, model := range unpriced {
+		notes = append(notes, fmt.Sprintf("%s has no price, so a cluster with it has no cost; add --owned-price %s=PRICE.", model, model))
 	}
 	return notes
 }
@@ -56,12 +73,22 @@ func (s Sizing) Findings() []string {
 	if i > 0 {
 		evidence += "; " + s.describe(s.Tried[i-1])
 	}
-	findings := []string{fmt.Sprintf("For %s, it takes %s of %s (%+d): %s.", goal, count(s.Nodes, "node"), s.Shape, s.Nodes-s.Had, evidence)}
+	findings := []string{fmt.Sprintf("For %s, it takes %s of %s, %s: %s.", goal, count(s.Nodes, "node"), s.Shape, s.difference(), evidence)}
 	if p := s.Split; p != nil {
-		findings = append(findings, fmt.Sprintf("At least cost, own %d and rent up to %d for %s node-hours: %s owned + %s burst = %s.",
+		findings = append(findings, fmt.Sprintf("It is cheapest to own %d and rent up to %d for %s node-hours: %s owned + %s burst = %s.",
 			p.OwnedNodes, p.BurstNodes, amount(p.BurstNodeHours), p.OwnedCost.text(), p.BurstCost.text(), p.Cost.text()))
 	}
 	return findings
+}
+
+func (s Sizing) difference() string {
+	switch {
+	case s.Nodes > s.Had:
+		return grouped("%d more than now", s.Nodes-s.Had)
+	case s.Nodes < s.Had:
+		return grouped("%d fewer than now", s.Had-s.Nodes)
+	}
+	return "as many as now"
 }
 
 func (s Sizing) describe(t Trial) string {

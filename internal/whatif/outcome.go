@@ -26,9 +26,9 @@ type Hold struct {
 	Period
 	GPUs    float64
 	Replica bool
-	// Worked is the part of it that did work which was kept, for a job of that Priority.
-	Worked   Period
-	Priority int
+	// Worked is the part of it that did work which was kept, and Yield the output of each hour of that.
+	Worked Period
+	Yield  float64
 }
 
 func (o *Outcome) waited(job *Job, ready, end time.Time) {
@@ -38,7 +38,7 @@ func (o *Outcome) waited(job *Job, ready, end time.Time) {
 }
 
 func (o *Outcome) held(job *Job, held, worked Period) {
-	o.Holds = append(o.Holds, Hold{Period: held, GPUs: job.GPUs, Worked: worked, Priority: *job.Spec.Priority})
+	o.Holds = append(o.Holds, Hold{Period: held, GPUs: job.GPUs, Worked: worked, Yield: float64(*job.Spec.Priority) * job.GPUs})
 }
 
 // gpuHours are those held in a period: in all, and by services.

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
-	"github.com/shopspring/decimal"
+	"github.com/allotproject/allot/internal/cluster"
 )
 
 // Reality is what happened in the period.
@@ -18,8 +17,8 @@ type Reality struct {
 	GPUHours float64
 }
 
-// Price is the cluster's default for a GPU-hour, or nil.
-func (h *History) Price() *decimal.Decimal { return h.config.Prices.Default }
+// Money is as the log last had it, whatever the period.
+func (h *History) Money() cluster.Money { return h.state.Config.Money }
 
 // End follows the last event, at a time that is not before the period's end. It gives the period as a world, with the
 // nodes and teams of its end.
@@ -47,18 +46,6 @@ func (h *History) End(now time.Time) (World, *Reality, error) {
 	w.adoptTeams()
 	h.caveats(&w)
 	return w, reality, nil
-}
-
-func (h *History) caveats(w *World) {
-	if mean, gpus := h.gpuHours/w.Length().Hours(), float64(w.Nodes.GPUs()); math.Abs(mean-gpus) > 0.02*gpus {
-		w.notef("On average %.1f GPUs were usable. The replays have the %.0f of the period's end throughout.", mean, gpus)
-	}
-	if h.special {
-		w.notef("Grants or a pause were in force, which the replays leave out.")
-	}
-	if h.config.Sharing.Enabled {
-		w.notef("Jobs may share GPUs on this cluster. In the replays they do not.")
-	}
 }
 
 // gathering turns records into jobs, in the order of their ids, so that each comes after those that it depends on.
@@ -89,6 +76,7 @@ func (h *History) gatherJobs(w *World, reality *Reality, now time.Time) {
 	}
 	throttle(w.Jobs, replayed)
 	settle(w, reality, replayed)
+	w.noteJobs(replayed)
 	sortJobs(w.Jobs)
 }
 
@@ -154,22 +142,10 @@ func throttle(jobs []Job, records []*record) {
 
 // settle moves what came before the period to its start, and notes the real waits.
 func settle(w *World, reality *Reality, records []*record) {
-	carried, unfinished := 0, 0
 	for i, r := range records {
 		job := &w.Jobs[i]
-		if job.Carried = job.Ready.Before(w.From); job.Carried {
-			carried++
-		}
-		if r.finished.IsZero() {
-			unfinished++
-		}
+		job.Carried = job.Ready.Before(w.From)
 		job.Submitted, job.Ready = latest(job.Submitted, w.From), latest(job.Ready, w.From)
 		reality.waited(job, job.Ready, r.runs[len(r.runs)-1].To)
-	}
-	if carried > 0 {
-		w.notef("Carried over from before the period: %s, replayed for the work that was left, and not counted in the waits.", count(carried, "job"))
-	}
-	if unfinished > 0 {
-		w.notef("Not finished yet: %s, replayed for the work done so far.", count(unfinished, "job"))
 	}
 }

@@ -21,7 +21,9 @@ type record struct {
 	// released is when it was last let go by a hold, before it first ran.
 	released time.Time
 	runs     []run
+	spells   []spell
 	finished time.Time
+	cutShort bool // it was cancelled
 
 	checkpoints int           // that it reported
 	stopDelay   time.Duration // the time that it last took to stop when displaced
@@ -57,21 +59,29 @@ func (r *record) endRun(now time.Time, lost time.Duration) {
 	}
 }
 
-// work is the running time, from a time on, that was not lost.
+// work is the running time, from a time on, that was not lost, as long as it would have been with the GPU to itself.
 func (r *record) work(from time.Time) (total time.Duration) {
 	for _, run := range r.runs {
-		total += Period{latest(run.From, from), run.kept}.Length()
+		for _, piece := range r.pieces(Period{latest(run.From, from), run.kept}) {
+			total += time.Duration(piece.speed() * float64(piece.Length()))
+		}
 	}
 	return total
 }
 
+// holds give each of a pair half of their GPU.
 func (r *record) holds() (holds []Hold) {
 	for _, run := range r.runs {
-		h := Hold{Period: run.Period, GPUs: r.job.Amount().GPUs(), Replica: r.job.Replica != nil}
-		if !h.Replica {
-			h.Worked, h.Priority = Period{run.From, run.kept}, r.job.Priority
+		for _, piece := range r.pieces(run.Period) {
+			h := Hold{Period: piece.Period, GPUs: r.job.Amount().GPUs(), Replica: r.job.Replica != nil}
+			if !h.Replica {
+				h.Worked, h.Yield = piece.within(Period{run.From, run.kept}), float64(r.job.Priority)*h.GPUs*piece.speed()
+			}
+			if piece.beside.With != 0 {
+				h.GPUs /= 2
+			}
+			holds = append(holds, h)
 		}
-		holds = append(holds, h)
 	}
 	return holds
 }

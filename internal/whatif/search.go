@@ -26,7 +26,7 @@ type Sizing struct {
 	Column     string  `json:"column,omitempty"`
 	TargetS    float64 `json:"target_s"`
 	Percentile float64 `json:"percentile"`
-	// Shape is that of the nodes whose number varies. Nodes is how many of them it needs, and Had how many it had.
+	// Shape is that of the nodes whose number varies. Nodes is how many of them it needs, and Had how many the cluster has.
 	Shape Shape `json:"shape"`
 	Met   bool  `json:"met"`
 	Nodes int   `json:"nodes"`
@@ -83,13 +83,14 @@ func (s *search) trial(nodes int) Trial {
 // run starts from the outcome of the world as it is.
 func (s *search) run(asIs Outcome) (_ Sizing, err error) {
 	shape := s.pattern.shape()
-	result := Sizing{TargetS: s.Wait.Seconds(), Percentile: s.Percentile, Shape: shape, Had: s.world.Nodes.count(shape)}
-	s.outcomes, s.ample = map[int]Outcome{result.Had: asIs}, max(result.Had, s.ampleSize())
+	result := Sizing{TargetS: s.Wait.Seconds(), Percentile: s.Percentile, Shape: shape}
+	start := s.world.Nodes.count(shape)
+	s.outcomes, s.ample = map[int]Outcome{start: asIs}, max(start, s.ampleSize())
 	if err := s.try(s.ample); err != nil {
 		return result, err
 	}
-	if result.Met = s.trial(result.Had).Met || s.trial(s.ample).Met; result.Met {
-		result.Nodes, err = s.narrow(result.Had)
+	if result.Met = s.trial(start).Met || s.trial(s.ample).Met; result.Met {
+		result.Nodes, err = s.narrow(start)
 	} else {
 		capped := s.outcomes[s.ample].Capped
 		result.Capped = slices.SortedFunc(maps.Keys(capped), func(a, b string) int { return cmp.Or(capped[b]-capped[a], cmp.Compare(a, b)) })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/shopspring/decimal"
 	"golang.org/x/sync/errgroup"
@@ -29,8 +30,7 @@ type Study struct {
 	Alternatives []Alternative
 	// Target, if set, is sought for each alternative or, if there is none, for the world as it is.
 	Target *Target
-	// The prices are for a GPU-hour. BurstPrice needs the other, and a target.
-	OwnedPrice, BurstPrice *decimal.Decimal
+	Prices Prices
 	// Progress is told of each replay as it begins, from any goroutine.
 	Progress func(string)
 }
@@ -38,14 +38,15 @@ type Study struct {
 // Report is the answer. Its JSON is the output of `allot whatif --json`.
 type Report struct {
 	Period
-	Jobs       int              `json:"jobs"`
-	Services   int              `json:"services"`
-	OwnedPrice *decimal.Decimal `json:"owned_price,omitempty"`
-	BurstPrice *decimal.Decimal `json:"burst_price,omitempty"`
-	Skipped    trace.Omissions  `json:"skipped"`
-	Columns    []Column         `json:"columns"`
-	Sizings    []Sizing         `json:"sizings,omitempty"`
-	Notes      []string         `json:"notes"`
+	Jobs        int                        `json:"jobs"`
+	Services    int                        `json:"services"`
+	Currency    string                     `json:"currency"`
+	OwnedPrices map[string]decimal.Decimal `json:"owned_prices"` // by model
+	BurstPrice  *decimal.Decimal           `json:"burst_price,omitempty"`
+	Skipped     trace.Omissions            `json:"skipped"`
+	Columns     []Column                   `json:"columns"`
+	Sizings     []Sizing                   `json:"sizings,omitempty"`
+	Notes       []string                   `json:"notes"`
 }
 
 // branch is the world under one alternative, and what is found out about it.
@@ -61,6 +62,9 @@ type branch struct {
 func (s *Study) Run() (*Report, error) {
 	branches, err := s.branches()
 	if err != nil {
+		return nil, err
+	}
+	if err := s.Prices.check(models(branches)); err != nil {
 		return nil, err
 	}
 	var group errgroup.Group
@@ -92,6 +96,14 @@ func (s *Study) branches() ([]*branch, error) {
 	return branches, nil
 }
 
+func models(branches []*branch) []string {
+	var nodes Nodes
+	for _, b := range branches {
+		nodes = append(nodes, b.world.Nodes...)
+	}
+	return nodes.models()
+}
+
 func (s *Study) explore(b *branch, size bool) error {
 	replay := func(w World) (Outcome, error) {
 		s.Progress(grouped("Replaying %s on %s (%s).", count(len(w.Jobs), "job"), count(w.Nodes.GPUs(), "GPU"), b.name))
@@ -107,32 +119,37 @@ func (s *Study) explore(b *branch, size bool) error {
 	}
 	finder := &search{Target: *s.Target, world: b.world, pattern: b.varied(b.world.Nodes), replay: replay}
 	sizing, err := finder.run(outcome)
-	if sizing.For, b.sizing = b.name, &sizing; err != nil || !sizing.Met {
+	sizing.For, sizing.Had = b.name, s.World.Nodes.count(sizing.Shape)
+	if b.sizing = &sizing; err != nil || !sizing.Met {
 		return err
 	}
-	if sizing.Column = "smallest"; b.name != AsItIs {
-		sizing.Column += " " + b.name
-	}
 	smallest, outcome := finder.sized(sizing.Nodes), finder.outcomes[sizing.Nodes]
-	b.columns = append(b.columns, s.column(sizing.Column, smallest, outcome))
-	if s.BurstPrice != nil {
-		sizing.Split = new(split(smallest, outcome, sizing.Shape, *s.OwnedPrice, *s.BurstPrice))
+	if sizing.Column = b.name; len(smallest.Nodes) != len(b.world.Nodes) {
+		sizing.Column = strings.TrimSuffix("smallest "+b.name, " "+AsItIs)
+		b.columns = append(b.columns, s.column(sizing.Column, smallest, outcome))
+	}
+	if s.Prices.Burst != nil {
+		sizing.Split = new(split(smallest, outcome, finder.pattern, s.Prices))
 	}
 	return nil
 }
 
 func (s *Study) column(name string, w World, o Outcome) Column {
-	return measure(name, w, float64(w.Nodes.GPUs()), o, s.OwnedPrice)
+	c := measure(name, w, float64(w.Nodes.GPUs()), o)
+	if hourly, known := s.Prices.hourly(w.Nodes); known {
+		c.Cost = new(s.Prices.cost(seconds(w.Length()), hourly))
+	}
+	return c
 }
 
 func (s *Study) report(branches []*branch) (*Report, error) {
 	w := s.World
 	r := &Report{
-		Period: w.Period, Jobs: len(w.Jobs), Services: len(w.Services), OwnedPrice: s.OwnedPrice, BurstPrice: s.BurstPrice,
+		Period: w.Period, Jobs: len(w.Jobs), Services: len(w.Services), Currency: s.Prices.terms().Currency, BurstPrice: s.Prices.Burst,
 		Skipped: append(trace.Omissions{}, w.Skipped...),
 	}
 	if s.Reality != nil {
-		r.Columns = []Column{measure(Really, w, s.Reality.GPUHours/w.Length().Hours(), s.Reality.Outcome, s.OwnedPrice)}
+		r.Columns = []Column{measure(Really, w, s.Reality.GPUHours/w.Length().Hours(), s.Reality.Outcome)}
 	}
 	for _, b := range branches {
 		if r.Columns = append(r.Columns, b.columns...); b.sizing != nil {
@@ -144,6 +161,8 @@ func (s *Study) report(branches []*branch) (*Report, error) {
 		return nil, fmt.Errorf("replaying %s: %w", FIFO, err)
 	}
 	r.Columns = append(r.Columns, s.column(FIFO, w, fifo))
-	r.Notes = r.notes(branches, oneQueue)
+	var unpriced []string
+	r.OwnedPrices, unpriced = s.Prices.of(models(branches))
+	r.Notes = append(r.notes(branches, oneQueue), r.priceNotes(unpriced)...)
 	return r, nil
 }

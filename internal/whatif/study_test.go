@@ -75,7 +75,7 @@ func nodes(t *testing.T, texts ...string) (changes []NodeChange) {
 
 func TestFiguresOfAPlantedDay(t *testing.T) {
 	r := answer(t, Study{
-		World: peakyDay(t, 3, twoTeams), OwnedPrice: new(decimal.RequireFromString("0.1")),
+		World: peakyDay(t, 3, twoTeams), Prices: flat("0.1"),
 		Alternatives: []Alternative{{Nodes: nodes(t, "+2")}, {Nodes: nodes(t, "+2"), Limits: []Quota{{"vision", new(16)}}}},
 	})
 	const hour = 3600
@@ -129,7 +129,7 @@ func TestAPeakIsRentedOnlyWhileThatIsCheaper(t *testing.T) {
 	} {
 		r := answer(t, Study{
 			World: peakyDay(t, 3, twoTeams), Target: &Target{0, 100},
-			OwnedPrice: new(decimal.NewFromInt(1)), BurstPrice: new(decimal.RequireFromString(burst)),
+			Prices: Prices{Owned: flat("1").Owned, Burst: new(decimal.RequireFromString(burst))},
 		})
 		require.Contains(t, r.Sizings[0].Findings()[1], want)
 	}

@@ -33,8 +33,8 @@ func (r *Report) Table() [][]string {
 	if r.Services > 0 {
 		rows = append(rows, r.row("Services' GPU-hours", func(c Column) string { return amount(c.ServiceGPUHours) }))
 	}
-	if r.OwnedPrice != nil {
-		rows = append(rows, r.row("Cost", func(c Column) string { return c.Cost.text() }))
+	if slices.ContainsFunc(r.Columns, func(c Column) bool { return c.Cost != nil }) {
+		rows = append(rows, r.row("Cost, "+r.Currency, func(c Column) string { return c.Cost.text() }))
 	}
 	rows = append(rows, r.waitRows("All jobs", func(c Column) Waits { return c.Waits })...)
 	if classes := r.classes(); len(classes) > 1 {
@@ -104,11 +104,6 @@ func amount(value float64) string {
 		return fmt.Sprintf("%.2f", value)
 	}
 	return grouped("%.0f", value)
-}
-
-func (m Money) text() string {
-	_, cents, _ := strings.Cut(m.StringFixed(2), ".")
-	return grouped("%d.%s", m.IntPart(), cents)
 }
 
 // span writes seconds in their two largest units.

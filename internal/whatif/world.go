@@ -107,6 +107,15 @@ func (w World) teams() (names []string) {
 	return slices.Compact(names)
 }
 
+// guaranteed is the GPUs promised in all. A parent's guarantee includes its children's.
+func (w World) guaranteed() int {
+	children := map[string]int{}
+	for _, team := range slices.Backward(w.Config.Teams) {
+		children[team.Parent] += max(team.AllGuaranteed(), children[team.Name])
+	}
+	return children[""]
+}
+
 // adoptTeams adds, with no guarantee, the teams that have work and that the configuration lacks.
 func (w *World) adoptTeams() {
 	for _, name := range w.teams() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/internal/whatif"
 )
 
@@ -36,7 +37,7 @@ func TestWhatIfReplaysALiveClustersHistory(t *testing.T) {
 	require.Positive(t, asItIs.Classes[1].MeanS)
 	require.Positive(t, asItIs.ServiceGPUHours)
 	require.Equal(t, whatif.Waits{Jobs: 2}, larger.Waits)
-	require.Equal(t, "2.5", r.OwnedPrice.String())
+	require.Equal(t, "2.5", r.OwnedPrices[gpu.SimulatedModel].String())
 	require.Equal(t, 2, r.Sizings[0].Nodes)
 	require.Regexp(t, `REALLY +AS IT IS +FIFO\n(?s:.*)Tier 4 training +1 +1 +1\n`, s.allot("whatif", "--from", "-1h"))
 
@@ -62,17 +63,18 @@ func TestWhatIfOnATrace(t *testing.T) {
 	require.Equal(t, output, s.with("GOMAXPROCS=1").allot(both...))
 
 	for flags, want := range map[string]result{
-		"--nodes four":                     {stderr: "want +4", status: 2},
-		"--nodes +1 --or":                  {stderr: "a change on each side", status: 2},
-		"--demand -1":                      {stderr: "like 1.5", status: 2},
-		"--limit vision":                   {stderr: "like nlp=16", status: 2},
-		"--from -7d":                       {stderr: "replayed whole", status: 2},
-		"--burst-price 3":                  {stderr: "need a --target-wait", status: 2},
-		"--target-wait 1m --burst-price 3": {stderr: "needs an --owned-price", status: 2},
-		"--target-wait 1m --percentile 0":  {stderr: "up to 100", status: 2},
-		"--owned-price 1,5":                {stderr: "like 2.50", status: 2},
-		"--nodes -9":                       {stderr: "the cluster has 8", status: 1},
-		"--guarantee visio=3":              {stderr: `did you mean "vision"`, status: 1},
+		"--nodes four":                      {stderr: "want +4", status: 2},
+		"--nodes +1 --or":                   {stderr: "a change on each side", status: 2},
+		"--demand -1":                       {stderr: "like 1.5", status: 2},
+		"--limit vision":                    {stderr: "like nlp=16", status: 2},
+		"--from -7d":                        {stderr: "replayed whole", status: 2},
+		"--burst-price 3":                   {stderr: "need a --target-wait", status: 2},
+		"--target-wait 1m --burst-price 3":  {stderr: "needs an --owned-price", status: 1},
+		"--target-wait 1m --percentile .95": {stderr: "like 95", status: 2},
+		"--owned-price 1,5":                 {stderr: "like 2.50", status: 2},
+		"--owned-price H100=2":              {stderr: `unknown model "H100"`, status: 1},
+		"--nodes -9":                        {stderr: "the cluster has 8", status: 1},
+		"--guarantee visio=3":               {stderr: `did you mean "vision"`, status: 1},
 	} {
 		got := s.try(call(flags)...)
 		require.Equal(t, want.status, got.status, flags)

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/shopspring/decimal"
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
@@ -123,25 +122,4 @@ func (all alternatives) read() (read []whatif.Alternative, _ error) {
 		}
 	}
 	return read, nil
-}
-
-// price is a flag for an amount of money.
-type price struct{ amount *decimal.Decimal }
-
-func (p *price) Set(text string) error {
-	amount, err := decimal.NewFromString(text)
-	if err != nil || strings.Trim(text, ".0123456789") != "" || amount.GreaterThan(decimal.New(1, 9)) {
-		return errors.New("want an amount of 0 or more, like 2.50")
-	}
-	p.amount = &amount
-	return nil
-}
-
-func (*price) Type() string { return "price" }
-
-func (p *price) String() string {
-	if p.amount == nil {
-		return ""
-	}
-	return p.amount.String()
 }

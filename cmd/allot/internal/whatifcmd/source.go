@@ -24,7 +24,7 @@ const (
 	eventsPerProgress = 100_000
 )
 
-// readSource fills in a study's world, its reality and the default price.
+// readSource fills in a study's world, its reality and the cluster's prices.
 func (o *options) readSource(ctx context.Context, study *whatif.Study) error {
 	if o.trace != "" {
 		return o.readTrace(study)
@@ -43,7 +43,7 @@ func (o *options) readSource(ctx context.Context, study *whatif.Study) error {
 	})
 	if err == nil {
 		study.World, study.Reality, err = history.End(now)
-		study.OwnedPrice = history.Price()
+		study.Prices.Money = history.Money()
 	}
 	return err
 }
@@ -58,7 +58,7 @@ func (o *options) readTrace(study *whatif.Study) error {
 	}
 	jobs, err := trace.Read(o.trace)
 	if err == nil {
-		study.OwnedPrice = config.Prices.Default
+		study.Prices.Money = config.Money
 		study.World, err = whatif.FromTrace(config, jobs)
 	}
 	return err

@@ -19,7 +19,7 @@ type options struct {
 	cluster, trace string
 	alternatives   alternatives
 	target         whatif.Target
-	owned, burst   price
+	prices         whatif.Prices
 	json           bool
 }
 
@@ -55,8 +55,7 @@ and --or begins the next. Guarantees and limits do not follow a change of size.`
 	o.alternatives.register(flags)
 	flags.Var((*cli.Duration)(&o.target.Wait), "target-wait", "find the fewest nodes with which jobs wait no longer than this")
 	flags.Float64Var(&o.target.Percentile, "percentile", 95, "the `percent` of jobs that must meet --target-wait")
-	flags.Var(&o.owned, "owned-price", "the cost of owning a GPU for an hour (default the cluster's prices.default)")
-	flags.Var(&o.burst, "burst-price", "the cost of renting one; splits what --target-wait needs into owned and rented")
+	registerPrices(flags, &o.prices)
 	flags.BoolVar(&o.json, "json", false, "print the figures as JSON")
 	return cmd
 }
@@ -72,15 +71,16 @@ func (o *options) check(given func(flag string) bool) error {
 		return cli.Usagef("--percentile and --burst-price need a --target-wait")
 	case o.target.Wait < 0:
 		return cli.Usagef("--target-wait is %s; want 0s or more", o.target.Wait)
-	case !(percent > 0 && percent <= 100):
-		return cli.Usagef("--percentile is %v; want more than 0, up to 100", percent)
+	case !(percent >= 1 && percent <= 100):
+		return cli.Usagef("--percentile is %v; want 1 to 100, like 95", percent)
 	}
 	return o.alternatives.check()
 }
 
 func (o *options) run(ctx context.Context, stdout, stderr io.Writer, hasTarget bool) (err error) {
 	var mu sync.Mutex
-	study := &whatif.Study{BurstPrice: o.burst.amount, Progress: func(line string) {
+	o.prices.At = time.Now()
+	study := &whatif.Study{Prices: o.prices, Progress: func(line string) {
 		mu.Lock()
 		defer mu.Unlock()
 		fmt.Fprintln(stderr, line)
@@ -93,12 +93,6 @@ func (o *options) run(ctx context.Context, stdout, stderr io.Writer, hasTarget b
 	}
 	if err := o.readSource(ctx, study); err != nil {
 		return err
-	}
-	if o.owned.amount != nil {
-		study.OwnedPrice = o.owned.amount
-	}
-	if study.BurstPrice != nil && study.OwnedPrice == nil {
-		return cli.Usagef("--burst-price needs an --owned-price, since the cluster has no prices.default")
 	}
 	report, err := study.Run()
 	switch {
