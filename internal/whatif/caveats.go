@@ -11,7 +11,7 @@ func (h *History) caveats(w *World) {
 		}
 	}
 	if unserved > 0 {
-		w.notef("The need is greater than the replays show: %s, asking for %.6g GPUs in all, queued and never started.", count(unserved, "job"), gpus)
+		w.notef("The need may be greater than the replays show: %s, asking for %.6g GPUs in all, queued and never started.", count(unserved, "job"), gpus)
 	}
 	if mean, gpus := h.gpuHours/w.Length().Hours(), float64(w.Nodes.GPUs()); math.Abs(mean-gpus) > 0.02*gpus {
 		w.notef("On average %.1f GPUs were usable. The replays have the %.0f of the period's end throughout.", mean, gpus)

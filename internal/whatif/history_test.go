@@ -46,7 +46,7 @@ func (p past) at(h float64) past {
 
 func (p past) submit(spec api.JobSpec, gpus float64, work time.Duration) api.JobID {
 	spec.GPUs = &gpus
-	id, err := p.Submit(cluster.Admin, spec, sim.Program{Work: work, ResumeDelay: resumeDelay})
+	id, err := p.Submit(cluster.Admin, spec, sim.Program{Work: work})
 	require.NoError(p.t, err)
 	return id
 }
@@ -82,7 +82,7 @@ func TestAReplayOfHistoryRepeatsIt(t *testing.T) {
 	require.InDelta(t, really.Utilization, replayed.Utilization, 0.001)
 	require.Len(t, really.Classes, 3)
 	for i, class := range really.Classes {
-		require.InDelta(t, class.MeanS, replayed.Classes[i].MeanS, resumeDelay.Seconds(), "%v", class.Class)
+		require.InDelta(t, class.MeanS, replayed.Classes[i].MeanS, 1, "%v", class.Class)
 	}
 	require.EqualValues(t, 3*3600, really.waitsOf(Class{api.Opportunistic, api.Training}).MeanS)
 	require.Equal(t, Waits{Jobs: 5}, r.column("A").Waits)
@@ -132,7 +132,7 @@ func TestThePeriodsEdgesAndJobsThatDidNotRunTheirCourse(t *testing.T) {
 		"Skipped 1 job: not started yet, so the work is not known (the first is 6).",
 		"Not finished yet: 1 job, replayed for the work done so far.",
 		"Cancelled: 1 job, replayed for the work done until then.",
-		"The need is greater than the replays show: 2 jobs, asking for 32 GPUs in all, queued and never started.",
+		"The need may be greater than the replays show: 2 jobs, asking for 32 GPUs in all, queued and never started.",
 	})
 }
 

@@ -50,9 +50,13 @@ func (r *Report) priceNotes(unpriced []string) (notes []string) {
 	var prices []string
 	for _, model := range slices.Sorted(maps.Keys(r.OwnedPrices)) {
 		price := r.OwnedPrices[model]
-		prices = append(prices, model+" "+price.StringFixed(max(2, -price.Exponent())))
+		text := price.StringFixed(max(2, -price.Exponent())) + " " + r.Currency
+		if len(r.OwnedPrices)+len(unpriced) > 1 {
+			text += " (" + model + ")"
+		}
+		prices = append(prices, text)
 	}
-	notes = append(notes, fmt.Sprintf("Cost is that of owning the GPUs for the period, busy or idle, at these %s an hour: %s.", r.Currency, strings.Join(prices, ", ")))
+	notes = append(notes, fmt.Sprintf("Cost is that of owning the GPUs for the period, busy or idle, by the hour at %s.", strings.Join(prices, ", ")))
 	for _, model := range unpriced {
 		notes = append(notes, fmt.Sprintf("%s has no price, so a cluster with it has no cost; add --owned-price %s=PRICE.", model, model))
 	}
@@ -74,7 +78,9 @@ func (s Sizing) Findings() []string {
 		evidence += "; " + s.describe(s.Tried[i-1])
 	}
 	findings := []string{fmt.Sprintf("For %s, it takes %s of %s, %s: %s.", goal, count(s.Nodes, "node"), s.Shape, s.difference(), evidence)}
-	if p := s.Split; p != nil {
+	if p := s.Split; p != nil && p.BurstNodes == 0 {
+		findings = append(findings, fmt.Sprintf("It is cheapest to own all and rent none: %s.", p.Cost.text()))
+	} else if p != nil {
 		findings = append(findings, fmt.Sprintf("It is cheapest to own %d and rent up to %d for %s node-hours: %s owned + %s burst = %s.",
 			p.OwnedNodes, p.BurstNodes, amount(p.BurstNodeHours), p.OwnedCost.text(), p.BurstCost.text(), p.Cost.text()))
 	}
@@ -100,7 +106,7 @@ func (s Sizing) describe(t Trial) string {
 
 func (s Sizing) obstacle() string {
 	if len(s.Capped) == 0 {
-		return fmt.Sprintf("No limit is in the way, so the jobs that wait may need other nodes than those of %s.", s.Shape)
+		return fmt.Sprintf("No limit is in the way, so the jobs that wait may need other nodes than those of %s; name them with --nodes.", s.Shape)
 	}
 	return fmt.Sprintf("A limit, or the guarantee that unpreemptible jobs must fit, holds back %s; raise it.", strings.Join(s.Capped, ", "))
 }

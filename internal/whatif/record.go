@@ -108,7 +108,10 @@ func (r *record) spec(work time.Duration) api.JobSpec {
 }
 
 func (r *record) program(work time.Duration) sim.Program {
-	program := sim.Program{Work: work, SavesOnNotice: r.job.Checkpoint, StopDelay: r.stopDelay, ResumeDelay: resumeDelay}
+	program := sim.Program{Work: work, SavesOnNotice: r.job.Checkpoint, StopDelay: r.stopDelay}
+	if r.job.Checkpoint || r.checkpoints > 0 { // any other starts over, and its start-up is part of its work
+		program.ResumeDelay = resumeDelay
+	}
 	if r.checkpoints > 0 {
 		program.SavesEvery = max(time.Minute, r.work(time.Time{})/time.Duration(r.checkpoints))
 	}

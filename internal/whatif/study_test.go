@@ -125,7 +125,7 @@ func TestAPeakIsRentedOnlyWhileThatIsCheaper(t *testing.T) {
 	for burst, want := range map[string]string{ // the peak's nodes are used for a sixth of the time
 		"0.5": "own 0 and rent up to 5 for 60.00 node-hours: 0.00 owned + 240.00 burst = 240.00",
 		"5.9": "own 2 and rent up to 3 for 12.00 node-hours: 384.00 owned + 566.40 burst = 950.40",
-		"6.1": "own 5 and rent up to 0 for 0.00 node-hours: 960.00 owned + 0.00 burst = 960.00",
+		"6.1": "own all and rent none: 960.00",
 	} {
 		r := answer(t, Study{
 			World: peakyDay(t, 3, twoTeams), Target: &Target{0, 100},

@@ -28,6 +28,7 @@ func FromTrace(config cluster.Config, jobs *trace.Trace) (World, error) {
 	return World{
 		Period: Period{jobs.Start(), jobs.Start().Add(length)},
 		Nodes:  madeUp(setup.Cluster.Nodes), Config: forReplay(setup.Cluster), Jobs: jobsOf(setup), Skipped: jobs.Skipped,
+		Notes: []string{"The replays begin with an empty cluster, so a trace that is not much longer than its long jobs understates the need."},
 	}, nil
 }
 
