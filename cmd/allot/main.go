@@ -16,6 +16,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/forecastcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/jobcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/plancmd"
+	"github.com/allotproject/allot/cmd/allot/internal/reportcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/servecmd"
 	"github.com/allotproject/allot/cmd/allot/internal/servicecmd"
 	"github.com/allotproject/allot/cmd/allot/internal/simcmd"
@@ -70,8 +71,8 @@ Commands find the cluster through ALLOT_URL, or else in the folder that "allot u
 	add("Jobs:", jobcmd.Commands()...)
 	add("Inside a job:", entercmd.Commands()...)
 	add("Inference:", servicecmd.New())
-	add("The cluster:", append(clustercmd.Commands(), whatifcmd.New())...)
-	add("Time and money:", usagecmd.Commands()...)
+	add("The cluster:", clustercmd.Commands()...)
+	add("Time and money:", append(usagecmd.Commands(), reportcmd.New(), whatifcmd.New())...)
 	add("Running allot:", append(servecmd.Commands(), doctorcmd.New())...)
 	add("Without a cluster:", plancmd.New(), simcmd.New(), forecastcmd.New())
 	root.AddCommand(plancmd.NewAdvise(), &cobra.Command{

@@ -34,6 +34,8 @@ type Config struct {
 	Sharing    Sharing    `json:"sharing,omitzero"`
 	Idle       Idle       `json:"idle,omitzero"`
 	Money
+	// Objectives say how long jobs should wait. A job is held to the first that covers it.
+	Objectives []api.Objective `json:"objectives,omitempty"`
 	// Notifications are the webhooks and the mail server that jobs may use.
 	Notifications Notifications `json:"notifications,omitzero"`
 }
@@ -94,6 +96,7 @@ func (c *Config) Validate() error {
 		checkUsers("admins", c.Admins),
 		c.checkTeams(),
 		c.checkBilling(),
+		c.checkObjectives(),
 		c.Sharing.check(),
 		c.Idle.check("idle"),
 		c.Notifications.check(),

@@ -35,8 +35,9 @@ type Team struct {
 	DefaultTimeLimit api.Duration `json:"default_time_limit,omitempty"`
 	MaxTimeLimit     api.Duration `json:"max_time_limit,omitempty"`
 	// UserLimit is the most GPUs that one user may hold in this team.
-	UserLimit int  `json:"user_limit,omitempty"`
-	Idle      Idle `json:"idle,omitzero"`
+	UserLimit int    `json:"user_limit,omitempty"`
+	Idle      Idle   `json:"idle,omitzero"`
+	Sizing    Sizing `json:"sizing,omitzero"`
 	TeamBilling
 }
 
@@ -185,6 +186,7 @@ func (t Team) validate(field string) error {
 		checkDuration(field+".max_time_limit", t.MaxTimeLimit),
 		checkGPUs(field+".user_limit", t.UserLimit),
 		t.Idle.check(field+".idle"),
+		t.Sizing.check(field+".sizing"),
 	)
 }
 

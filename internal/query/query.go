@@ -30,7 +30,7 @@ const (
 	Chargeback = "chargeback"
 )
 
-var chargebacks = []api.Query{api.QueryUsage, api.QueryStatement}
+var chargebacks = []api.Query{api.QueryUsage, api.QueryStatement, api.QueryQueue, api.QueryEfficiency}
 
 // owner is the one service that replies to a query. The gateway has all that nobody knows, so as to say so.
 func owner(name api.Query) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/sizing"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -33,7 +34,13 @@ type core struct {
 	pending      []eventlog.Request
 	pendingBytes int
 	envs         []uint64 // the requests whose environments are stored
-	keys         keys
+	memory       memory
+}
+
+// memory is what the service folds for itself.
+type memory struct {
+	Keys   keys
+	Sizing sizing.History
 }
 
 // Receive implements [runner.Receiver].
@@ -49,18 +56,19 @@ func (c *core) forgetAnswered(s *state.State) {
 	}
 }
 
-func (c *core) Fold(_ *state.State, e event.Event) {
+func (c *core) Fold(s *state.State, e event.Event) {
+	c.memory.Sizing.Fold(s, e)
 	if admitted, ok := e.(*event.JobAdmitted); ok {
-		c.keys.remember(admitted)
+		c.memory.Keys.remember(admitted)
 	}
 }
 
-func (c *core) Memory() any { return &c.keys }
+func (c *core) Memory() any { return &c.memory }
 
 // Decide answers a run of jobs, a run of cancels, or one other request. The next must see the effect, so it waits a round.
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	c.forgetAnswered(s)
-	jobs := submissions{state: s, now: now, lastJob: s.LastJob, keys: &c.keys}
+	jobs := submissions{state: s, now: now, lastJob: s.LastJob, memory: &c.memory}
 	for _, request := range c.pending {
 		if request.Verb != c.pending[0].Verb || d.Full() {
 			break

@@ -23,30 +23,30 @@ type submissions struct {
 	state     *state.State
 	now       time.Time
 	lastJob   api.JobID
-	keys      *keys
+	memory    *memory
 	batchKeys keys
 }
 
 func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 	spec, err := parseJob(body)
 	if err != nil {
-		return reject(answer, body, err)
+		return b.reject(answer, body, err)
 	}
-	for _, known := range []*keys{&b.batchKeys, b.keys} {
+	for _, known := range []*keys{&b.batchKeys, &b.memory.Keys} {
 		if first, used := known.find(answer.User, spec.Key, b.now); used {
 			return &event.JobDuplicate{Answer: answer, Job: first, Key: spec.Key}
 		}
 	}
 	if err := cluster.CheckName("user", answer.User); err != nil {
-		return reject(answer, body, err)
+		return b.reject(answer, body, err)
 	}
 	terms, err := policy.Admit(b.state, answer.User, spec, b.now)
 	if err = cmp.Or(err, b.state.Config.CheckProject("project", terms.Team, spec.Project)); err != nil {
-		return reject(answer, body, err)
+		return b.reject(answer, body, err)
 	}
 	for _, id := range slices.Concat(spec.AfterOK, spec.AfterAny) {
 		if id < 1 || id > b.lastJob {
-			return reject(answer, body, fmt.Errorf("after_ok or after_any: there is no job %d", id))
+			return b.reject(answer, body, fmt.Errorf("after_ok or after_any: there is no job %d", id))
 		}
 	}
 	admitted := &event.JobAdmitted{
@@ -55,6 +55,9 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 		Container: spec.Container, Tags: spec.Tags, Account: b.state.Config.Accounts[answer.User], Notify: spec.Notify,
 		EnvNames: slices.Sorted(maps.Keys(spec.Env)), Array: *cmp.Or(spec.Array, &api.Array{}), AfterOK: spec.AfterOK, AfterAny: spec.AfterAny,
 		Warnings: append(policy.Warnings(b.state, terms, b.now), budgetWarnings(b.state, terms, spec.Project, b.now)...),
+	}
+	if err := b.memory.Sizing.Review(&b.state.Config, spec, admitted); err != nil {
+		return b.reject(answer, body, err)
 	}
 	b.lastJob = admitted.Last()
 	b.batchKeys.remember(admitted)
@@ -73,14 +76,19 @@ func parseJob(body []byte) (api.JobSpec, error) {
 }
 
 // reject quotes the job's name and key whatever else is wrong with it, so that its sender can recognize the answer.
-func reject(answer event.Answer, body []byte, cause error) event.Event {
-	var quoted struct{ Name, Key string }
+func (b *submissions) reject(answer event.Answer, body []byte, cause error) event.Event {
+	var quoted struct {
+		Name, Key string
+		api.Class
+	}
 	_ = json.Unmarshal(body, &quoted)
+	class := policy.ClassAsked(&b.state.Config, answer.User, quoted.Class)
 	return &event.JobRejected{
 		Answer: answer,
 		Name:   fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Name),
 		Key:    fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Key),
 		Reason: brief(cause),
+		Team:   class.Team, Kind: class.Kind, Tier: class.Tier,
 	}
 }
 

@@ -1,11 +1,13 @@
 package chargeback
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/ledger"
 	"github.com/allotproject/allot/internal/ledger/store"
 	"github.com/allotproject/allot/internal/policy"
@@ -29,7 +31,11 @@ type Books struct {
 }
 
 // folds is what goes into a snapshot.
-type folds struct{ Tally ledger.Tally }
+type folds struct {
+	Tally ledger.Tally
+	Waits forensics.Waits
+	Runs  forensics.Runs
+}
 
 // Open finds or makes a database in a folder.
 func Open(dir string) (*Books, error) {
@@ -58,7 +64,8 @@ func (b *Books) use(do func() error) error {
 // Fold implements [runner.Folder].
 func (b *Books) Fold(s *state.State, e event.Event) {
 	_ = b.use(func() error {
-		err := b.store.Add(b.folds.Tally.Fold(s, e))
+		entries := b.folds.Tally.Fold(s, e)
+		err := cmp.Or(b.store.Add(entries), b.store.AddStay(b.folds.Waits.Fold(s, e)), b.store.AddRun(b.folds.Runs.Fold(s, e, entries)))
 		if part, ok := e.(*event.StatementIssued); ok && err == nil {
 			return b.store.AddStatement(part)
 		}

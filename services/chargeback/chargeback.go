@@ -1,5 +1,5 @@
-// Package chargeback keeps the ledger. It answers what was used and what that costs, issues the statement of each month
-// that is closed, and alerts when a budget runs out.
+// Package chargeback keeps the ledger. It answers what was used, what that costs and where jobs' time went, issues the
+// statement of each month that is closed, and alerts when a budget runs out.
 package chargeback
 
 import (
@@ -49,8 +49,10 @@ func serve(ctx context.Context, env runner.Env, dir string) error {
 	b.onFailure = stop
 	err = runner.Run(running, env, event.Chargeback, b, func(ctx context.Context, r *runner.Runner) error {
 		return query.Serve(ctx, r, query.Chargeback, map[api.Query]query.Handler{
-			api.QueryUsage:     handle(r, b.Usage),
-			api.QueryStatement: handle(r, b.Statement),
+			api.QueryUsage:      handle(r, b.Usage),
+			api.QueryStatement:  handle(r, b.Statement),
+			api.QueryQueue:      handle(r, b.Queue),
+			api.QueryEfficiency: handle(r, b.Efficiency),
 		})
 	})
 	if cause := context.Cause(running); errors.Is(cause, errLedger) {

@@ -2,9 +2,6 @@ package forecaster
 
 import (
 	"cmp"
-	"fmt"
-	"hash/fnv"
-	"path/filepath"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/policy"
@@ -18,30 +15,18 @@ const maxLikes = 5000
 
 // likes lends the counters that were measured of one job to its like, so that those can share from their start.
 type likes struct {
-	Of              map[api.JobID]likeness // the live jobs that could share
-	Recent, Earlier map[likeness]api.Counters
-}
-
-// likeness is a user's jobs of one name or, if they were given none, of one command.
-type likeness uint64
-
-func likenessOf(e *event.JobAdmitted) likeness {
-	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%q %q", e.User, e.Name)
-	if len(e.Command) > 0 && e.Name == filepath.Base(e.Command[0]) {
-		fmt.Fprintf(hash, "%q", e.Command)
-	}
-	return likeness(hash.Sum64())
+	Of              map[api.JobID]event.Likeness // the live jobs that could share
+	Recent, Earlier map[event.Likeness]api.Counters
 }
 
 func (l *likes) fold(s *state.State, e event.Event) {
 	if l.Of == nil {
-		l.Of, l.Recent = map[api.JobID]likeness{}, map[likeness]api.Counters{}
+		l.Of, l.Recent = map[api.JobID]event.Likeness{}, map[event.Likeness]api.Counters{}
 	}
 	switch e := e.(type) {
 	case *event.JobAdmitted:
 		if s.Config.Sharing.Enabled && policy.Sharer(&e.Terms) {
-			for id, like := e.Job, likenessOf(e); id <= e.Last(); id++ {
+			for id, like := e.Job, e.Likeness(); id <= e.Last(); id++ {
 				l.Of[id] = like
 			}
 		}
@@ -54,13 +39,15 @@ func (l *likes) fold(s *state.State, e event.Event) {
 	}
 }
 
-func (l *likes) counters(like likeness) api.Counters { return cmp.Or(l.Recent[like], l.Earlier[like]) }
+func (l *likes) counters(like event.Likeness) api.Counters {
+	return cmp.Or(l.Recent[like], l.Earlier[like])
+}
 
 // learn keeps the most memory that any of them took, since too little would crash a pair.
-func (l *likes) learn(like likeness, counters api.Counters) {
+func (l *likes) learn(like event.Likeness, counters api.Counters) {
 	counters.Memory = max(counters.Memory, l.counters(like).Memory)
 	if len(l.Recent) == maxLikes {
-		l.Recent, l.Earlier = map[likeness]api.Counters{}, l.Recent
+		l.Recent, l.Earlier = map[event.Likeness]api.Counters{}, l.Recent
 	}
 	l.Recent[like] = counters
 }

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/notify"
+	"github.com/allotproject/allot/internal/sizing"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -23,6 +25,8 @@ type history struct {
 	Replicas map[api.JobID]*record
 	Answers  map[uint64]answer
 	Watches  notify.Watches
+	Waits    forensics.Waits
+	Sizing   sizing.History
 }
 
 // record is a job as of its last finished attempt.
@@ -30,6 +34,8 @@ type record struct {
 	api.Job
 	Admitted    uint64
 	LastRequeue string `json:",omitempty"`
+	// Waits is set once it has finished.
+	Waits []api.WaitPart `json:",omitempty"`
 }
 
 // answer is what became of a request.
@@ -44,6 +50,10 @@ func (g *gateway) Memory() any { return &g.history }
 func (g *gateway) Fold(s *state.State, e event.Event) {
 	h := &g.history
 	h.Watches.Fold(s, e)
+	h.Sizing.Fold(s, e)
+	if stay := h.Waits.Fold(s, e); stay != nil && h.find(stay.Job) != nil {
+		h.find(stay.Job).Waits = stay.Parts
+	}
 	if answerer, ok := e.(event.Answerer); ok {
 		h.remember(answerer)
 	}
@@ -68,6 +78,7 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 func (h *history) admit(e *event.JobAdmitted) {
 	for id := e.Job; id <= e.Last() && int(id) == len(h.Jobs)+1; id++ {
 		task := newRecord(id, e.User, e.Terms, e.Seq, e.Time)
+		task.Advice, task.Justification = e.Advice, e.Justification
 		if task.Tags = e.Tags; e.Array.Count > 0 {
 			task.Array, task.Index = e.Job, e.Array.First+int(id-e.Job)
 		}
@@ -117,7 +128,7 @@ func (h *history) remember(e event.Answerer) {
 	a := answer{User: request.User}
 	switch e := e.(type) {
 	case *event.JobAdmitted:
-		a.Outcome = api.Outcome{Job: e.Job, Warnings: e.Warnings}
+		a.Outcome = api.Outcome{Job: e.Job, Warnings: e.Warnings, Advice: e.Advice}
 	case *event.Granted:
 		a.Outcome.Grant = e.ID
 	case *event.MaintenanceScheduled:

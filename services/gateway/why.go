@@ -1,12 +1,14 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -15,6 +17,7 @@ import (
 func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why api.Explanation, err error) {
 	var scratch *state.State
 	var history string
+	var waits []api.WaitPart
 	g.runner.View(func(s *state.State) {
 		past := g.history.find(request.Job)
 		if past == nil {
@@ -26,7 +29,10 @@ func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why 
 		} else {
 			why = explainPast(newViewer(s).show(past))
 		}
-		history = past.LastRequeue
+		history, waits = past.LastRequeue, past.Waits
+		if job := s.Job(request.Job); job != nil {
+			waits = g.history.Waits.SoFar(job, time.Now()).Parts
+		}
 	})
 	if scratch != nil {
 		why = explainWait(scratch, request.Job, time.Now().UTC())
@@ -34,6 +40,7 @@ func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why 
 	if history != "" {
 		why.Evidence = append(why.Evidence, history)
 	}
+	why.Waited, why.Waits = forensics.Total(waits), waits
 	return why, err
 }
 
@@ -43,11 +50,14 @@ func (g *gateway) preview(_ context.Context, user string, job policy.JobFile) (a
 	g.runner.View(func(s *state.State) { scratch = s.Clone() })
 	now := time.Now().UTC()
 	terms, err := policy.Admit(scratch, user, job.JobSpec, now)
+	admitted := &event.JobAdmitted{Header: event.Header{Time: now}, Answer: event.Answer{User: user}, Job: scratch.LastJob + 1, Terms: terms, Command: job.Command}
+	if err = cmp.Or(err, scratch.Config.CheckProject("project", terms.Team, job.Project)); err == nil {
+		g.runner.View(func(*state.State) { err = g.history.Sizing.Review(&scratch.Config, job.JobSpec, admitted) })
+	}
 	if err != nil {
 		return api.Explanation{}, &api.Error{Code: api.CodeInvalid, Message: err.Error()}
 	}
-	warnings := policy.Warnings(scratch, terms, now)
-	admitted := &event.JobAdmitted{Header: event.Header{Time: now}, Answer: event.Answer{User: user}, Job: scratch.LastJob + 1, Terms: terms}
+	warnings := append(policy.Warnings(scratch, terms, now), admitted.Advice...)
 	scratch.Apply(admitted)
 	why := explainWait(scratch, admitted.Job, now)
 	why.Job, why.Warnings = 0, warnings

@@ -14,7 +14,8 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// A job's reason for waiting is logged once it has waited a moment, and then no more often than reasonInterval.
+// A job's reason for waiting is logged once it has waited a moment, and a change once its wait has grown by half, or
+// reasonInterval has passed. So a short wait is divided about as well as a long one, and a flicker costs few events.
 const (
 	reasonDelay    = time.Second
 	reasonInterval = 10 * time.Minute
@@ -77,7 +78,7 @@ func (r *rest) logReasons(d *runner.Decision, s *state.State, now time.Time) {
 		job := s.Waiting.Find(reason.job)
 		due := job.Submitted.Add(reasonDelay)
 		if job.WaitReason != "" {
-			due = job.WaitReasonAt.Add(reasonInterval)
+			due = job.WaitReasonAt.Add(min(max(reasonDelay, job.WaitReasonAt.Sub(job.Queued)/2), reasonInterval))
 		}
 		if job.WaitReason != reason.kind && !d.Full() && d.Due(due, now) {
 			d.Add(&event.JobWaiting{Job: job.ID, Reason: reason.kind})

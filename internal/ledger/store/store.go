@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ var schemas = []string{
 	`CREATE TABLE snapshot (only INTEGER PRIMARY KEY CHECK (only = 1), body BLOB NOT NULL, entries INTEGER NOT NULL);`,
 	entriesSchema,
 	statementsSchema,
+	recordsSchema,
 }
 
 // Store is an open database. Its methods must not be called concurrently.
@@ -39,6 +41,7 @@ type Store struct {
 	tx       *sql.Tx
 	snapshot []byte
 	entries  entries
+	records  records
 }
 
 // Open takes the first database in a folder that no other process has. One that is damaged or outdated is emptied.
@@ -78,7 +81,7 @@ func (s *Store) open() (err error) {
 	if err := s.checkSchema(); err != nil {
 		return err
 	}
-	s.snapshot, s.entries = nil, entries{}
+	s.snapshot, s.entries, s.records = nil, entries{}, newRecords()
 	err = s.tx.QueryRow(`SELECT body, entries FROM snapshot`).Scan(&s.snapshot, &s.entries.count)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
@@ -92,7 +95,7 @@ func (s *Store) checkSchema() error {
 	want := int32(crc32.ChecksumIEEE(fmt.Append(nil, revision, schema)))
 	var version int32
 	var health string
-	switch err := s.tx.QueryRow(`SELECT * FROM pragma_user_version, pragma_quick_check(1)`).Scan(&version, &health); {
+	switch err := s.tx.QueryRow(`SELECT * FROM pragma_user_version, pragma_quick_check`).Scan(&version, &health); {
 	case err != nil:
 		return err
 	case health != "ok":
@@ -111,7 +114,7 @@ func (s *Store) Snapshot() []byte { return s.snapshot }
 
 // Commit makes all that has been added durable, with a snapshot that says how far into which log that is.
 func (s *Store) Commit(snapshot []byte) error {
-	if err := s.flush(); err != nil {
+	if err := cmp.Or(s.flush(), s.records.stays.flush(s), s.records.runs.flush(s)); err != nil {
 		return err
 	}
 	if _, err := s.tx.Exec(`INSERT OR REPLACE INTO snapshot VALUES (1, ?, ?)`, snapshot, s.entries.count); err != nil {

@@ -64,3 +64,19 @@ func Time(t time.Time) string {
 	}
 	return t.Local().Format("2006-01-02 15:04:05 MST")
 }
+
+// Roughly writes a duration in its two largest units.
+func Roughly(d api.Duration) string {
+	unit := time.Millisecond
+	switch std := d.Std(); {
+	case std >= 24*time.Hour:
+		unit = time.Hour
+	case std >= time.Hour:
+		unit = time.Minute
+	case std >= 10*time.Second:
+		unit = time.Second
+	case std >= time.Second:
+		unit = 100 * time.Millisecond
+	}
+	return api.Duration(d.Std().Round(unit)).String()
+}

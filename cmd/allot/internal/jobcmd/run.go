@@ -33,7 +33,7 @@ Ctrl-C cancels the job and waits for it to end; a second Ctrl-C stops waiting. T
 		if err != nil {
 			return err
 		}
-		warn(outcome.Warnings)
+		warn(append(outcome.Warnings, outcome.Advice...))
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		go cancelOnInterrupt(ctx, call, outcome.Job, interrupts)

@@ -52,7 +52,7 @@ The command may also be a Slurm batch script, whose #SBATCH lines the flags befo
 		if outcome.Duplicate {
 			fmt.Fprintf(os.Stderr, "Job %d already has this key; nothing new was submitted.\n", outcome.Job)
 		}
-		warn(outcome.Warnings)
+		warn(append(outcome.Warnings, outcome.Advice...))
 		fmt.Println(outcome.Job)
 		return nil
 	})

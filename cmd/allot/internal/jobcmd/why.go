@@ -15,8 +15,9 @@ import (
 func why() *cobra.Command {
 	return onJob(&cobra.Command{
 		Use:   "why ID",
-		Short: "Say why a job waits, and when it should start",
+		Short: "Say why a job waits or waited, and when it should start",
 		Long: `Say why a job waits: the binding reason, the evidence, the estimated start, and what would make that sooner.
+For any job, also one that has ended, divide its wait among its reasons.
 
 The estimate supposes that runtimes are as guessed and that no other job arrives.`,
 		Example: `  allot why 7
@@ -50,8 +51,44 @@ func printExplanation(call cli.Call, subject string, why api.Explanation) error 
 		fmt.Println("To start sooner:")
 		list(why.Advice)
 	}
+	printWaits(why)
 	warn(why.Warnings)
 	return nil
+}
+
+var waitPhrases = map[api.WaitReason]string{
+	api.WaitNoNode:        "no node could hold it",
+	api.WaitLimit:         "its team or user was at a limit",
+	api.WaitCapacity:      "too few GPUs were free",
+	api.WaitFragmentation: "enough GPUs were free, but not together",
+	api.WaitBackoff:       "it paused before a retry",
+	api.WaitEarliestStart: "its earliest start had not come",
+	api.WaitHeld:          "it was not released",
+	api.WaitDependency:    "other jobs had not finished",
+	api.WaitThrottle:      "as many of its array ran as may",
+	api.WaitResources:     "CPUs, memory or scratch space were short",
+	api.WaitPaused:        "scheduling was paused",
+	api.WaitGuarantee:     "its team's guarantee had no room",
+	api.WaitReclaiming:    "the jobs on its GPUs were stopping",
+	api.WaitReservation:   "the free GPUs were promised to another job",
+	api.WaitBudget:        "a budget was spent",
+	api.WaitMaintenance:   "it would have run into maintenance",
+	api.WaitReserved:      "its GPUs were reserved for later",
+	api.WaitScheduling:    "it was being placed",
+	api.WaitLaunch:        "its node was starting it",
+}
+
+func printWaits(why api.Explanation) {
+	if why.Waited == 0 {
+		return
+	}
+	fmt.Printf("It has waited %s in all:\n", cli.Roughly(why.Waited))
+	var rows [][]string
+	for _, part := range why.Waits {
+		share := fmt.Sprintf("%3.0f%%", 100*float64(part.Time)/float64(why.Waited))
+		rows = append(rows, []string{"  " + cli.Roughly(part.Time), share, string(part.Reason), waitPhrases[part.Reason]})
+	}
+	_ = cli.PrintTable(os.Stdout, rows)
 }
 
 func warn(warnings []string) {

@@ -1,0 +1,79 @@
+package chargeback
+
+import (
+	"time"
+
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/forensics"
+	"github.com/allotproject/allot/internal/ledger"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// inquiry is a report's request, checked.
+type inquiry struct {
+	forensics.Scope
+	from, to, present time.Time
+	span              ledger.Span
+}
+
+func (b *Books) inquire(s *state.State, now time.Time, user string, request api.ReportRequest) (q inquiry, err error) {
+	switch {
+	case request.Team != "" && s.Teams[request.Team] == nil && s.Config.Team(request.Team) == nil:
+		return q, document.Invalid("team", "%s", document.Unknown("team", request.Team, s.Config.TeamNames()))
+	case request.Job < 0 || request.Job > s.LastJob && request.Job < api.FirstReplica:
+		return q, document.Invalid("job", "there is no job %d", request.Job)
+	case request.Job != 0 && request.Month == "" && request.From == "":
+		request.From = "1970-01-02"
+	}
+	q.present = b.present(now)
+	period, err := periodAsked(s, api.UsageRequest{Month: request.Month, From: request.From, To: request.To}, q.present)
+	if err != nil {
+		return q, err
+	}
+	zone := s.Config.Billing.Zone()
+	q.from, q.to, q.span = period.From.In(zone), period.To.In(zone), ledger.Between(period.From, period.To)
+	if q.reachesPresent() {
+		q.span.To++ // to take in what has just happened
+	}
+	q.Scope, err = forensics.NewScope(request, sight(s, user))
+	return q, err
+}
+
+func (q *inquiry) reachesPresent() bool { return q.to.Equal(q.present) }
+
+// Queue answers [api.QueryQueue].
+func (b *Books) Queue(s *state.State, now time.Time, user string, request api.ReportRequest) (api.QueueReport, error) {
+	q, err := b.inquire(s, now, user, request)
+	if err != nil {
+		return api.QueueReport{}, err
+	}
+	queue := forensics.NewQueue(q.Scope, &s.Config)
+	err = b.use(func() error { return b.store.Stays(q.span, q.Job, queue.Add) })
+	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
+		for _, job := range jobs {
+			if at := job.Submitted.UnixMilli(); job.Replica == nil && q.span.From <= at && at < q.span.To {
+				queue.Add(new(b.folds.Waits.SoFar(job, q.present)))
+			}
+		}
+	}
+	report := queue.Report()
+	report.From, report.To = q.from, q.to
+	return report, err
+}
+
+// Efficiency answers [api.QueryEfficiency].
+func (b *Books) Efficiency(s *state.State, now time.Time, user string, request api.ReportRequest) (api.EfficiencyReport, error) {
+	q, err := b.inquire(s, now, user, request)
+	if err != nil {
+		return api.EfficiencyReport{}, err
+	}
+	efficiency := forensics.NewEfficiency(q.Scope)
+	err = b.use(func() error { return b.store.Runs(q.span, q.Job, efficiency.Add) })
+	if q.reachesPresent() {
+		b.folds.Runs.SoFar(s, q.present, b.folds.Tally.Pending(s, q.present), efficiency.Add)
+	}
+	report := efficiency.Report()
+	report.From, report.To = q.from, q.to
+	return report, err
+}
