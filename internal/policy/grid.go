@@ -96,14 +96,20 @@ func (g *grid) addNode(node *state.Node) {
 		if len(splits) > 0 && g.lodge(splits, node, held) || slices.ContainsFunc(node.Cordons, func(c state.Cordon) bool { return c.AttemptID == event.Assigned(held) }) {
 			continue
 		}
-		free -= gpus
+		closed := closedUnder(node, held)
+		free, usable = free-gpus, usable-closed
 		i, live := g.state.Running.Search(held.Job)
 		live = live && g.holders[i].Attempts == held.Attempt
 		if live && (gpus == 0 || held.Stop == nil && !g.holders[i].Attempt.Ending()) {
-			g.problem.Holds[i].Parts = append(g.problem.Holds[i].Parts, planner.Part{Node: len(g.nodes), Resources: resources(g.holders[i].Job, gpus)})
+			share := planner.Part{Node: len(g.nodes), Resources: resources(g.holders[i].Job, gpus)}
+			if closed > 0 {
+				share.GPUs -= closed
+				g.limits.addParts(g.problem.Holds[i].Groups, event.Wholes(closed), node.Model())
+			}
+			g.problem.Holds[i].Parts = append(g.problem.Holds[i].Parts, share)
 			continue
 		}
-		if stopping += gpus; live {
+		if stopping += gpus - closed; live {
 			g.limits.noteStopping(g.problem.Holds[i].Groups, gpus, node.Model())
 		}
 	}
@@ -114,7 +120,7 @@ func (g *grid) addNode(node *state.Node) {
 		}
 		switch stays := g.addSplit(sp, node.Model()); {
 		case usable == 0 || !node.Counts(&sp.device):
-		case sp.device.MIG != nil:
+		case sp.device.MIG != nil, sp.closed && !stays:
 			usable, free = usable-1, free-1
 		case stays:
 			free--

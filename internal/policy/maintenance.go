@@ -1,9 +1,7 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -42,6 +40,13 @@ func (st *Standing) windowsBefore(job *state.Job) []state.Window {
 	return st.state.Windows[:count]
 }
 
+// cutShort reports whether a window is in the way of a job that would start now on those parts.
+func (r *Round) cutShort(job *state.Job, parts []planner.Part) bool {
+	return slices.ContainsFunc(r.windowsBefore(job), func(w state.Window) bool {
+		return slices.ContainsFunc(parts, func(p planner.Part) bool { return w.Covers(r.nodes[p.Node].Name) })
+	})
+}
+
 // narrowing names a list of nodes, less those of the first so many windows. The planner wants equal lists shared.
 type narrowing struct {
 	first          *int
@@ -70,6 +75,20 @@ func (r *Round) task(job *state.Job, until time.Time) planner.Job {
 	return task
 }
 
+// closedUnder counts the GPUs of a hold that nobody gets after it. The planner must not see them, or it would
+// displace the job for their sake.
+func closedUnder(node *state.Node, held api.Assignment) (gpus int) {
+	if !node.Fenced() || !node.TakesWork() {
+		return 0
+	}
+	for i := range node.Devices {
+		if uuid := node.Devices[i].UUID; slices.Contains(held.GPUs, uuid) && node.Cordoned(uuid) != "" {
+			gpus++
+		}
+	}
+	return gpus
+}
+
 // nodesIn lists those of a window's nodes that are present.
 func (g *grid) nodesIn(w *state.Window) (nodes []int) {
 	for _, name := range w.Nodes {
@@ -90,7 +109,7 @@ func (g *grid) reopen() {
 		for _, n := range g.nodesIn(&g.state.Windows[i]) {
 			after := *g.nodes[n]
 			after.Holds, after.Closures = nil, slices.DeleteFunc(slices.Clone(after.Closures), func(c api.Closure) bool { return c.Window != 0 })
-			g.problem.Nodes[n].Withheld = len(after.Devices) - len(after.Free())
+			g.problem.Nodes[n].Withheld = g.problem.Nodes[n].GPUs - len(after.Free())
 		}
 	}
 }
@@ -112,80 +131,6 @@ func (g *grid) addWindows(fromNow int) {
 		}
 		if len(hold.Parts) > 0 {
 			g.problem.Holds = append(g.problem.Holds, hold)
-		}
-	}
-}
-
-// windowInWay finds the window without which a job would start, or would have any node to wait for.
-func (r *Round) windowInWay(job *state.Job, obstacle planner.Obstacle) *state.Window {
-	windows := r.windowsBefore(job)
-	if len(windows) == 0 || obstacle == planner.OverLimit {
-		return nil
-	}
-	nowhere := obstacle == planner.NoNode
-	if nowhere && r.capacityFor(job) < job.GPUs || !nowhere && !r.fitsFree(job) {
-		return nil
-	}
-	for i := range windows {
-		for _, n := range r.nodesIn(&windows[i]) {
-			if node := r.nodes[n]; r.fitFor(job, node) && (nowhere || r.free[n] >= min(job.GPUs, len(node.Devices))) {
-				return &windows[i]
-			}
-		}
-	}
-	return nil
-}
-
-// fitFor reports whether a job could use a node if that were open and empty.
-func (r *Round) fitFor(job *state.Job, node *state.Node) bool {
-	var service *state.Service
-	if job.Replica != nil {
-		service = r.state.Services.Find(job.Replica.Service)
-	}
-	return suits(job, node.Model()) && meets(node, &job.Terms) && r.dedication(node) == dedicationOf(service)
-}
-
-func (r *Round) capacityFor(job *state.Job) (gpus int) {
-	for _, node := range r.nodes {
-		if r.fitFor(job, node) {
-			gpus += len(node.Devices)
-		}
-	}
-	return gpus
-}
-
-func windowName(w *state.Window) string {
-	return strings.TrimSuffix(fmt.Sprintf("maintenance window %d (%s)", w.ID, w.Reason), " ()")
-}
-
-func (r *Round) summarizeWindow(w *state.Window) string {
-	if w.Begun {
-		return fmt.Sprintf("its nodes are in %s, which ends %s", windowName(w), r.when(w.Until))
-	}
-	return fmt.Sprintf("it would not end before %s, %s", windowName(w), r.when(w.From))
-}
-
-// explainUpkeep names the window in a job's way, and the closed nodes that it could otherwise use.
-func (r *Round) explainUpkeep(why *explanation, c *candidate) {
-	if w := c.window; c.reason == api.WaitMaintenance {
-		why.fact("the window takes %s for %s, and ends %s", some(w.Nodes), rough(w.Until.Sub(w.From)), r.when(w.Until))
-		gap := w.From.Sub(r.now) - c.Grace.Std()
-		if gap > time.Minute && r.mayStay(c.Job) > 0 {
-			why.advise("set a time limit of at most %s, so that it ends before the window", api.Duration(gap.Truncate(time.Minute)))
-			why.advise("make it preemptible and let it checkpoint, so that it can run until then")
-		}
-		return
-	}
-	if !slices.Contains([]api.WaitReason{api.WaitNoNode, api.WaitCapacity, api.WaitFragmentation, api.WaitResources}, c.reason) {
-		return
-	}
-	shown := 0
-	for _, node := range r.nodes {
-		for i := range node.Closures {
-			if closure := &node.Closures[i]; shown < named && r.fitFor(c.Job, node) {
-				shown++
-				why.fact("%s", describeClosure(node, closure))
-			}
 		}
 	}
 }

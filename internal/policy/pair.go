@@ -74,7 +74,7 @@ func (r *Round) pair() {
 }
 
 func (r *Round) wantsSeat(c *candidate) bool {
-	lacksGPUs := c.reason == api.WaitCapacity || c.reason == api.WaitReservation || c.reason == api.WaitReserved
+	lacksGPUs := slices.Contains([]api.WaitReason{api.WaitCapacity, api.WaitReservation, api.WaitReserved, api.WaitMaintenance}, c.reason)
 	return lacksGPUs && c.Preemptible && r.mayShare(c.Job) && (c.Task.Throttle == 0 || r.tasks[c.Task.Array] < c.Task.Throttle)
 }
 

@@ -14,6 +14,8 @@ func (r *Round) block(c *candidate, at planner.Placement) {
 	_, reserved := r.reservations[c.ID]
 	switch c.window = r.windowInWay(c.Job, at.Obstacle); {
 	case c.reason != "": // it was only tried ahead of its time
+	case r.cordonedOut(c.Job):
+		c.reason = api.WaitCordon
 	case c.window != nil:
 		c.reason = api.WaitMaintenance
 	case at.Obstacle == planner.NoNode && r.crowdedOut(c.Job):

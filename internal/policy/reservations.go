@@ -65,6 +65,10 @@ func (r *Round) startPinned(c *candidate, hold int) {
 	if slices.ContainsFunc(parts, func(p planner.Part) bool { return r.free[p.Node] < p.GPUs }) {
 		return
 	}
+	if r.cutShort(c.Job, parts) {
+		r.events = append(r.events, withdrawal(c.Job, r.now))
+		return
+	}
 	task := r.task(c.Job, r.now)
 	r.pass.Lift(hold)
 	if r.pass.PlaceOn(&task, parts) {

@@ -27,6 +27,7 @@ type Round struct {
 	fruitless   int
 
 	narrowed map[narrowing][]int // nodes
+	cordons  bool                // some node has any
 
 	tasks  map[api.JobID]int // that have GPUs, by array
 	starts []*candidate
@@ -57,6 +58,7 @@ func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
 func (st *Standing) newRound() *Round {
 	r := &Round{victimLists: map[claim][]int{}, queue: st.queue(st.state.Waiting), tasks: map[api.JobID]int{}}
 	r.longestPatience = longestPatience(st.state)
+	r.cordons = slices.ContainsFunc(st.state.Nodes, func(node *state.Node) bool { return len(node.Closures) > 0 })
 	for _, h := range st.holders {
 		if h.Task.Throttle > 0 {
 			r.tasks[h.Task.Array]++

@@ -147,7 +147,9 @@ func (r *Round) clearInstance(c *candidate, claim claim, task planner.Job) plann
 	case len(possible) > 0 && r.overdueInstance(c):
 		slices.MinFunc(possible, func(a, b seat) int { return len(a.tenants) - len(b.tenants) }).closed = true
 	}
-	c.reason = api.WaitCapacity
+	if c.reason = api.WaitCapacity; r.cordonedOut(c.Job) {
+		c.reason = api.WaitCordon
+	}
 	return planner.Placement{}
 }
 

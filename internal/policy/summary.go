@@ -46,6 +46,8 @@ func (r *Round) summary(c *candidate) string {
 		return fmt.Sprintf("it is not preemptible, and team %s's guarantee has no room for it", c.Team)
 	case api.WaitReclaiming:
 		return "GPUs are being reclaimed for it"
+	case api.WaitCordon:
+		return fmt.Sprintf("it needs %s, which only cordoned nodes or GPUs could supply", needsOf(c.Job))
 	case api.WaitMaintenance:
 		return r.summarizeWindow(c.window)
 	case api.WaitReserved:

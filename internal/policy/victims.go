@@ -51,7 +51,7 @@ func (r *Round) weighVictims() []victim {
 		}
 	}
 	for _, sp := range r.splits {
-		if sp.hold < len(r.state.Running) {
+		if sp.hold < len(r.state.Running) || sp.closed {
 			continue
 		}
 		whole := victim{hold: sp.hold, split: sp}

@@ -45,7 +45,8 @@ func (c *core) Memory() any { return &c.record }
 func (c *core) Fold(s *state.State, e event.Event) {
 	switch e := e.(type) {
 	case *event.AttemptExited:
-		if job := s.Running.Find(e.Job); job != nil && job.Attempts == e.Attempt {
+		// A made-up node cannot be at fault.
+		if job := s.Running.Find(e.Job); job != nil && job.Attempts == e.Attempt && !simulated(s.Nodes.Find(e.Node)) {
 			c.record.note(job, e)
 		}
 	case *event.NodeSuspected:
@@ -54,6 +55,8 @@ func (c *core) Fold(s *state.State, e event.Event) {
 		delete(c.record.Streaks, e.Node)
 	}
 }
+
+func simulated(node *state.Node) bool { return node == nil || node.Simulated }
 
 // note passes over gangs, whose first member to fail is often not the one at fault, and over replicas.
 func (r *record) note(job *state.Job, e *event.AttemptExited) {

@@ -31,15 +31,20 @@ type gauge struct {
 	stalled time.Time
 	// wasBusy and wasWorking are when it last ceased to be so.
 	wasBusy, wasWorking time.Time
+	// awoke is when it was first busy, or first again after being idle for longer than its rule allows.
+	awoke time.Time
 }
 
 func (g *gauge) busy() bool { return g.use >= spinning }
 
 func (g *gauge) busySince(t time.Time) bool { return g.busy() || g.wasBusy.After(t) }
 
-func (g *gauge) read(next use, now time.Time) {
+func (g *gauge) read(next use, rule *cluster.IdleRule, now time.Time) {
 	if next == g.use {
 		return
+	}
+	if next >= spinning && !g.busySince(now.Add(-rule.After.Std())) {
+		g.awoke = now
 	}
 	if g.busy() {
 		g.wasBusy = now
@@ -133,7 +138,10 @@ func (v *sight) read(node *state.Node, hold api.Assignment, rule *cluster.IdleRu
 		if hold.Slice.Milli > 0 || len(node.Holders(uuid)) > 1 {
 			busy = ownShare(own.Utilization, busy, hold.Slice, rule)
 		}
-		p.gauges[i].read(classify(busy, device, rule), now)
+		if hold.Slice.Milli > 0 {
+			device.PowerWatts = nil // a part of a GPU draws little even when it is flat out
+		}
+		p.gauges[i].read(classify(busy, device, rule), rule, now)
 	}
 }
 

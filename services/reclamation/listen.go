@@ -46,7 +46,7 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 		checked, reconnects = now, r.Log.Conn().Stats().Reconnects
 		r.Observe(func(s *state.State) {
 			if c.listened = now; deaf || reconnects != before {
-				clear(c.sights)
+				c.startAfresh(now)
 			}
 			if deaf {
 				clear(heard)

@@ -35,8 +35,10 @@ type core struct {
 	silent map[string]time.Time
 	// listened is when this copy last made sure that it can hear. It stays zero in a simulation, which always can.
 	listened time.Time
-	sights   map[string]*sight // by node
-	record   record
+	// opened is when it began to listen, or last began again.
+	opened time.Time
+	sights map[string]*sight // by node
+	record record
 
 	rules      map[ruleKey]*cluster.IdleRule
 	rulesShape uint64
@@ -57,6 +59,12 @@ func (c *core) Hear(node string, silentSince time.Time) {
 	}
 }
 
+// startAfresh forgets the figures, since some may have been missed.
+func (c *core) startAfresh(now time.Time) {
+	clear(c.sights)
+	c.opened = now
+}
+
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	settings := s.Config.Settings()
 	for _, node := range s.Nodes {
@@ -67,8 +75,11 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			fence(&d, s, node)
 		}
 	}
+	if c.opened.IsZero() {
+		c.opened = now
+	}
 	if !c.listened.IsZero() && now.Sub(c.listened) > silentAfter {
-		clear(c.sights) // this process was paused, and a timer got in before the news
+		c.startAfresh(now) // this process was paused, and a timer got in before the news
 	}
 	for _, job := range s.Running {
 		if a := job.Attempt; len(c.sights)+len(a.Flags) > 0 && watched(job) && !a.Ending() && !a.Over() && !d.Full() {

@@ -2,7 +2,6 @@ package reclamation
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -11,9 +10,6 @@ import (
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// A warning of idleness that nobody can vouch for lapses this long after its stop was due.
-const warningLapse = time.Minute
 
 // watched leaves out replicas, which are there for traffic that may yet come.
 func watched(job *state.Job) bool {
@@ -46,13 +42,15 @@ type review struct {
 	job  *state.Job
 	rule *cluster.IdleRule
 	now  time.Time
+	// opened is since when this copy could have heard any figures.
+	opened time.Time
 
 	gauges []gauge
 	moved  time.Time // when it last reported progress or a checkpoint
 }
 
 func (c *core) review(d *runner.Decision, s *state.State, job *state.Job, now time.Time) {
-	r := review{Decision: d, job: job, rule: c.rule(s, job), now: now, gauges: c.gauges[:0], moved: job.Attempt.Checkpointed}
+	r := review{Decision: d, job: job, rule: c.rule(s, job), now: now, opened: c.opened, gauges: c.gauges[:0], moved: job.Attempt.Checkpointed}
 	if !*r.rule.Enabled {
 		if flags := job.Attempt.Flags; len(flags) > 0 {
 			r.clear(flags[0].Kind)
@@ -79,45 +77,6 @@ func (c *core) review(d *runner.Decision, s *state.State, job *state.Job, now ti
 	}
 }
 
-func (r *review) idleness() {
-	since, allIdle := time.Time{}, true
-	for _, g := range r.gauges {
-		since, allIdle = later(since, g.since), allIdle && g.use == idle
-	}
-	due, notice := since.Add(r.rule.After.Std()), r.rule.Notice.Std()
-	switch flag := r.job.Attempt.Flag(api.FlagIdle); {
-	case flag == nil:
-		if allIdle && r.Due(later(due, r.job.SparedUntil.Add(-notice)), r.now) {
-			r.warnIdle(since, r.now.Add(notice))
-		}
-	case r.count(func(g *gauge) bool { return g.busySince(flag.Since) }) > 0:
-		r.clear(api.FlagIdle)
-	case allIdle && !due.After(flag.Since):
-		if r.Due(flag.StopAt, r.now) {
-			r.Add(&event.AttemptReclaimed{AttemptID: r.job.AttemptID(), Cause: event.Idle, Reason: "it was idle: " + r.idleFor(since)})
-		}
-	case r.Due(flag.StopAt.Add(warningLapse), r.now):
-		r.clear(api.FlagIdle)
-	}
-}
-
-func (r *review) warnIdle(since, stop time.Time) {
-	remedy := fmt.Sprintf(`or you run "allot extend %d"`, r.job.ID)
-	if r.job.Extended >= *r.rule.MaxExtension {
-		remedy = "(it has no extension left)"
-	}
-	text := fmt.Sprintf("%s; it will be stopped at %s, unless it uses a GPU again %s", r.idleFor(since), stop.UTC().Format("2006-01-02 15:04:05 MST"), remedy)
-	r.raise(api.Flag{Kind: api.FlagIdle, StopAt: stop, Text: text})
-}
-
-func (r *review) idleFor(since time.Time) string {
-	what := "its GPUs were"
-	if len(r.gauges) == 1 {
-		what = "its GPU was"
-	}
-	return fmt.Sprintf("%s under %d%% for %s", what, r.rule.Threshold, api.Duration(r.now.Sub(since).Truncate(time.Second)))
-}
-
 // hang allows for idle GPUs, since the rank that a collective waits for is often one.
 func (r *review) hang() {
 	if flag := r.job.Attempt.Flag(api.FlagHung); flag != nil {
@@ -142,19 +101,30 @@ func (r *review) hang() {
 	}
 }
 
+// underuse counts only the time in which the job has been at work, since its GPUs seldom all wake at once.
 func (r *review) underuse() {
 	after, otherwise := r.rule.After.Std(), r.job.Attempt.Flag(api.FlagIdle) != nil || r.job.Attempt.Flag(api.FlagHung) != nil
+	flagged := 0
 	if flag := r.job.Attempt.Flag(api.FlagUnderused); flag != nil {
-		if otherwise || r.count(func(g *gauge) bool { return !g.busySince(flag.Since.Add(-after)) }) < flag.IdleGPUs {
+		if flagged = flag.IdleGPUs; otherwise || r.count(func(g *gauge) bool { return !g.busySince(flag.Since.Add(-after)) }) < flagged {
 			r.clear(api.FlagUnderused)
+			return
 		}
+	}
+	var awoke time.Time
+	for _, g := range r.gauges {
+		if g.busy() && (awoke.IsZero() || g.awoke.Before(awoke)) {
+			awoke = g.awoke
+		}
+	}
+	if otherwise || awoke.IsZero() {
 		return
 	}
-	if otherwise || !slices.ContainsFunc(r.gauges, func(g gauge) bool { return g.busy() }) {
-		return
-	}
-	if unused := r.count(func(g *gauge) bool { return g.use == idle && r.Due(g.since.Add(after), r.now) }); unused > 0 {
-		text := fmt.Sprintf("it uses %d of its %d GPUs; the rest were under %d%% for %s", len(r.gauges)-unused, len(r.gauges), r.rule.Threshold, r.rule.After)
+	due := func(g *gauge) time.Time { return later(g.since, awoke).Add(after) }
+	unused := r.count(func(g *gauge) bool { return g.use == idle && r.Due(due(g), r.now) })
+	// GPUs that fell idle at about one time get one warning.
+	if nearly := r.count(func(g *gauge) bool { return g.use == idle && due(g).Sub(r.now) <= after/10 }); unused > flagged && unused == nearly {
+		text := fmt.Sprintf("it left %d of its %d GPUs under %d%% for %s", unused, len(r.gauges), r.rule.Threshold, r.rule.After)
 		r.raise(api.Flag{Kind: api.FlagUnderused, IdleGPUs: unused, Text: text})
 	}
 }

@@ -38,6 +38,7 @@ func (c *checker) after(e event.Event) {
 			if key := (share{event.Assigned(a), e.Node}); !c.assigned[key] {
 				c.assigned[key] = true
 				c.checkStart(e.Node, a)
+				c.checkOpen(e.Node, a)
 			}
 		}
 	case *event.AttemptExited:
@@ -149,6 +150,7 @@ func (c *checker) atRest() {
 		}
 		require.Equal(c.t, job.GPUs, gpus, "job %d is not whole", job.ID)
 	}
+	c.checkCleared()
 	if len(s.Waiting) > 0 {
 		require.True(c.t, policy.Decide(s, c.cluster.Now()).Quiet(), "the solver rests with something left to do, at %s", since(c.cluster.Now()))
 	}

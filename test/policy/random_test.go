@@ -28,7 +28,7 @@ var seeds = flag.Uint64("seeds", 8, "how many random clusters to simulate")
 func TestRandomClusters(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0)), divides: seed%2 == 1}
+			w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0)), divides: seed%2 == 1, maintains: seed%4 >= 2}
 			w.begin()
 			for range 150 {
 				w.act()
@@ -59,6 +59,7 @@ type world struct {
 	t         *testing.T
 	config    cluster.Config
 	divides   bool // its jobs also take slices and MIG instances, and share GPUs
+	maintains bool // its nodes are also cordoned, drained and given windows
 	workloads []*sim.Workload
 	checker   *checker
 	replica   state.State // folded from the events as they would be stored
@@ -114,6 +115,8 @@ func (w *world) act() {
 	switch roll := w.IntN(100); {
 	case roll < 3:
 		w.serve(team)
+	case roll < 12 && w.maintains:
+		w.upkeep()
 	case roll < 80:
 		w.submit(team)
 	case roll < 85:
@@ -200,6 +203,7 @@ func (w *world) serve(team string) {
 }
 
 func (w *world) heal() {
+	w.uncordonAll()
 	for _, node := range w.State().Nodes {
 		w.Reconnect(node.Name)
 	}

@@ -69,6 +69,8 @@ func (s *scenario) do(d *datadriven.TestData) {
 		require.NoError(s.t, err)
 	case "serve":
 		s.serve(parse[serviceLine](s.t, d.Input))
+	case "cordon", "drain", "uncordon", "maintain", "cancel-window":
+		s.upkeep(d.Cmd, d.Input)
 	case "cut-off":
 		s.CutOff(arg())
 	case "reconnect":
@@ -161,6 +163,12 @@ func (s *scenario) transcribe(e event.Event) {
 		s.say("%s is retired as %s", s.names[e.Replica], e.Why)
 	case *event.NodeJudged:
 		s.say("%s is %s", e.Node, e.State)
+	case *event.AttemptReclaimed:
+		s.say("%s must stop: %s", s.names[e.Job], e.Reason)
+	case *event.MaintenanceBegan:
+		s.say("window %d begins", e.Window)
+	case *event.MaintenanceEnded:
+		s.say("window %d ends", e.Window)
 	case *event.GPUsCordoned:
 		s.say("%d GPUs of %s are cordoned", len(e.GPUs), e.Node)
 	}

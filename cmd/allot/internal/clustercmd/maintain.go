@@ -39,6 +39,9 @@ to be gone by the start, and is requeued. The nodes take work again when the win
 	cobra.CheckErr(command.MarkFlagRequired("from"))
 	cobra.CheckErr(command.MarkFlagRequired("for"))
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) (err error) {
+		if length <= 0 {
+			return cli.Usagef("--for wants a time such as 2h")
+		}
 		window.Nodes, window.Until = call.Args, window.From.Add(time.Duration(length))
 		if window.ID, err = call.Maintain(ctx, window); err != nil {
 			return err

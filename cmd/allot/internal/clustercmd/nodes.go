@@ -21,6 +21,9 @@ func nodes() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "nodes",
 		Short: "List the nodes, what holds their GPUs, and how busy those are",
+		Long: `List the nodes, what holds their GPUs, and how busy those are. Cordons and maintenance windows follow the table.
+
+Each GPU has a mark: · free, █ held, ▄ partly held, ▓ filled by several jobs, × cordoned, m free and in MIG mode.`,
 		Example: `  allot nodes
   allot nodes --gpus
   allot nodes --json | jq '.[].gpus[].uuid'`,

@@ -1,0 +1,133 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// cordonedOut reports whether a job would fit the empty cluster, but not what the cordons leave of it.
+func (r *Round) cordonedOut(job *state.Job) bool {
+	if !r.cordons {
+		return false
+	}
+	need, all, open, widest := max(1, job.GPUs), 0, 0, 0
+	for _, node := range r.nodes {
+		if !r.fitFor(job, node) {
+			continue
+		}
+		size, left := offerTo(job, node)
+		if left >= need {
+			return false
+		}
+		all, open, widest = all+size, open+left, max(widest, size)
+	}
+	return all >= need && (widest >= need || open < need)
+}
+
+// offerTo counts a node's GPUs of the kind that a job takes, and those of them that are not cordoned.
+// To a job without GPUs the node itself counts as one.
+func offerTo(job *state.Job, node *state.Node) (all, open int) {
+	count := func(uuid string) {
+		if all++; !slices.ContainsFunc(node.Closures, func(c api.Closure) bool { return c.Window == 0 && (c.GPU == "" || c.GPU == uuid) }) {
+			open++
+		}
+	}
+	if job.GPUs == 0 {
+		count("")
+		return all, open
+	}
+	for i := range node.Devices {
+		if device := &node.Devices[i]; (device.MIG != nil) == (job.Slice.MIG != "") {
+			count(device.UUID)
+		}
+	}
+	return all, open
+}
+
+// windowInWay finds the window without which a job would start, or would have any node to wait for.
+func (r *Round) windowInWay(job *state.Job, obstacle planner.Obstacle) *state.Window {
+	windows := r.windowsBefore(job)
+	if len(windows) == 0 || obstacle == planner.OverLimit {
+		return nil
+	}
+	nowhere := obstacle == planner.NoNode
+	if nowhere && r.capacityFor(job) < job.GPUs || !nowhere && !r.fitsFree(job) {
+		return nil
+	}
+	for i := range windows {
+		for _, n := range r.nodesIn(&windows[i]) {
+			if node := r.nodes[n]; r.fitFor(job, node) && (nowhere || r.free[n] >= min(job.GPUs, len(node.Devices))) {
+				return &windows[i]
+			}
+		}
+	}
+	return nil
+}
+
+// fitFor reports whether a job could use a node if that were open and empty.
+func (r *Round) fitFor(job *state.Job, node *state.Node) bool {
+	var service *state.Service
+	if job.Replica != nil {
+		service = r.state.Services.Find(job.Replica.Service)
+	}
+	return suits(job, node.Model()) && meets(node, &job.Terms) && r.dedication(node) == dedicationOf(service)
+}
+
+func (r *Round) capacityFor(job *state.Job) (gpus int) {
+	for _, node := range r.nodes {
+		if r.fitFor(job, node) {
+			gpus += len(node.Devices)
+		}
+	}
+	return gpus
+}
+
+func windowName(w *state.Window) string {
+	return strings.TrimSuffix(fmt.Sprintf("maintenance window %d (%s)", w.ID, w.Reason), " ()")
+}
+
+func (r *Round) summarizeWindow(w *state.Window) string {
+	if w.Begun {
+		return fmt.Sprintf("its nodes are in %s, which ends %s", windowName(w), r.when(w.Until))
+	}
+	return fmt.Sprintf("it would not end before %s, %s", windowName(w), r.when(w.From))
+}
+
+// explainUpkeep names the window in a job's way, and the closed nodes that it could otherwise use.
+func (r *Round) explainUpkeep(why *explanation, c *candidate) {
+	if w := c.window; c.reason == api.WaitMaintenance {
+		why.fact("the window takes %s for %s, and ends %s", some(w.Nodes), rough(w.Until.Sub(w.From)), r.when(w.Until))
+		gap := w.From.Sub(r.now) - c.Grace.Std()
+		if gap > time.Minute && r.mayStay(c.Job) > 0 {
+			why.advise("set a time limit of at most %s, so that it ends before the window", api.Duration(gap.Truncate(time.Minute)))
+			why.advise("make it preemptible and let it checkpoint, so that it can run until then")
+		}
+		return
+	}
+	if c.reason == api.WaitCordon {
+		why.advise(`ask an administrator, who can lift a cordon with "allot node uncordon"`)
+	} else if !slices.Contains([]api.WaitReason{api.WaitNoNode, api.WaitCapacity, api.WaitFragmentation, api.WaitResources}, c.reason) {
+		return
+	}
+	shown := 0
+	for _, node := range r.nodes {
+		for i := range node.Closures {
+			if closure := &node.Closures[i]; shown < named && r.fitFor(c.Job, node) {
+				shown++
+				why.fact("%s", describeClosure(node, closure))
+			}
+		}
+	}
+	for _, w := range r.windowsBefore(c.Job) {
+		if !w.Begun && shown < named && slices.ContainsFunc(r.nodesIn(&w), func(n int) bool { return r.fitFor(c.Job, r.nodes[n]) }) {
+			shown++
+			why.fact("it cannot start on %s: %s", some(w.Nodes), r.summarizeWindow(&w))
+		}
+	}
+}
