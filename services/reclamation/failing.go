@@ -94,9 +94,19 @@ func countOf(streak []failure, user string) (count int) {
 	return count
 }
 
-// against lists the failures that speak against a node.
-func (r *record) against(node string) (jobs []api.JobID) {
-	streak := r.Streaks[node]
+// lastSound is when the latest job started that still runs on a node, and has outlived a quick failure.
+func lastSound(s *state.State, node *state.Node, now time.Time) (started time.Time) {
+	for _, hold := range node.Holds {
+		if job := s.Working(hold); job != nil && job.Attempt.Ran(now) > soon {
+			started = later(started, job.Attempt.Started)
+		}
+	}
+	return started
+}
+
+// against lists the failures after a time that speak against a node.
+func (r *record) against(node string, after time.Time) (jobs []api.JobID) {
+	streak := slices.DeleteFunc(slices.Clone(r.Streaks[node]), func(f failure) bool { return !f.At.After(after) })
 	for i, f := range streak {
 		if f.Cleared || countOf(streak[:i], f.User) < mostPerUser && !r.failsAnywhere(f, node) {
 			jobs = append(jobs, f.Job)
@@ -119,7 +129,7 @@ func (r *record) failsAnywhere(f failure, node string) bool {
 }
 
 // suspect cordons one failing node, if the cluster can spare another.
-func (r *record) suspect(d *runner.Decision, s *state.State) {
+func (r *record) suspect(d *runner.Decision, s *state.State, now time.Time) {
 	if len(r.Streaks) == 0 || s.Config.Scheduling.KeepFailingNodes || d.Full() || !canSpareNode(s) {
 		return
 	}
@@ -127,7 +137,7 @@ func (r *record) suspect(d *runner.Decision, s *state.State) {
 		if len(r.Streaks[node.Name]) < failuresInRow || node.Closure("") != nil {
 			continue
 		}
-		if jobs := r.against(node.Name); len(jobs) >= failuresInRow {
+		if jobs := r.against(node.Name, later(lastSound(s, node, now), now.Add(-failureMemory))); len(jobs) >= failuresInRow {
 			reason := fmt.Sprintf("jobs %v failed there in a row, each within %s of its start", jobs[len(jobs)-failuresInRow:], api.Duration(soon))
 			d.Add(&event.NodeSuspected{Node: node.Name, Reason: reason})
 			return

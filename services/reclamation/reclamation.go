@@ -92,7 +92,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			}
 		}
 	}
-	c.record.suspect(&d, s)
+	c.record.suspect(&d, s, now)
 	upkeep, wake := policy.Upkeep(s, now)
 	d.Add(upkeep[:min(len(upkeep), eventlog.MaxBatch-len(d.Events))]...)
 	d.WakeBy(wake)
