@@ -4,4 +4,5 @@ teams:
   - {name: nlp, parent: research, guaranteed: 12, members: [user1, user2], user_limit: 16}
   - {name: vision, parent: research, guaranteed: 8, members: [user3], tiers: [2, 3, 4]}
   - {name: serving, guaranteed: 12, members: [user4], tiers: [1, 3]}
+idle: {kinds: [{kind: interactive, after: 1h}]} # other jobs are warned after 2h
 prices: {default: 2.50}

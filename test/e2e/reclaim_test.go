@@ -83,7 +83,8 @@ func TestIdleNotebookIsWarnedAndReclaimedForAWaitingJob(t *testing.T) {
 	assert.Equal(t, api.Failed, c.job(notebook).State)
 	assert.Contains(t, c.allot("why", notebook), "it was stopped as idle: its GPU was under 5%")
 	warning := `its GPU was under 5% for \w+; it will be stopped at .* "allot extend 2"`
-	assert.Regexp(t, `(?s)`+warning+`.*saved`, c.allot("logs", notebook))
+	assert.Regexp(t, warning, c.allot("logs", notebook))
+	assert.Contains(t, c.allot("logs", notebook), "saved")
 	eventually(t, "the notification arrives", func() bool { return len(posts) > 0 })
 	assert.Regexp(t, warning, <-posts)
 

@@ -57,6 +57,30 @@ func TestMaintenanceWindowEmptiesANodeAndHoldsJobsBack(t *testing.T) {
 	assert.Empty(t, s.allot("node", "windows"))
 }
 
+func TestNodeThatFailsTheJobsOfSeveralUsersIsCordoned(t *testing.T) {
+	t.Parallel()
+	c := startWatched(t, 1, "teams: [{name: lab, members: [ada, bob]}]")
+	c.services.start("serve", "agent", "--node", "spare1", "--no-gpus").awaitText("registered")
+	c.services.start("serve", "agent", "--node", "spare2", "--no-gpus").awaitText("registered")
+	fail := func(user string, jobs int) {
+		theirs := c
+		theirs.shell = c.with(c.awaitFile("data/users/" + user + ".env"))
+		for range jobs {
+			assert.Equal(t, 3, theirs.try("wait", theirs.onStub("exit 3")).status)
+		}
+	}
+	fail("ada", 6)
+	assert.Empty(t, c.node().Closures)
+	fail("bob", 2)
+	eventually(t, "it is cordoned", func() bool { return len(c.node().Closures) > 0 })
+	assert.Contains(t, c.allot("nodes"), "real is cordoned automatically: jobs [1 2 3 7 8] failed there in a row")
+
+	next := c.onStub("true", "--team", "lab")
+	assert.Contains(t, c.allot("why", next), "cordoned automatically")
+	c.allot("node", "uncordon", "real")
+	c.allot("wait", next)
+}
+
 func TestNodeCommandsNameTheMistake(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
