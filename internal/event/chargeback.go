@@ -49,6 +49,7 @@ type StatementIssued struct {
 // BudgetAlerted says that spending has passed a threshold. It comes once a month for each, or again for a new budget.
 type BudgetAlerted struct {
 	Header
+	format2
 	Alert
 }
 

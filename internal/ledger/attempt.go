@@ -46,7 +46,7 @@ func (t *Tally) follow(s *state.State, job *state.Job, standing *policy.Standing
 	a.Held, a.Borrowed = held, borrowed
 	for _, member := range job.Attempt.Members {
 		if t.Touched[member.Node] = true; member.Exit != nil {
-			a.set(member.Node, Account{}, 0, t.Clock)
+			a.set(member.Node, Account{}, 0, t.Now)
 		}
 	}
 }
@@ -67,7 +67,7 @@ func (t *Tally) conclude(s *state.State, id api.JobID, lostFrom int64) {
 	}
 	delete(t.Attempts, id)
 	for node := range a.Meters {
-		a.set(node, Account{}, 0, t.Clock)
+		a.set(node, Account{}, 0, t.Now)
 		t.Touched[node] = true
 	}
 	for _, e := range a.Entries {
@@ -81,7 +81,7 @@ func (t *Tally) conclude(s *state.State, id api.JobID, lostFrom int64) {
 
 func (t *Tally) enter(e Entry, within Span) {
 	if part, some := e.Clip(within); some {
-		t.final = append(t.final, part)
+		t.Entries = append(t.Entries, part)
 	}
 }
 
@@ -94,31 +94,31 @@ func (t *Tally) credit(s *state.State, lost Entry) {
 		if s.Books.ClosedPeriod(period.Month) == nil {
 			part.Kind = Credited
 		} else {
-			t.final = append(t.final, part)
-			part.Kind, part.Corrects, part.Span = Refunded, period.Month, Span{t.Clock, t.Clock + 1}
+			t.Entries = append(t.Entries, part)
+			part.Kind, part.Corrects, part.Span = Refunded, period.Month, Span{t.Now, t.Now + 1}
 		}
-		t.final = append(t.final, part)
+		t.Entries = append(t.Entries, part)
 	}
 }
 
 // blameless are the causes for which lost work is credited.
-var blameless = []event.Cause{event.Displaced, event.Fault, event.Interrupted}
+var blameless = []event.Cause{event.Displaced, event.Drained, event.Fault, event.Interrupted}
 
-func lostOnRequeue(a *state.Attempt, e *event.JobRequeued) int64 {
+func lostOnRequeue(job *state.Job, e *event.JobRequeued) int64 {
 	switch {
 	case !slices.Contains(blameless, e.Cause) || e.Kept > 0 && e.Lost <= 0:
 		return never
 	case e.Kept <= 0:
 		return 0
 	}
-	return a.Started.Add(e.Kept.Std()).UnixMilli()
+	return job.Attempt.Started.Add(e.Kept.Std()).UnixMilli()
 }
 
 // lostOnFinish credits the last attempt of a job that is given up on after too many faults. A replica has no work to lose.
 func lostOnFinish(job *state.Job, e *event.JobFinished) int64 {
 	a := job.Attempt
 	faulted := slices.ContainsFunc(a.Members, func(m state.Member) bool { return m.Exit != nil && m.Exit.Fault })
-	if job.Replica != nil || e.State != api.Failed || !faulted || a.Cause != event.Fault && a.Cause != event.Failure {
+	if job.Replica != nil || e.State != api.Failed || a.Cause != event.Fault && (a.Cause != event.Failure || !faulted) {
 		return never
 	}
 	return max(0, a.Checkpointed.UnixMilli())

@@ -17,14 +17,18 @@ func (t *Tally) measure(s *state.State, e *event.AttemptMeasured) {
 		return
 	}
 	rank := slices.IndexFunc(job.Attempt.Members, func(m state.Member) bool { return m.Node == e.Node })
-	span := measuredSpan(e, Span{job.Attempt.Allocated.UnixMilli(), t.Clock})
-	if rank < 0 || span.Empty() {
+	span := measuredSpan(e, Span{job.Attempt.Allocated.UnixMilli(), t.Now})
+	if rank < 0 || job.Attempt.Members[rank].Exit != nil || span.Empty() {
 		return
 	}
 	m, gpus := a.Meters[e.Node], job.Attempt.Members[rank].GPUs
 	entry := Entry{Account: Account{Kind: Measured, Payer: m.Account.Payer, Model: m.Account.Model, Tier: job.Tier}, Job: job.ID, Name: job.Name, Span: span}
+	paid := int64(m.GPUs)
+	if job.GPUs == 1 { // it may have shared its GPU for some of the time
+		paid = a.timeWithin(span) / (span.To - span.From)
+	}
 	for _, gpu := range e.GPUs[:min(gpus, len(e.GPUs))] {
-		part, sampled := int64(m.GPUs)/int64(gpus), min(max(0, gpu.SampledMS), span.To-span.From)
+		part, sampled := paid/int64(gpus), min(max(0, gpu.SampledMS), span.To-span.From)
 		count := func(known, sum, figure *int64, most int64) {
 			if figure != nil {
 				*known, *sum = *known+part*sampled, *sum+part*min(max(0, *figure), most)
@@ -35,8 +39,21 @@ func (t *Tally) measure(s *state.State, e *event.AttemptMeasured) {
 		count(&entry.Metered, &entry.Millijoules, gpu.Joules, sampled*maxJoulesPerMS)
 	}
 	if entry.Amounts != (Amounts{}) {
-		t.final = append(t.final, entry)
+		t.Entries = append(t.Entries, entry)
 	}
+}
+
+// timeWithin is what an attempt is billed for in a span that has passed.
+func (a *attempt) timeWithin(span Span) (time int64) {
+	for _, e := range a.Entries {
+		if part, some := e.Clip(span); some {
+			time += part.Time
+		}
+	}
+	for _, m := range a.Meters {
+		time += int64(m.GPUs) * max(0, span.To-max(span.From, m.Since))
+	}
+	return time
 }
 
 // measuredSpan trusts the node's clock only as far as it falls within the attempt.

@@ -19,10 +19,9 @@ type share struct {
 	gpus event.Milli
 }
 
-// shares divides a node's GPUs among the members that have not ended. Where those on one GPU claim more than all of
-// it, as two whole jobs that share it do, each pays in proportion.
-func shares(s *state.State, node *state.Node) []share {
-	var live []share
+// shares divides a node's GPUs among the members that have not ended, and says how much of each GPU they claim. Where
+// that is more than all of it, as with two whole jobs that share it, each pays in proportion.
+func shares(s *state.State, node *state.Node) (live []share, claimed map[string]event.Milli) {
 	var holds []*api.Assignment
 	claimed, given := map[string]event.Milli{}, map[string]event.Milli{}
 	claim := func(hold *api.Assignment) event.Milli { return cmp.Or(event.Milli(hold.Slice.Milli), event.Whole) }
@@ -44,38 +43,44 @@ func shares(s *state.State, node *state.Node) []share {
 			live[i].gpus += given[uuid]*event.Whole/all - before*event.Whole/all // rounding the running sum loses nothing
 		}
 	}
-	return live
+	return live, claimed
 }
 
 func (t *Tally) meterNode(s *state.State, node *state.Node, now time.Time) {
-	var held event.Milli
-	for _, share := range shares(s, node) {
+	live, claimed := shares(s, node)
+	for _, share := range live {
 		a := t.Attempts[share.job.ID]
 		list, net := s.Config.Price(node.Model(), share.job.Tier, a.Borrowed, now)
 		a.set(node.Name, Account{
 			Kind: Billed, Payer: payerOf(s, share.job), Model: node.Model(), Tier: share.job.Tier, Borrowed: a.Borrowed,
 			ListPrice: list.String(), Price: net.String(),
-		}, share.gpus, t.Clock)
-		held += share.gpus
+		}, share.gpus, t.Now)
 	}
-	before, after := t.Nodes[node.Name], supplyOf(node, held)
+	before, after := t.Nodes[node.Name], supplyOf(node, claimed)
 	t.Nodes[node.Name] = after
 	t.Supply = supply{t.Supply.Capacity + after.Capacity - before.Capacity, t.Supply.Down + after.Down - before.Down}
 }
 
-// supplyOf counts a lost node as down, and one that has left as gone. A GPU that is billed for is neither.
-func supplyOf(node *state.Node, held event.Milli) supply {
-	capacity, up := held, held
-	if node.State != api.NodeLeft {
-		capacity = max(held, event.Wholes(len(node.Devices)))
+// supplyOf counts as down what is neither claimed nor open to new work. A node that has left is gone, unless that is
+// for a maintenance window. What is claimed always exists, even on a GPU that its node no longer lists.
+func supplyOf(node *state.Node, claimed map[string]event.Milli) (sum supply) {
+	for _, claim := range claimed {
+		sum.Capacity += min(claim, event.Whole)
 	}
-	if node.Present() {
-		up = max(held, event.Wholes(node.Usable()))
+	if node.State == api.NodeLeft && !slices.ContainsFunc(node.Closures, func(c api.Closure) bool { return c.Window != 0 }) {
+		return sum
 	}
-	return supply{capacity, capacity - up}
+	open, fenced := node.TakesWork(), node.Fenced() || len(node.Cordons) > 0
+	for _, device := range node.Devices {
+		rest := max(0, event.Whole-claimed[device.UUID])
+		if sum.Capacity += rest; !open || fenced && node.Cordoned(device.UUID) != "" {
+			sum.Down += rest
+		}
+	}
+	return sum
 }
 
 func (t *Tally) meterSupply() {
-	t.Capacity.set(Account{Kind: Capacity}, t.Supply.Capacity, t.Clock, &t.final)
-	t.Down.set(Account{Kind: Down}, t.Supply.Down, t.Clock, &t.final)
+	t.Capacity.set(Account{Kind: Capacity}, t.Supply.Capacity, t.Now, &t.Entries)
+	t.Down.set(Account{Kind: Down}, t.Supply.Down, t.Now, &t.Entries)
 }

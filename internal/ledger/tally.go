@@ -15,8 +15,8 @@ import (
 // Tally is the fold. It runs a meter for everything that is accruing, and gives out an entry once nothing can change
 // it any more. The zero value is an empty log, and it survives as JSON.
 type Tally struct {
-	// Clock is the latest time in the log. Writers' clocks differ, so an event never turns it back.
-	Clock int64
+	// Now is the meters' time, and Clock the last that a service has vouched for. Only Now can ever go back.
+	Now, Clock int64
 	// Stale says that the meters may not match the state. They are set once for an instant, when the clock leaves it.
 	Stale bool
 	// Shape is the state's when all meters were last set, and Next when a grant or a price next changes them.
@@ -31,7 +31,8 @@ type Tally struct {
 	Down     meter
 	Unused   map[string][2]meter // each team's idle guarantee and reservation
 
-	final []Entry
+	// Entries wait for a service to vouch for their time.
+	Entries []Entry
 }
 
 // meter counts so many GPUs into an account.
@@ -52,24 +53,38 @@ func (m *meter) set(account Account, gpus event.Milli, now int64, entries *[]Ent
 	*m = meter{account, gpus, now}
 }
 
-// Fold sees each event just before the state does. It returns the entries that have become final, which are valid
-// until the next call.
-func (t *Tally) Fold(s *state.State, e event.Event) []Entry {
-	t.final = t.final[:0]
-	t.advance(s, e.Head().Time.UnixMilli())
+// Fold sees each event just before the state does. It returns the entries that have become final.
+func (t *Tally) Fold(s *state.State, e event.Event) (final []Entry) {
+	if _, skipped := e.(*event.Skipped); skipped {
+		return nil
+	}
+	at := e.Head().Time.UnixMilli()
+	_, byAgent := e.Head().Writer.Node()
+	if !byAgent && t.Now-at > maxSkew {
+		t.rewind(max(at, t.Clock))
+	}
+	t.advance(s, at)
+	if t.note(s, e); !byAgent {
+		t.Clock, final, t.Entries = t.Now, t.Entries, nil
+	}
+	return final
+}
+
+func (t *Tally) note(s *state.State, e event.Event) {
 	switch e := e.(type) {
-	case *event.JobAdmitted, *event.JobPredicted, *event.JobWaiting, *event.AttemptStarted, *event.AttemptProgressed, *event.DemandObserved:
-		return t.final // the commonest of those that cannot move a meter
+	case *event.JobAdmitted, *event.JobPredicted, *event.JobProfiled, *event.JobWaiting, *event.DemandObserved,
+		*event.AttemptStarted, *event.AttemptProgressed, *event.PairObserved:
+		return // the commonest of those that cannot move a meter
 	case *event.AttemptMeasured:
 		t.measure(s, e)
-		return t.final
+		return
 	case *event.Allocation:
 		t.Touched[e.Node] = true
 	case *event.AttemptExited:
 		t.Touched[e.Node] = true
 	case *event.JobRequeued:
 		if job := s.Running.Find(e.Job); job != nil && job.Attempts == e.Attempt {
-			t.conclude(s, job.ID, lostOnRequeue(job.Attempt, e))
+			t.conclude(s, job.ID, lostOnRequeue(job, e))
 		}
 	case *event.JobFinished:
 		if job := s.Running.Find(e.Job); job != nil {
@@ -77,13 +92,12 @@ func (t *Tally) Fold(s *state.State, e event.Event) []Entry {
 		}
 	}
 	t.Stale = true
-	return t.final
 }
 
 // Pending is what Fold has not given out yet, as if the log ended at a time. It leaves the tally as it is.
 func (t *Tally) Pending(s *state.State, until time.Time) []Entry {
 	c := *t
-	c.final, c.Touched, c.Nodes, c.Unused = nil, maps.Clone(t.Touched), maps.Clone(t.Nodes), maps.Clone(t.Unused)
+	c.Entries, c.Touched, c.Nodes, c.Unused = slices.Clone(t.Entries), maps.Clone(t.Touched), maps.Clone(t.Nodes), maps.Clone(t.Unused)
 	c.Attempts = maps.Clone(t.Attempts)
 	for id, a := range t.Attempts {
 		c.Attempts[id] = new(*a)
@@ -96,7 +110,7 @@ func (t *Tally) Pending(s *state.State, until time.Time) []Entry {
 	c.Supply = supply{}
 	c.meterSupply()
 	c.meterUnused(nil)
-	return c.final
+	return c.Entries
 }
 
 const never = math.MaxInt64
@@ -105,23 +119,23 @@ const never = math.MaxInt64
 func (t *Tally) advance(s *state.State, to int64) {
 	if t.Attempts == nil {
 		*t = Tally{
-			Clock: to, Next: to, Attempts: map[api.JobID]*attempt{},
+			Now: to, Next: to, Attempts: map[api.JobID]*attempt{},
 			Touched: map[string]bool{}, Nodes: map[string]supply{}, Unused: map[string][2]meter{},
 		}
 	}
-	for t.Clock < to {
-		if t.Stale || t.Next <= t.Clock {
+	for t.Now < to {
+		if t.Stale || t.Next <= t.Now {
 			t.settle(s)
 		}
-		t.Clock = min(to, t.Next)
+		t.Now = min(to, t.Next)
 	}
 }
 
 // settle sets the meters to the state.
 func (t *Tally) settle(s *state.State) {
-	now := time.UnixMilli(t.Clock).UTC()
-	if t.Shape != s.Shape || t.Next <= t.Clock {
-		t.Shape, t.Next = s.Shape, nextChange(s, t.Clock)
+	now := time.UnixMilli(t.Now).UTC()
+	if t.Shape != s.Shape || t.Next <= t.Now {
+		t.Shape, t.Next = s.Shape, nextChange(s, t.Now)
 		for _, node := range s.Nodes {
 			t.Touched[node.Name] = true
 		}
@@ -136,7 +150,7 @@ func (t *Tally) settle(s *state.State) {
 		}
 	}
 	t.meterSupply()
-	t.meterUnused(unusedPromises(s, standing, now))
+	t.meterUnused(t.unusedPromises(s, standing, now))
 	clear(t.Touched)
 	t.Stale = false
 }

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -14,14 +13,19 @@ import (
 
 // unusedPromises gives what each team is to pay for of its guarantee and of its reservations. A reservation is on top
 // of the guarantee, so it is the first to be idle, and a parent pays only for what its children do not.
-func unusedPromises(s *state.State, standing *policy.Standing, now time.Time) map[string][2]meter {
+func (t *Tally) unusedPromises(s *state.State, standing *policy.Standing, now time.Time) map[string][2]meter {
 	prices := s.Config.Prices
 	if len(s.Config.Teams) == 0 || prices.IdleGuarantee == nil && prices.IdleReservation == nil {
 		return nil
 	}
 	unused, ofChildren := map[string][2]meter{}, map[string]event.Milli{}
+	held := map[string]event.Milli{} // as it is billed, so with the work that is stopping
+	for _, job := range s.Running {
+		held[job.Team] += t.Attempts[job.ID].Held
+	}
 	for _, team := range slices.Backward(standing.Teams().Teams) {
-		idle := max(ofChildren[team.Name], event.Milli(math.Round((team.Guaranteed-team.Held)*float64(event.Whole))))
+		idle := max(ofChildren[team.Name], event.Wholes(int(team.Guaranteed))-held[team.Name])
+		held[team.Parent] += held[team.Name]
 		ofChildren[team.Parent] += idle
 		own := idle - ofChildren[team.Name]
 		reserved := min(own, reservedFor(s, team.Name, now))
@@ -58,7 +62,7 @@ func (t *Tally) meterUnused(wanted map[string][2]meter) {
 	}
 	for team, meters := range t.Unused {
 		for i, want := range wanted[team] {
-			meters[i].set(want.Account, want.GPUs, t.Clock, &t.final)
+			meters[i].set(want.Account, want.GPUs, t.Now, &t.Entries)
 		}
 		t.Unused[team] = meters
 	}

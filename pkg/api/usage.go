@@ -63,6 +63,8 @@ type UsageKey struct {
 	User       string `json:"user,omitempty"`
 	Service    string `json:"service,omitempty"`
 	Job        JobID  `json:"job,omitempty"`
+	Model      string `json:"model,omitempty"`
+	Tier       Tier   `json:"tier,omitempty"`
 }
 
 // UsageRow is what one group used.

@@ -23,6 +23,7 @@ const (
 
 var groupings = []string{
 	string(api.ByDepartment), string(api.ByTeam), string(api.ByProject), string(api.ByUser), string(api.ByService), string(api.ByJob),
+	string(api.ByModel), string(api.ByTier),
 }
 
 // Usage answers [api.QueryUsage].
@@ -104,7 +105,7 @@ func (r *rows) add(e ledger.Entry) {
 	if r.totals[key] == nil {
 		r.totals[key] = &ledger.Total{}
 	}
-	if r.totals[key].Add(e.Account, e.Amounts); e.Kind != ledger.Measured || r.names[key.Job] == "" {
+	if r.totals[key].Add(e.Account, e.Amounts); key.Job != 0 && (e.Kind != ledger.Measured || r.names[key.Job] == "") {
 		r.names[key.Job] = e.Name
 	}
 }
@@ -124,6 +125,10 @@ func (r *rows) keyOf(e ledger.Entry) (key api.UsageKey) {
 			key.Service = e.Service
 		case api.ByJob:
 			key.Job = e.Job
+		case api.ByModel:
+			key.Model = e.Model
+		case api.ByTier:
+			key.Tier = e.Tier
 		}
 	}
 	return key
@@ -134,6 +139,7 @@ func compareKeys(a, b api.UsageKey) int {
 	return cmp.Or(
 		cmp.Compare(a.Job, b.Job), cmp.Compare(a.Department, b.Department), cmp.Compare(a.Team, b.Team),
 		cmp.Compare(a.Project, b.Project), cmp.Compare(a.User, b.User), cmp.Compare(a.Service, b.Service),
+		cmp.Compare(a.Model, b.Model), cmp.Compare(a.Tier, b.Tier),
 	)
 }
 

@@ -33,7 +33,7 @@ busy, and MEMORY is the share of the time in which its memory was. Dates are in 
 	flags.StringVar((*string)(&request.Month), "month", "", "a month, like 2026-01")
 	flags.StringVar(&request.From, "from", "", "the start, like 2026-01-05 or 2026-01-05T22:00")
 	flags.StringVar(&request.To, "to", "", "the end, which is not included (default now)")
-	by := flags.StringSlice("by", []string{string(api.ByTeam)}, "any of department, team, project, user, service and job")
+	by := flags.StringSlice("by", []string{string(api.ByTeam)}, "any of department, team, project, user, service, job, model and tier")
 	asCSV := flags.Bool("csv", false, "print the rows as CSV")
 	full := flags.Bool("full", false, "print JSON with the period, the cluster's hours and the budgets beside the rows")
 	cli.Remote(command, func(ctx context.Context, call cli.Call) error {
@@ -68,6 +68,7 @@ func keyCells(row api.UsageRow, by []api.Grouping, write func(string) string) (c
 		cell := map[api.Grouping]string{
 			api.ByDepartment: row.Department, api.ByTeam: row.Team, api.ByProject: row.Project,
 			api.ByUser: row.User, api.ByService: row.Service, api.ByJob: blankZero(row.Job),
+			api.ByModel: row.Model, api.ByTier: blankZero(row.Tier),
 		}[grouping]
 		if cells = append(cells, write(cell)); grouping == api.ByJob {
 			cells = append(cells, write(row.Name))
