@@ -110,7 +110,7 @@ type Terms struct {
 // Sliced reports whether the job wants only a part of a GPU.
 func (t *Terms) Sliced() bool { return t.Slice.Milli > 0 }
 
-func (e *JobAdmitted) needsFormat2() bool { return e.Sliced() }
+func (e *JobAdmitted) needsFormat2() bool { return e.Sliced() || len(e.Data) > 0 }
 
 // Last is the id of the last job that the event admits.
 func (e *JobAdmitted) Last() api.JobID { return e.Job + api.JobID(max(1, e.Array.Count)-1) }

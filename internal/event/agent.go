@@ -42,6 +42,7 @@ type Inventory struct {
 	Memory  api.Size          `json:"memory,omitempty"`
 	Scratch api.Size          `json:"scratch,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
+	Cache   Cache             `json:"cache,omitzero"`
 	// Unhealthy says why the node must get no new work, not even work without GPUs. Its devices are withheld too.
 	Unhealthy string `json:"unhealthy,omitempty"`
 }
@@ -100,6 +101,8 @@ type Exit struct {
 	Stopped bool `json:"stopped,omitempty"`
 	// Shutdown says that the notice came from its own node, which was shutting down.
 	Shutdown bool `json:"shutdown,omitempty"`
+	// Unstaged says that it was not started, because the node's copy of its data would not do.
+	Unstaged bool `json:"unstaged,omitempty"`
 	// Killed says that its grace ran out.
 	Killed bool `json:"killed,omitempty"`
 	// Fault says that the node could not start it or lost track of it, through no fault of the command.
@@ -112,6 +115,8 @@ func (e Exit) Cause() Cause {
 	switch {
 	case e.Fault:
 		return Fault
+	case e.Unstaged:
+		return Unstaged
 	case e.Stopped:
 		return Interrupted
 	case e.Code != 0:

@@ -72,7 +72,7 @@ type Kind struct {
 }
 
 // Kinds lists every event.
-var Kinds = slices.Concat(format1Kinds, upkeepKinds, sharingKinds, chargebackKinds)
+var Kinds = slices.Concat(format1Kinds, upkeepKinds, sharingKinds, dataKinds, chargebackKinds)
 
 var format1Kinds = []Kind{
 	{"cluster.configured", Admission, reflect.TypeFor[Configured]()},
@@ -134,8 +134,11 @@ func (format2) needsFormat2() bool { return true }
 
 // Topic is a stamped event's public subject, without the leading "allot.".
 func Topic(e Event) string {
-	if allocation, ok := e.(*Allocation); ok {
-		return AllocationTopic(allocation.Node)
+	switch e := e.(type) {
+	case *Allocation:
+		return AllocationTopic(e.Node)
+	case *DataOrdered:
+		return OrdersTopic(e.Node)
 	}
 	return "events." + e.Head().Type
 }
@@ -157,6 +160,8 @@ func Decode(writer Writer, topic string, data []byte) (Event, error) {
 	name := strings.TrimPrefix(topic, "events.")
 	if strings.HasPrefix(topic, AllocationTopic("")) {
 		name = "allocation"
+	} else if strings.HasPrefix(topic, OrdersTopic("")) {
+		name = dataOrdered
 	}
 	kind, known := kindByName[name]
 	var e Event = &Header{}

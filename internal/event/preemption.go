@@ -28,6 +28,7 @@ const (
 	Fault       Cause = "fault"       // allot or a node failed, not the command
 	Interrupted Cause = "interrupted" // a node shut down in good order
 	Idle        Cause = "idle"        // it did not use its GPUs
+	Unstaged    Cause = "unstaged"    // a node's copy of its data was outdated or gone
 	Drained     Cause = "drained"     // a node or GPU is being emptied, by a drain or for maintenance
 )
 

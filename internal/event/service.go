@@ -23,6 +23,7 @@ func (e *ServiceApplied) Terms() Terms {
 	return Terms{
 		Name: spec.Name, Team: spec.Team, GPUs: int(*spec.GPUs), GPUModels: spec.GPUModels, Kind: api.Inference,
 		Tier: api.Production, Priority: 5, Preemptible: true, Notice: api.Notice{Signal: "SIGTERM", Grace: *spec.Grace},
+		Needs: api.Needs{Data: spec.Data},
 	}
 }
 

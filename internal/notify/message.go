@@ -63,6 +63,7 @@ var causes = map[event.Cause]string{
 	event.Failure:     "its command failed on one of its nodes",
 	event.Fault:       "one of its nodes had a fault",
 	event.Interrupted: "one of its nodes is shutting down",
+	event.Unstaged:    "one of its nodes must copy its data anew",
 	event.Idle:        "it left its GPUs idle",
 	event.Drained:     "one of its nodes is being drained",
 }

@@ -38,7 +38,7 @@ type JobFile struct{ api.JobSpec }
 
 // Validate reports the first mistake in the job.
 func (j JobFile) Validate() error {
-	if err := cmp.Or(j.validateText(), j.validateNeeds(), j.validateSlice(), j.validateEnv(), j.validateTags(), j.validateOrder()); err != nil {
+	if err := cmp.Or(j.validateText(), j.validateNeeds(), j.validateSlice(), j.validateData(), j.validateEnv(), j.validateTags(), j.validateOrder()); err != nil {
 		return err
 	}
 	_, knownSignal := signals.Lookup(signalName(j.Signal))

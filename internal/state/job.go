@@ -14,6 +14,7 @@ type Job struct {
 	ID api.JobID
 	event.Terms
 	User      string
+	Account   string // empty for a node's default
 	Admitted  uint64
 	Request   uint64 // under which its environment is kept
 	Submitted time.Time
@@ -109,9 +110,10 @@ func (s *State) admit(e *event.JobAdmitted) {
 	if e.Job <= s.LastJob || e.Job >= api.FirstReplica {
 		return
 	}
-	first := Job{Terms: e.Terms, User: e.User, Admitted: e.Seq, Request: e.Request, Submitted: e.Time}
+	first := Job{Terms: e.Terms, User: e.User, Account: e.Account, Admitted: e.Seq, Request: e.Request, Submitted: e.Time}
 	first.After = append(s.dependencies(e.AfterOK, true), s.dependencies(e.AfterAny, false)...)
 	s.resolve(&first)
+	s.forgetTroubles(first.DataNeeds()...)
 	if e.Array.Count > 0 {
 		first.Task, s.Arrays[e.Job] = Task{Array: e.Job, Throttle: e.Array.Throttle}, e.Last()
 	}

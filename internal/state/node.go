@@ -27,6 +27,7 @@ type Node struct {
 	Closures []api.Closure
 	// Withholds says that its agent withholds some GPU.
 	Withholds bool
+	Data      NodeData
 }
 
 // Cordon withholds GPUs until an attempt has exited.

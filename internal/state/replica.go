@@ -81,7 +81,7 @@ func (s *State) addReplica(e *event.ReplicaAdded) {
 	}
 	revision := v.Revision(e.Revision)
 	job := &Job{
-		ID: e.Replica, Terms: revision.Terms, User: v.User, Admitted: revision.Applied, Submitted: e.Time,
+		ID: e.Replica, Terms: revision.Terms, User: v.User, Account: revision.Account, Admitted: revision.Applied, Submitted: e.Time,
 		Replica: &Replica{Service: v.Name, Revision: revision.Number, For: e.For},
 	}
 	if place := e.Place; place != nil {

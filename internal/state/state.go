@@ -31,6 +31,7 @@ type State struct {
 	Accuracy     api.Accuracy
 	Interference interference.Model
 	Books        Books
+	Staging      Staging
 
 	// Revision counts the events that can change which jobs should start, so the solver can pass over the rest.
 	Revision uint64
@@ -76,7 +77,7 @@ func (s *State) Apply(e event.Event) {
 		s.reassess()
 		return
 	}
-	if s.foldReplica(e) || s.foldFlag(e) || s.foldBooks(e) || s.foldSharing(e) {
+	if s.foldReplica(e) || s.foldFlag(e) || s.foldBooks(e) || s.foldSharing(e) || s.foldData(e) {
 		return
 	}
 	switch e := e.(type) {

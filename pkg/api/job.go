@@ -96,6 +96,8 @@ const (
 	WaitReservation   WaitReason = "reservation"    // the free GPUs are promised to another job
 	WaitBudget        WaitReason = "budget"         // its team has spent a budget that stops new work
 	WaitMaintenance   WaitReason = "maintenance"    // the nodes that could take it have a maintenance window before it would end
+	WaitStaging       WaitReason = "staging"        // it could start, but its data is not on those nodes yet
+	WaitDataMissing   WaitReason = "data_missing"   // its data cannot be read, or no node can hold it
 	WaitReserved      WaitReason = "reserved"       // GPUs are reserved for it, at a later time
 
 	// These two are only ever parts of a wait.

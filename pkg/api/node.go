@@ -27,6 +27,7 @@ type Node struct {
 	Memory  Size              `json:"memory,omitempty"`
 	Scratch Size              `json:"scratch,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
+	Cache   Cache             `json:"cache,omitzero"`
 	// Unhealthy is why it takes no work.
 	Unhealthy string `json:"unhealthy,omitempty"`
 	// Closures are its cordons and drains, and Windows the maintenance that is under way or to come.

@@ -51,6 +51,8 @@ type Replica struct {
 	GPUs      *float64 `json:"gpus,omitempty"`
 	GPUModels []string `json:"gpu_models,omitempty"`
 	Container
+	// Data, such as its weights, is copied to a node before a replica starts there.
+	Data []Dataset `json:"data,omitempty"`
 	// Readiness is a path that answers GET with a 2xx status once the replica can serve.
 	// Without one, accepting a connection is enough.
 	Readiness string `json:"readiness,omitempty"`

@@ -92,6 +92,8 @@ type Needs struct {
 	NodeLabels map[string]string `json:"node_labels,omitempty"`
 	// Exclusive rounds the job up to whole nodes, which it then has to itself.
 	Exclusive bool `json:"exclusive,omitempty"`
+	// Data is copied to each of its nodes before it starts there.
+	Data []Dataset `json:"data,omitempty"`
 }
 
 // Counters are how a one-GPU job uses a GPU that it has to itself.

@@ -45,6 +45,7 @@ func (f *jobFlags) defineNeeds() {
 	bind(f, size, "memory", "memory for the whole job, like 64G", func(j *api.JobSpec, v api.Size) { j.Memory = v })
 	bind(f, size, "scratch", "local disk on each node, in $ALLOT_SCRATCH_DIR", func(j *api.JobSpec, v api.Size) { j.Scratch = v })
 	bind(f, set.StringToString, "node-label", "a label that its nodes must have, as `KEY=VALUE`", func(j *api.JobSpec, v map[string]string) { j.NodeLabels = merge(j.NodeLabels, v) })
+	parse(f, set.StringArray, "data", "copy a path or URL to its nodes first, as `NAME[@VERSION]=SOURCE`; it is in $ALLOT_DATA_NAME", setData)
 	bind(f, set.Bool, "exclusive", "take whole nodes", func(j *api.JobSpec, v bool) { j.Exclusive = v })
 }
 

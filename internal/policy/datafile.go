@@ -1,0 +1,37 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/source"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+const maxDatasets = 16
+
+var datasetName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,62}$`)
+
+func (j JobFile) validateData() error {
+	if len(j.Data) > maxDatasets {
+		return document.Invalid("data", "more than the limit of %d datasets; name the folder that holds them", maxDatasets)
+	}
+	for i, d := range j.Data {
+		field := fmt.Sprintf("data[%d].", i)
+		switch {
+		case !datasetName.MatchString(d.Name):
+			return document.Invalid(field+"name", "got %.70q; want 1 to 63 letters, digits, - and _, starting with a letter", d.Name)
+		case slices.ContainsFunc(j.Data[:i], func(other api.Dataset) bool { return other.Variable() == d.Variable() }):
+			return document.Invalid(field+"name", "two datasets would be in $%s; rename one", d.Variable())
+		}
+		if err := source.Check(d.Source); err != nil {
+			return document.Invalid(field+"source", "%v", err)
+		}
+		if err := source.CheckVersion(d.Version); err != nil {
+			return document.Invalid(field+"version", "%v", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+// Package source is the notation for where a dataset comes from: an absolute path, or a URL.
+// It is strict, so that comparing prefixes is enough to say who may read one, and no command mistakes one for an option.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const maxLength = 1024
+
+var (
+	urlPattern     = regexp.MustCompile(`^[a-z][a-z0-9+-]+://[A-Za-z0-9][A-Za-z0-9._:-]*(/[^?#%\\\s]*)?$`)
+	versionPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:+-]{0,127}$`)
+)
+
+// IsURL tells the two kinds of valid source apart.
+func IsURL(source string) bool { return !path.IsAbs(source) }
+
+// Check reports what is wrong with a source, without quoting it: a URL that is refused may hold a secret.
+func Check(source string) error {
+	scheme, rest, isURL := strings.Cut(source, "://")
+	if !IsURL(source) {
+		rest = source[1:]
+	}
+	switch {
+	case len(source) > maxLength || !utf8.ValidString(source) || strings.ContainsFunc(source, unicode.IsControl):
+		return fmt.Errorf("want up to %d bytes of UTF-8, without control characters", maxLength)
+	case IsURL(source) && !isURL:
+		return errors.New("want an absolute path, or a URL like s3://bucket/folder")
+	case scheme == "file":
+		return errors.New("write a file's path as it is, without file://")
+	case IsURL(source) && !urlPattern.MatchString(source):
+		return errors.New(`want a URL like s3://bucket/folder, without a user, a query, spaces or any of # % \`)
+	case rest != "" && path.Clean("/"+rest) != "/"+strings.TrimSuffix(rest, "/"):
+		return errors.New("holds . or .. or //; write it out in full")
+	}
+	return nil
+}
+
+// CheckVersion accepts none.
+func CheckVersion(version string) error {
+	if version != "" && !versionPattern.MatchString(version) {
+		return fmt.Errorf("got %.80q; want up to 128 letters, digits and . _ : + -, starting with a letter or digit", version)
+	}
+	return nil
+}
+
+// Within reports whether a source is a prefix or lies under it. /data/a is not under /data/ab.
+func Within(source, prefix string) bool {
+	prefix = strings.TrimSuffix(prefix, "/")
+	return strings.HasPrefix(source, prefix) && (len(source) == len(prefix) || source[len(prefix)] == '/')
+}
+
+// Top is the first folder of a path, or the scheme and host of a URL.
+func Top(source string) string {
+	start := 1
+	if IsURL(source) {
+		start = strings.Index(source, "://") + len("://")
+	}
+	if end := strings.IndexByte(source[start:], '/'); end >= 0 {
+		return source[:start+end]
+	}
+	return source
+}
