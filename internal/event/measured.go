@@ -9,8 +9,11 @@ type AttemptMeasured struct {
 	OnNode
 	AttemptID
 	// From and To are by the node's clock.
-	From time.Time     `json:"from"`
-	To   time.Time     `json:"to"`
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	// Samples counts them all, also those that are in no phase.
+	Samples int `json:"samples,omitempty"`
+	// GPUs are in the order of the assignment.
 	GPUs []GPUMeasured `json:"gpus"`
 	Phases
 	// MilliCPUs is how many CPUs it could use: its limit, or else the machine's.
@@ -48,7 +51,8 @@ type Phases struct {
 	Stalled Phase `json:"stalled,omitzero"`
 }
 
-// Phase adds up counters over some samples. One that the machine does not offer is left out.
+// Phase adds up counters over some samples. One that the machine does not offer is left out, and one that only some of
+// the samples have is scaled up to them all.
 type Phase struct {
 	Samples int   `json:"samples"`
 	MS      int64 `json:"ms"`
@@ -61,7 +65,7 @@ type Phase struct {
 	// CPUStallMS and IOStallMS are the parts of MS in which any of its threads waited for a CPU, and for storage.
 	CPUStallMS *int64 `json:"cpu_stall_ms,omitempty"`
 	IOStallMS  *int64 `json:"io_stall_ms,omitempty"`
-	// ReadBytes and WrittenBytes are its own.
+	// ReadBytes and WrittenBytes are its own. The first includes what came from the page cache or a pipe.
 	ReadBytes    *int64 `json:"read_bytes,omitempty"`
 	WrittenBytes *int64 `json:"written_bytes,omitempty"`
 

@@ -10,7 +10,7 @@ import (
 // What counts as a sign of a bottleneck.
 const (
 	stallFrom    = 0.2  // of the time, waiting for storage or a CPU
-	fullFrom     = 0.85 // of its CPUs, or of one by one thread
+	fullFrom     = 0.85 // of its CPUs, or by one thread of the time that it was not kept from a CPU
 	linkFrom     = 0.6  // of the link's speed
 	slowReadMS   = 20
 	readingBytes = 100 // a millisecond, below which slow storage is not its problem
@@ -32,9 +32,9 @@ func (p *profile) blame() (api.WasteCause, []string) {
 		shareClue("I/O stalls", api.WasteInput, s.IOStall, stallFrom, "it waited for storage %s of the time"),
 		shareClue("CPU stalls", api.WasteCPU, s.CPUStall, stallFrom, "it waited for a CPU %s of the time"),
 		p.cpus(s),
-		shareClue("threads", api.WasteCPU, s.Thread, fullFrom, "its busiest thread took %s of a CPU"),
+		shareClue("threads", api.WasteCPU, s.Thread, fullFrom*max(1-stallFrom, 1-s.CPUStall.rate()), "its busiest thread took %s of a CPU"),
 		latency(s),
-		p.link(s),
+		link(s),
 	}
 	cause := api.WasteUnknown
 	var strong, weak, missing []string
@@ -83,10 +83,9 @@ func latency(in *phase) clue {
 	return c
 }
 
-func (p *profile) link(in *phase) clue {
+func link(in *phase) clue {
 	c := clue{name: "the network", cause: api.WasteNetwork}
-	if in.Network.known() && p.LinkBytesPerSecond > 0 {
-		share := 1000 * in.Network.rate() / float64(p.LinkBytesPerSecond)
+	if share := in.Link.rate(); in.Link.known() {
 		c.strong, c.text = share >= linkFrom, fmt.Sprintf("its node's link carried %s, %s of what it can", speed(in.Network), percent(share))
 	}
 	return c

@@ -59,9 +59,9 @@ func unusedGPUs(job *state.Job, parts []part) (d Diagnosis, found bool) {
 	for _, p := range parts {
 		_, samples := p.underWay()
 		begun = begun || samples > 0
-		for _, gpu := range p.profile.GPUs {
+		for _, gpu := range p.working() {
 			if busiest = max(busiest, gpu.rate()); gpu.known() && gpu.rate() < unusedBelow {
-				unused, d.Time = unused+1, d.Time+int64(event.Whole)*(gpu.MS-min(gpu.MS, p.startup()))
+				unused, d.Time = unused+1, d.Time+int64(event.Whole)*gpu.MS
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func unusedGPUs(job *state.Job, parts []part) (d Diagnosis, found bool) {
 	case unused == 0:
 		return d, false
 	case !begun:
-		d.Evidence = fmt.Sprintf("no GPU of its %d ever reached %s", job.GPUs, percent(unusedBelow))
+		d.Evidence = "no GPU that it held ever reached " + percent(unusedBelow)
 	case busiest >= usedFrom:
 		d.Evidence = fmt.Sprintf("%d of its %d GPUs stayed under %s, while the busiest was at %s", unused, job.GPUs, percent(unusedBelow), percent(busiest))
 	default: // all of them stall
@@ -105,8 +105,8 @@ func stalls(parts []part, gang bool) []Diagnosis {
 func (p part) stalls(gang bool) (found []Diagnosis) {
 	total, _ := p.underWay()
 	used := int64(p.Held) // but those that count as unused
-	if slices.ContainsFunc(p.profile.GPUs, func(c counter) bool { return c.rate() >= usedFrom }) {
-		for _, gpu := range p.profile.GPUs {
+	if gpus := p.working(); slices.ContainsFunc(gpus, func(c counter) bool { return c.rate() >= usedFrom }) {
+		for _, gpu := range gpus {
 			if gpu.known() && gpu.rate() < unusedBelow {
 				used -= int64(event.Whole)
 			}
@@ -124,7 +124,7 @@ func (p part) stalls(gang bool) (found []Diagnosis) {
 		cause, clues := p.blame()
 		evidence := fmt.Sprintf("its GPUs stood still for %s of the time, and meanwhile %s", percent(share(idle)), strings.Join(clues, "; "))
 		found = append(found, Diagnosis{cause, used * idle, evidence})
-	} else if full := p.link(&p.Working); gang && full.strong {
+	} else if full := link(&p.Working); gang && full.strong {
 		// A GPU that waits in a collective counts as busy, so how much time that costs cannot be told.
 		found = append(found, Diagnosis{api.WasteNetwork, 0, "its GPUs look busy, as they do while they wait for a peer, but " + full.text})
 	}

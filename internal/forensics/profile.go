@@ -2,6 +2,7 @@ package forensics
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/allotproject/allot/internal/event"
 )
@@ -11,15 +12,16 @@ type profile struct {
 	Starting, Working, Saving, Stalled phase     `json:",omitzero"`
 	GPUs                               []counter // their busy time, in the order of the assignment
 	MilliCPUs                          int
-	LinkBytesPerSecond                 int64
 }
 
 // phase is the sum of an [event.Phase] over an attempt.
 type phase struct {
-	Samples                                         int
-	MS, BusyMS                                      int64
-	CPU, Thread, CPUStall, IOStall                  counter `json:",omitzero"`
-	ReadBytes, WrittenBytes, Reads, ReadMS, Network counter `json:",omitzero"`
+	Samples                                int
+	MS, BusyMS                             int64
+	CPU, Thread, CPUStall, IOStall         counter `json:",omitzero"`
+	ReadBytes, WrittenBytes, Reads, ReadMS counter `json:",omitzero"`
+	// Network is in bytes, and Link the time that they take at the link's speed, which may differ from span to span.
+	Network, Link counter `json:",omitzero"`
 }
 
 // counter is a sum, and the time for which it is known.
@@ -37,11 +39,11 @@ func (c counter) known() bool { return c.MS > 0 }
 func (c counter) rate() float64 { return float64(c.Sum) / float64(max(1, c.MS)) }
 
 func (p *profile) add(e *event.AttemptMeasured, gpus int) {
-	p.Starting.add(e.Starting)
-	p.Working.add(e.Working)
-	p.Saving.add(e.Saving)
-	p.Stalled.add(e.Stalled)
-	p.MilliCPUs, p.LinkBytesPerSecond = cmp.Or(e.MilliCPUs, p.MilliCPUs), cmp.Or(e.LinkBytesPerSecond, p.LinkBytesPerSecond)
+	p.Starting.add(e.Starting, e.LinkBytesPerSecond)
+	p.Working.add(e.Working, e.LinkBytesPerSecond)
+	p.Saving.add(e.Saving, e.LinkBytesPerSecond)
+	p.Stalled.add(e.Stalled, e.LinkBytesPerSecond)
+	p.MilliCPUs = cmp.Or(e.MilliCPUs, p.MilliCPUs)
 	if p.GPUs == nil {
 		p.GPUs = make([]counter, gpus)
 	}
@@ -50,7 +52,7 @@ func (p *profile) add(e *event.AttemptMeasured, gpus int) {
 	}
 }
 
-func (p *phase) add(more event.Phase) {
+func (p *phase) add(more event.Phase, linkSpeed int64) {
 	ms := max(0, more.MS)
 	p.Samples, p.MS, p.BusyMS = p.Samples+max(0, more.Samples), p.MS+ms, p.BusyMS+min(max(0, more.BusyMS), ms)
 	p.CPU.add(more.CPUMS, ms)
@@ -61,7 +63,10 @@ func (p *phase) add(more event.Phase) {
 	p.WrittenBytes.add(more.WrittenBytes, ms)
 	p.Reads.add(more.Reads, ms)
 	p.ReadMS.add(more.ReadMS, ms)
-	p.Network.add(more.NetworkBytes, ms)
+	if more.NetworkBytes != nil && linkSpeed > 0 {
+		p.Network.add(more.NetworkBytes, ms)
+		p.Link.add(new(int64(1000*float64(*more.NetworkBytes)/float64(linkSpeed))), ms)
+	}
 }
 
 // idle is the time in which not even the busiest GPU ran a kernel.
@@ -70,6 +75,16 @@ func (p *phase) idle() int64 { return p.MS - p.BusyMS }
 // underWay is the time since a GPU was first used, and its samples.
 func (p *profile) underWay() (ms int64, samples int) {
 	return p.Working.MS + p.Saving.MS + p.Stalled.MS, p.Working.Samples + p.Saving.Samples + p.Stalled.Samples
+}
+
+// working is each GPU's busy time since start-up, so that a long one does not make a GPU look unused.
+func (p *profile) working() []counter {
+	gpus := slices.Clone(p.GPUs)
+	for i := range gpus {
+		gpus[i].MS = max(0, gpus[i].MS-p.startup())
+		gpus[i].Sum = min(gpus[i].Sum, gpus[i].MS)
+	}
+	return gpus
 }
 
 // startup is zero for an attempt that never used a GPU, which is another kind of waste.

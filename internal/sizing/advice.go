@@ -51,7 +51,8 @@ func (e evidence) apply(rules []rule, job *event.Terms) (advice []string) {
 }
 
 func unusedGPUs(e evidence, job *event.Terms) string {
-	runs := e.where(func(r run) bool { return r.GPUs == job.GPUs && r.Used > 0 }).streak(func(r run) bool { return r.Used < r.GPUs })
+	const plainlyUsed = 15 // percent; below it all the GPUs stall, and chance decides which count as used
+	runs := e.where(func(r run) bool { return r.GPUs == job.GPUs && r.Used > 0 }).streak(func(r run) bool { return r.Used < r.GPUs && r.Busiest >= plainlyUsed })
 	if runs == nil {
 		return ""
 	}

@@ -54,9 +54,10 @@ type live struct {
 }
 
 type onNode struct {
-	Samples       int
-	Busy, Sampled []int64 // by GPU
-	Memory        api.Size
+	// Samples found its GPUs at work, and Blind ones did not know, as with a MIG instance or no GPU at all.
+	Samples, Blind int
+	Busy, Sampled  []int64 // by GPU
+	Memory         api.Size
 }
 
 // Fold sees each event just before the state does.
@@ -110,7 +111,8 @@ func (l *live) measure(e *event.AttemptMeasured) {
 	}
 	node := cmp.Or(l.Nodes[e.Node], &onNode{Busy: make([]int64, len(e.GPUs)), Sampled: make([]int64, len(e.GPUs))})
 	l.Nodes[e.Node] = node
-	node.Samples += e.Working.Samples + e.Saving.Samples + e.Stalled.Samples
+	atWork := e.Working.Samples + e.Saving.Samples + e.Stalled.Samples
+	node.Samples, node.Blind = node.Samples+atWork, node.Blind+max(0, e.Samples-e.Starting.Samples-atWork)
 	node.Memory = max(node.Memory, api.Size(e.PeakMemoryMiB))
 	// Start-up is left out, so that a slow one does not pass for a small need.
 	for i, gpu := range e.GPUs[:min(len(e.GPUs), len(node.Busy))] {
@@ -139,13 +141,13 @@ func (l *live) describeUse(r *run, job *state.Job) {
 	samples, used, busiest, known := 0, 0, 0.0, 0
 	for _, member := range job.Attempt.Members {
 		node := cmp.Or(l.Nodes[member.Node], &onNode{})
-		samples, r.Memory = max(samples, node.Samples), max(r.Memory, node.Memory*api.Size(max(1, job.GPUs))/api.Size(max(1, member.GPUs)))
+		samples, r.Memory = max(samples, node.Samples+node.Blind), max(r.Memory, node.Memory*api.Size(max(1, job.GPUs))/api.Size(max(1, member.GPUs)))
 		for i, sampled := range node.Sampled {
 			share := float64(node.Busy[i]) / float64(max(1, sampled))
 			if busiest = max(busiest, share); share >= usedFrom {
 				used++
 			}
-			if sampled > 0 || node.Samples == 0 {
+			if sampled > 0 || node.Samples+node.Blind == 0 {
 				known++
 			}
 		}

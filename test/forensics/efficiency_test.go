@@ -23,10 +23,16 @@ func TestPlantedCausesAreNamed(t *testing.T) {
 		hours    float64
 		evidence string
 	}{
-		"a slow loader":    {4, slowLoader, api.WasteInput, 6, "waited for storage 70% of the time"},
-		"slow storage":     {4, stalled(func(p *event.Phase) { p.IOStallMS, p.ReadMS = nil, new(*p.Reads*80) }), api.WasteInput, 6, "took 80 ms"},
-		"too few CPUs":     {4, stalled(func(p *event.Phase) { p.CPUMS = new(p.MS * 16) }), api.WasteCPU, 6, "16.0 of its 16 CPUs"},
-		"one hot thread":   {4, stalled(func(p *event.Phase) { p.ThreadMS = &p.MS }), api.WasteCPU, 6, "thread took 100%"},
+		"a slow loader":                 {4, slowLoader, api.WasteInput, 6, "waited for storage 70% of the time"},
+		"slow storage":                  {4, stalled(func(p *event.Phase) { p.IOStallMS, p.ReadMS = nil, new(*p.Reads*80) }), api.WasteInput, 6, "took 80 ms"},
+		"too few CPUs":                  {4, stalled(func(p *event.Phase) { p.CPUMS = new(p.MS * 16) }), api.WasteCPU, 6, "16.0 of its 16 CPUs"},
+		"one hot thread":                {4, stalled(func(p *event.Phase) { p.ThreadMS = &p.MS }), api.WasteCPU, 6, "thread took 100%"},
+		"one hot thread on a busy node": {4, stalled(func(p *event.Phase) { p.ThreadMS, p.CPUStallMS = new(p.MS*82/100), new(p.MS*18/100) }), api.WasteCPU, 6, "thread took 82%"},
+		"a faster link at the end": {4, func(n int, e *event.AttemptMeasured) {
+			if stalled(func(p *event.Phase) { p.NetworkBytes = new(p.MS * 1e6) })(n, e); n == 7 {
+				e.LinkBytesPerSecond *= 40
+			}
+		}, api.WasteNetwork, 6, "70% of what it can"},
 		"a full link":      {4, stalled(func(p *event.Phase) { p.NetworkBytes = new(p.MS * 1e6) }), api.WasteNetwork, 6, "80% of what it can"},
 		"no clue":          {4, stalled(func(p *event.Phase) { p.IOStallMS = nil }), api.WasteUnknown, 6, "no figures for I/O stalls; so the cause cannot be told"},
 		"an oversized job": {8, usesOneGPU, api.WasteUnusedGPUs, 14, "7 of its 8 GPUs stayed under 5%"},
@@ -78,6 +84,18 @@ func TestStartUpIsCountedAndNotBlamed(t *testing.T) {
 	assert.NotEmpty(t, report.Rows[0].Model)
 	assert.InDeltaSlice(t, []float64{4, 4, 2.85, 1, 0},
 		[]float64{report.Total.Allocated, report.Total.Measured, report.Total.Productive, report.Total.Startup, report.Total.Undiagnosed}, 0.01)
+}
+
+func TestALongStartUpMakesNoGPULookUnused(t *testing.T) {
+	w, books := newWorld(t, cluster.Config{Nodes: nodes(1)})
+	w.run(api.JobSpec{GPUs: gpus(2)}, 5, func(n int, e *event.AttemptMeasured) {
+		healthy(n, e)
+		if *e.GPUs[1].BusyMS /= 5; n < 4 {
+			keepBusy(e, 0, 0)
+			e.Starting, e.Working = phase(1, 0), event.Phase{}
+		}
+	})
+	assert.Empty(t, ask(w, books.Efficiency, api.ReportRequest{}).Findings)
 }
 
 func TestWaitingAndLostWorkAreKeptApart(t *testing.T) {

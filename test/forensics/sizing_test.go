@@ -99,6 +99,27 @@ func TestAdviceOnMemoryTimeAndFractions(t *testing.T) {
 	assert.Regexp(t, `4G is likely too little\n.*30m is likely too short`, w.advice(small))
 }
 
+func TestGPUsThatAllStallAreNotTooMany(t *testing.T) {
+	w := sized(t, cluster.Sizing{Mode: cluster.SizingJustify})
+	for range 3 {
+		w.run(on(2), 1, func(_ int, e *event.AttemptMeasured) {
+			keepBusy(e, 2, 0.06)
+			*e.GPUs[1].BusyMS, e.Stalled = *e.GPUs[0].BusyMS*2/3, phase(1, 0.06)
+		})
+	}
+	assert.Empty(t, w.advice(on(2)))
+}
+
+func TestAdviceOnMemoryNeedsNoUtilization(t *testing.T) {
+	w := sized(t, cluster.Sizing{})
+	for range 3 {
+		w.run(on(1), 1, func(_ int, e *event.AttemptMeasured) { e.Samples, e.PeakMemoryMiB = 180, 10<<10 })
+	}
+	large := on(1)
+	large.Memory = 200 << 10
+	assert.Equal(t, "your last 3 runs took at most 10G of memory, so ask for --memory 15G rather than 200G", w.advice(large))
+}
+
 func TestAdviceOnFailures(t *testing.T) {
 	w := sized(t, cluster.Sizing{})
 	for _, code := range []int{0, 1, 1, 1} {
