@@ -7,13 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/controlplane"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/services/reclamation"
 )
 
 const oneGPU = "nodes: [{name: n, gpus: 1}]\n"
@@ -27,7 +27,13 @@ func warned(t *testing.T) *bench {
 	return b
 }
 
-func (b *bench) restart() { b.Replace(event.Reclamation, reclamation.NewCore()) }
+func (b *bench) restart() {
+	for _, service := range controlplane.Services {
+		if service.Name == event.Reclamation {
+			b.Replace(service.Name, service.NewCore())
+		}
+	}
+}
 
 func TestIdleJobIsStoppedAndTheNextStartsAfresh(t *testing.T) {
 	b := warned(t)

@@ -38,8 +38,8 @@ func newSharers(t *testing.T, gpus int, enabled bool) *sharers {
 }
 
 // workload keeps that much of its speed beside its like.
-func workload(utilization int, memory api.Size, speed float64) *sim.Workload {
-	w := &sim.Workload{Counters: api.Counters{Utilization: utilization, Memory: memory}}
+func workload(utilization int, speed float64) *sim.Workload {
+	w := &sim.Workload{Counters: api.Counters{Utilization: utilization, Memory: 8 << 10}}
 	w.Beside = map[*sim.Workload]float64{w: speed}
 	return w
 }
@@ -60,7 +60,7 @@ func (s *sharers) run(d time.Duration) {
 func (s *sharers) runs(id api.JobID) bool { return s.State().Running.Find(id) != nil }
 
 func TestWhoMayShare(t *testing.T) {
-	light := workload(30, 8<<10, 0.9)
+	light := workload(30, 0.9)
 	for name, tc := range map[string]struct {
 		disabled    bool
 		host, guest api.JobSpec
@@ -86,7 +86,7 @@ func TestWhoMayShare(t *testing.T) {
 }
 
 func TestAFreeGPUIsNeverShared(t *testing.T) {
-	s, light := newSharers(t, 2, true), workload(30, 8<<10, 0.9)
+	s, light := newSharers(t, 2, true), workload(30, 0.9)
 	for range 2 {
 		id := s.submit(api.JobSpec{Counters: light.Counters}, light, time.Hour)
 		require.Nil(t, s.State().Partner(s.State().Job(id)))
@@ -94,7 +94,7 @@ func TestAFreeGPUIsNeverShared(t *testing.T) {
 }
 
 func TestThreeBadWindowsPartAPairForGood(t *testing.T) {
-	s, deceptive := newSharers(t, 1, true), workload(30, 8<<10, 0.55)
+	s, deceptive := newSharers(t, 1, true), workload(30, 0.55)
 	owner := s.submit(api.JobSpec{Team: "owner", Counters: deceptive.Counters}, deceptive, 24*time.Hour)
 	borrower := s.submit(api.JobSpec{Counters: deceptive.Counters}, deceptive, time.Hour)
 
@@ -111,7 +111,7 @@ func TestThreeBadWindowsPartAPairForGood(t *testing.T) {
 }
 
 func TestLikeJobsShareOnceOneIsMeasured(t *testing.T) {
-	s, light := newSharers(t, 1, true), workload(30, 8<<10, 0.9)
+	s, light := newSharers(t, 1, true), workload(30, 0.9)
 	first := s.submit(api.JobSpec{Name: "sweep", Team: "owner"}, light, 24*time.Hour)
 	stranger, like := s.submit(api.JobSpec{Name: "other"}, light, time.Hour), s.submit(api.JobSpec{Name: "sweep"}, light, time.Hour)
 	require.False(t, s.runs(like))
@@ -123,7 +123,7 @@ func TestLikeJobsShareOnceOneIsMeasured(t *testing.T) {
 }
 
 func TestAJobThatFailsBesideAnotherRunsAgainAlone(t *testing.T) {
-	s, clashing := newSharers(t, 1, true), workload(30, 8<<10, 0)
+	s, clashing := newSharers(t, 1, true), workload(30, 0)
 	s.submit(api.JobSpec{Team: "owner", Counters: clashing.Counters}, clashing, time.Hour)
 	id := s.submit(api.JobSpec{Counters: clashing.Counters}, clashing, time.Hour)
 	s.run(61 * time.Minute)
@@ -131,7 +131,7 @@ func TestAJobThatFailsBesideAnotherRunsAgainAlone(t *testing.T) {
 }
 
 func TestAPairSpreadsOntoAFreedGPU(t *testing.T) {
-	s, w := newSharers(t, 2, true), workload(40, 8<<10, 0.75)
+	s, w := newSharers(t, 2, true), workload(40, 0.75)
 	s.submit(api.JobSpec{Share: new(false)}, w, 6*time.Hour)
 	host, guest := s.submit(api.JobSpec{Team: "owner", Counters: w.Counters}, w, 99*time.Hour), s.submit(api.JobSpec{Counters: w.Counters}, w, 99*time.Hour)
 	require.NotNil(t, s.State().Partner(s.State().Job(host)))
@@ -141,7 +141,7 @@ func TestAPairSpreadsOntoAFreedGPU(t *testing.T) {
 }
 
 func TestTheFloorRisesAsAssuranceFalls(t *testing.T) {
-	s, w := newSharers(t, 1, true), workload(45, 8<<10, 0.9)
+	s, w := newSharers(t, 1, true), workload(45, 0.9)
 	host := s.submit(api.JobSpec{Counters: w.Counters}, w, 24*time.Hour)
 	floor := func(other api.JobID) int {
 		return policy.Floor(s.State(), s.State().Job(host), s.State().Job(other), s.Now())
