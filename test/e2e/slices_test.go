@@ -62,7 +62,7 @@ esac`
 
 // startMPSCluster also returns the agent's flags, whose data folder is short enough for the daemon's sockets.
 func startMPSCluster(t *testing.T) (stubCluster, []string) {
-	data, err := os.MkdirTemp("", "mps")
+	data, err := os.MkdirTemp("", "mps") //nolint:usetesting // the name of the test makes that too long
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(data) })
 	c := startStubCluster(t, gputest.Current)
