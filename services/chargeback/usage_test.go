@@ -125,6 +125,16 @@ func TestTheLastOfTooManyFaultsIsCreditedToo(t *testing.T) {
 	assert.Equal(t, []string{"40 - 40 = 0"}, w.bills(api.ByJob))
 }
 
+func TestAServicePaysForItsReplicas(t *testing.T) {
+	w := newWorld(t, midMonth, oneNode+atTwo)
+	spec := api.ServiceSpec{Name: "chat", Min: new(2), Max: 2, Replica: api.Replica{Command: []string{"serve"}}}
+	require.NoError(t, w.Serve(cluster.Admin, spec, sim.Program{}))
+	w.job("", 1, 1)
+	w.run(3 * time.Hour)
+	assert.Equal(t, []string{"1 - 0 = 2", "6 - 0 = 12"}, w.bills(api.ByService))
+	assert.Equal(t, "chat", w.statement("").Lines[1].Service)
+}
+
 func TestWhatNobodyCanHaveIsDown(t *testing.T) {
 	w := newWorld(t, midMonth, oneNode)
 	w.job("", 0.25, 2)
