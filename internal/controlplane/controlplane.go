@@ -27,10 +27,10 @@ type Service struct {
 // Services are in the order in which the simulator lets them decide.
 var Services = []Service{
 	{event.Admission, "Check requests and give jobs their ids", admission.Run, admission.NewCore},
-	{event.Forecaster, "Guess how long each job will run", forecaster.Run, forecaster.NewCore},
-	{event.Reclamation, "Notice lost nodes, and jobs that will not die", reclamation.Run, reclamation.NewCore},
+	{event.Forecaster, "Predict runtimes, demand, and how jobs slow each other", forecaster.Run, forecaster.NewCore},
+	{event.Reclamation, "Take back idle GPUs, and notice sick and lost nodes", reclamation.Run, reclamation.NewCore},
 	{event.Preemption, "Decide how every attempt ends", preemption.Run, preemption.NewCore},
 	{event.Solver, "Decide which job gets which GPUs", solver.Run, solver.NewCore},
 	{event.Chargeback, "Keep the ledger, statements and budgets", chargeback.Run, nil},
-	{"gateway", "Answer the CLI's questions", gateway.Run, nil},
+	{"gateway", "Answer questions, and serve the HTTP API and the console", gateway.Run, nil},
 }

@@ -40,6 +40,8 @@ type Telemetry struct {
 	Time time.Time `json:"time"`
 	// GPUs are by UUID.
 	GPUs map[string]api.GPUUsage `json:"gpus"`
+	// Processes are by the UUID of their GPU.
+	Processes map[string][]api.Process `json:"processes,omitempty"`
 	// Attempts are in the order of their jobs. One of which nothing is known may be left out.
 	Attempts []AttemptUsage `json:"attempts,omitempty"`
 	// Observed is the inventory of a node that is only watched, and so is not in the log.
@@ -103,7 +105,12 @@ func (f *TelemetryFeed) Offer(t Telemetry) {
 }
 
 func (f *TelemetryFeed) isNews(t Telemetry) bool {
-	return !maps.EqualFunc(t.GPUs, f.sent.GPUs, alike) || !slices.EqualFunc(t.Attempts, f.sent.Attempts, attemptsAlike)
+	return !maps.EqualFunc(t.GPUs, f.sent.GPUs, alike) || !slices.EqualFunc(t.Attempts, f.sent.Attempts, attemptsAlike) ||
+		!maps.EqualFunc(t.Processes, f.sent.Processes, sameProcesses)
+}
+
+func sameProcesses(a, b []api.Process) bool {
+	return slices.EqualFunc(a, b, func(a, b api.Process) bool { return a.ID == b.ID && a.Job == b.Job })
 }
 
 func attemptsAlike(a, b AttemptUsage) bool {

@@ -28,7 +28,7 @@ type Instance struct {
 type Layout struct {
 	Profiles  []Profile  `json:"profiles"`
 	Instances []Instance `json:"instances,omitempty"`
-	// Dynamic lets the agent create instances, and destroy the unused ones that are in their way.
+	// Dynamic lets the agent create instances. It destroys only those that it made.
 	Dynamic bool `json:"dynamic,omitempty"`
 }
 

@@ -15,7 +15,16 @@ const estimateWork = 1_000_000
 // displaced jobs stopping at once. It uses up the state, so give it a clone. It returns zero if the job would not start,
 // or only after more decisions than are worth working out.
 func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
-	f := future{state: s, now: now}
+	return playForward(s, now, func() bool { return s.Waiting.Find(id) == nil })[id]
+}
+
+// EstimateStarts is [EstimateStart] for all the jobs that wait. It leaves out those that have none.
+func EstimateStarts(s *state.State, now time.Time) map[api.JobID]time.Time {
+	return playForward(s, now, func() bool { return len(s.Waiting) == 0 || s.Waiting[0].Replica != nil })
+}
+
+func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]time.Time {
+	f, starts := future{state: s, now: now}, map[api.JobID]time.Time{}
 	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
 		for _, job := range jobs { // fix each guess, so that the job ends by it
 			job.Runtime.Median = api.Duration(job.Worked(now) + Remaining(job, now))
@@ -27,13 +36,15 @@ func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
 		upkeep, wake := Upkeep(s, f.now)
 		f.apply(upkeep...)
 		next := sooner(f.endAttempts(), wake, f.now)
-		if s.Waiting.Find(id) == nil {
-			return time.Time{}
+		if done() {
+			break
 		}
 		outcome := scheduler.Next(s, f.now, len(s.Nodes)+2*len(s.Running)+2*len(s.Waiting))
 		f.apply(outcome.Events...)
-		if s.Running.Find(id) != nil {
-			return f.now
+		for _, job := range s.Running {
+			if job.Attempt.Started.IsZero() && starts[job.ID].IsZero() {
+				starts[job.ID] = f.now
+			}
 		}
 		if len(outcome.Events)+len(upkeep) > 0 {
 			continue
@@ -42,7 +53,7 @@ func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
 			break
 		}
 	}
-	return time.Time{}
+	return starts
 }
 
 // future stands in for the agents and for preemption.

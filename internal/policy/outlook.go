@@ -3,6 +3,7 @@ package policy
 import (
 	"time"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -23,9 +24,16 @@ type Outlook struct {
 }
 
 // NewOutlook lays out what runs, then the reservations, and then the queue in its order.
-func NewOutlook(s *state.State, now time.Time) *Outlook {
+func NewOutlook(s *state.State, now time.Time) *Outlook { return newOutlook(s, now, nextDay(now)) }
+
+// NewOutlookOver is [NewOutlook] for another horizon, in as many steps.
+func NewOutlookOver(s *state.State, now time.Time, ahead time.Duration) *Outlook {
+	return newOutlook(s, now, evenSteps(now, ahead/time.Duration(horizonSteps), horizonSteps))
+}
+
+func newOutlook(s *state.State, now time.Time, line timeline) *Outlook {
 	st := NewStanding(s, now)
-	g := st.newGrid(nextDay(now), func(h *holder) time.Time { return now.Add(Remaining(h.Job, now)) })
+	g := st.newGrid(line, func(h *holder) time.Time { return now.Add(Remaining(h.Job, now)) })
 	g.addReservations(func(job *state.Job) bool { return job.Reservation.Start.Before(g.line[len(g.line)-1]) })
 	g.addPlaces()
 	o := &Outlook{now: now, line: g.line, holders: make([]api.PlannedJob, len(g.problem.Holds))}
@@ -86,4 +94,34 @@ func (o *Outlook) draw(plan *api.Plan, job api.PlannedJob, start, steps int, par
 	if plan.Jobs = append(plan.Jobs, job); !job.Running {
 		plan.Steps[start].Starts = append(plan.Steps[start].Starts, job.Job)
 	}
+}
+
+// Prospect is where and when a waiting job would run.
+type Prospect struct {
+	Job      api.JobID
+	Reserved bool
+	From, To time.Time
+	Parts    []event.Part
+}
+
+// Prospects solves the outlook.
+func (o *Outlook) Prospects() (prospects []Prospect) {
+	add := func(p Prospect, start, end int, parts []planner.Part) {
+		p.From, p.To = o.line[start], o.line[0].Add(time.Duration(min(end, len(o.line)))*o.line[1].Sub(o.line[0]))
+		for _, part := range parts {
+			p.Parts = append(p.Parts, event.Part{Node: o.nodes[part.Node], GPUs: part.GPUs})
+		}
+		prospects = append(prospects, p)
+	}
+	for i, holder := range o.holders {
+		if hold := o.problem.Holds[i]; holder.Reserved {
+			add(Prospect{Job: holder.Job, Reserved: true}, hold.Start, hold.End, hold.Parts)
+		}
+	}
+	for i, at := range planner.Solve(&o.problem, planner.Options{}).Jobs {
+		if len(at.Parts) > 0 {
+			add(Prospect{Job: o.jobs[i]}, at.Start, at.Start+o.problem.Jobs[i].Steps, at.Parts)
+		}
+	}
+	return prospects
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -30,11 +31,9 @@ const (
 	Chargeback = "chargeback"
 )
 
-var chargebacks = []api.Query{api.QueryUsage, api.QueryStatement, api.QueryQueue, api.QueryEfficiency}
-
 // owner is the one service that replies to a query. The gateway has all that nobody knows, so as to say so.
 func owner(name api.Query) string {
-	if slices.Contains(chargebacks, name) {
+	if slices.Contains(rpc.ChargebackQueries, name) {
 		return Chargeback
 	}
 	return Gateway
@@ -69,7 +68,7 @@ func Serve(ctx context.Context, r *runner.Runner, service string, handlers map[a
 	}
 	names := []api.Query{"*"}
 	if service == Chargeback {
-		names = chargebacks
+		names = rpc.ChargebackQueries
 	}
 	for _, name := range names {
 		subscription, err := r.Log.Conn().QueueSubscribe(api.QuerySubject("*", name), service, receive)

@@ -21,6 +21,8 @@ type Env struct {
 	Logger *slog.Logger
 	// HTTP takes the routes of a service that has any. Nothing may be listening on it.
 	HTTP *http.ServeMux
+	// URL is where people reach that, if something listens.
+	URL string
 	// Data is a folder for what a service can rebuild from the log.
 	Data string
 }

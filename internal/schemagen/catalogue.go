@@ -33,6 +33,11 @@ func catalogue() []entry {
 		{folder: "files", name: "scenario-result", goType: reflect.TypeFor[scenario.Result]()},
 		{folder: "messages", name: "cancel", goType: reflect.TypeFor[api.Cancel](), input: true, subject: api.CancelSubject(user)},
 		{folder: "messages", name: "change", goType: reflect.TypeFor[api.Change](), input: true, subject: api.ChangeSubject(user)},
+		{folder: "messages", name: "extend", goType: reflect.TypeFor[api.Extend](), input: true, subject: api.ExtendSubject(user)},
+		{folder: "messages", name: "cordon", goType: reflect.TypeFor[api.Cordon](), input: true, subject: api.CordonSubject(user)},
+		{folder: "messages", name: "maintenance", goType: reflect.TypeFor[api.Maintenance](), input: true, subject: api.MaintenanceSubject(user)},
+		{folder: "messages", name: "close", goType: reflect.TypeFor[api.CloseMonth](), input: true, subject: api.CloseSubject(user)},
+		{folder: "messages", name: "adjust", goType: reflect.TypeFor[api.Adjustment](), input: true, subject: api.AdjustSubject(user)},
 		{folder: "messages", name: "grant", goType: reflect.TypeFor[api.Grant](), input: true, subject: api.GrantSubject(user)},
 		{folder: "messages", name: "revoke", goType: reflect.TypeFor[api.Revoke](), input: true, subject: api.RevokeSubject(user)},
 		{folder: "messages", name: "pause", goType: reflect.TypeFor[api.Pause](), input: true, subject: api.PauseSubject(user)},
@@ -44,8 +49,11 @@ func catalogue() []entry {
 	}
 	for _, kind := range event.Kinds {
 		subject := "allot.events." + kind.Name
-		if kind.Type == reflect.TypeFor[event.Allocation]() {
+		switch kind.Type {
+		case reflect.TypeFor[event.Allocation]():
 			subject = "allot." + event.AllocationTopic("{node}")
+		case reflect.TypeFor[event.DataOrdered]():
+			subject = "allot." + event.OrdersTopic("{node}")
 		}
 		entries = append(entries, entry{folder: "events", name: kind.Name, goType: kind.Type, subject: subject})
 	}
@@ -62,6 +70,13 @@ func catalogue() []entry {
 		query[api.JobSpec, api.Explanation](api.QueryPreview),
 		query[nothing, api.Services](api.QueryServices),
 		query[api.ServiceName, api.Service](api.QueryService),
+		query[nothing, api.Session](api.QuerySession),
+		query[api.GridRequest, api.Grid](api.QueryGrid),
+		query[api.JobRequest, api.Timeline](api.QueryTimeline),
+		query[api.UsageRequest, api.Usage](api.QueryUsage),
+		query[api.StatementRequest, api.Statement](api.QueryStatement),
+		query[api.ReportRequest, api.QueueReport](api.QueryQueue),
+		query[api.ReportRequest, api.EfficiencyReport](api.QueryEfficiency),
 	} {
 		entries = append(entries, pair...)
 	}

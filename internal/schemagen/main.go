@@ -3,6 +3,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"log"
 	"os"
 	"path/filepath"
@@ -17,6 +18,8 @@ import (
 const (
 	module = "github.com/allotproject/allot"
 	folder = "schemas"
+	// The gateway embeds this one, so it lies with the gateway's code.
+	openAPIPath = "../internal/httpapi/openapi.json"
 )
 
 func main() {
@@ -68,9 +71,10 @@ func generate() (map[string][]byte, error) {
 			return nil, err
 		}
 	}
-	var err error
-	files["asyncapi.json"], err = indent(asyncAPI(all))
-	return files, err
+	var errs [2]error
+	files["asyncapi.json"], errs[0] = indent(asyncAPI(all))
+	files[openAPIPath], errs[1] = indent(openAPI(*reflector))
+	return files, errors.Join(errs[:]...)
 }
 
 // scalar describes the types that are written as one value, whatever they are in Go.
@@ -80,6 +84,8 @@ func scalar(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "string", Pattern: `^(0|([0-9.]+(d|h|m|s|ms|us|µs|ns))+)$`}
 	case reflect.TypeFor[api.Size]():
 		return &jsonschema.Schema{Type: "string", Pattern: `^[0-9.]+ ?[MGTmgt]i?B?$`}
+	case reflect.TypeFor[json.Number]():
+		return &jsonschema.Schema{Type: "number"}
 	case reflect.TypeFor[decimal.Decimal]():
 		return &jsonschema.Schema{OneOf: []*jsonschema.Schema{{Type: "number"}, {Type: "string"}}}
 	}

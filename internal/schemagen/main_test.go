@@ -3,6 +3,7 @@ package main
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +14,11 @@ func TestSchemasAreCurrent(t *testing.T) {
 	t.Chdir("../..")
 	want, err := generate()
 	require.NoError(t, err)
+
+	served, err := os.ReadFile(filepath.Join(folder, openAPIPath))
+	require.NoError(t, err)
+	assert.Equal(t, string(want[openAPIPath]), string(served), `openapi.json is out of date; run "make schemas"`)
+	delete(want, openAPIPath)
 
 	stored := os.DirFS(folder)
 	err = fs.WalkDir(stored, ".", func(path string, entry fs.DirEntry, err error) error {

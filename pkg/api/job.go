@@ -46,6 +46,8 @@ type Job struct {
 	// EarliestStart and Deadline are as submitted.
 	EarliestStart time.Time `json:"earliest_start,omitzero"`
 	Deadline      time.Time `json:"deadline,omitzero"`
+	// EstimatedStart is as in an [Explanation], and given only where a [JobsRequest] asks for it.
+	EstimatedStart time.Time `json:"estimated_start,omitzero"`
 	// Attempt counts the job's runs. Started and Nodes are those of the latest.
 	Attempt  int       `json:"attempt"`
 	Started  time.Time `json:"started,omitzero"`

@@ -45,6 +45,10 @@ type GPU struct {
 	Model     string  `json:"model"`
 	MemoryMiB int     `json:"memory_mib"`
 	Jobs      []JobID `json:"jobs,omitempty"`
+	// Teams are those of its Jobs.
+	Teams []string `json:"teams,omitempty"`
+	// Processes compute on it, as its driver last listed them.
+	Processes []Process `json:"processes,omitempty"`
 	// Held is how much of it is given out, from 0 to 1.
 	Held float64 `json:"held,omitempty"`
 	// Cordoned is why it takes no work.
@@ -54,6 +58,16 @@ type GPU struct {
 	// MIG lists the profiles that a GPU in MIG mode can supply. It takes no other work.
 	MIG []string `json:"mig,omitempty"`
 	GPUUsage
+}
+
+// Process is one on a GPU. Its name and its owner's account are left out if the agent cannot see them.
+type Process struct {
+	ID    int    `json:"id"`
+	Name  string `json:"name,omitempty"`
+	Owner string `json:"owner,omitempty"`
+	// Job is left out for one that allot did not start.
+	Job       JobID `json:"job,omitempty"`
+	MemoryMiB *int  `json:"memory_mib,omitempty"`
 }
 
 // GPUUsage is how much of a GPU is in use. A figure that is left out is unknown, which is not zero.

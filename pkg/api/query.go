@@ -37,10 +37,11 @@ type ErrorCode string
 
 // The error codes.
 const (
-	CodeInvalid     ErrorCode = "invalid"
-	CodeNotFound    ErrorCode = "not_found"
-	CodeForbidden   ErrorCode = "forbidden"
-	CodeUnavailable ErrorCode = "unavailable" // asking again may succeed
+	CodeInvalid         ErrorCode = "invalid"
+	CodeNotFound        ErrorCode = "not_found"
+	CodeUnauthenticated ErrorCode = "unauthenticated" // only over HTTP
+	CodeForbidden       ErrorCode = "forbidden"
+	CodeUnavailable     ErrorCode = "unavailable" // asking again may succeed
 )
 
 // OutcomeRequest asks what became of something that the user published.
@@ -68,6 +69,12 @@ type JobsRequest struct {
 	// All includes finished jobs.
 	All   bool  `json:"all,omitempty"`
 	After JobID `json:"after,omitempty"`
+	// Newest lists them from the highest id down, so that After is then an upper bound.
+	Newest bool `json:"newest,omitempty"`
+	// Limit is the most on a page. A page also ends at about 400 KiB.
+	Limit int `json:"limit,omitempty"`
+	// Estimates fills in when the waiting jobs should start, which takes longer.
+	Estimates bool `json:"estimates,omitempty"`
 	JobFilter
 }
 

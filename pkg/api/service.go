@@ -145,9 +145,21 @@ type Service struct {
 	// WarmUp is as measured, once a replica has become ready.
 	WarmUp Duration `json:"warm_up"`
 	Alerts []string `json:"alerts,omitempty"`
-	// Curve and Replicas are given for a single service.
+	// Capacity is the demand that one replica serves.
+	Capacity float64 `json:"capacity"`
+	// Past, Curve and Replicas are given for a single service.
+	Past     []Served       `json:"past,omitempty"`
 	Curve    []Level        `json:"curve,omitempty"`
 	Replicas []ReplicaState `json:"replicas,omitempty"`
+}
+
+// Served is a step of a service's past.
+type Served struct {
+	From   time.Time `json:"from"`
+	Until  time.Time `json:"until"`
+	Demand float64   `json:"demand"`
+	// Ready replicas there were at its end.
+	Ready int `json:"ready"`
 }
 
 // ReplicaState is one replica. Its id serves where a job's does.

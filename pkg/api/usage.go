@@ -36,6 +36,8 @@ type UsageRequest struct {
 	From string     `json:"from,omitempty"`
 	To   string     `json:"to,omitempty"`
 	By   []Grouping `json:"by,omitempty"`
+	// Job keeps only that job's rows.
+	Job JobID `json:"job,omitempty"`
 	// Start is the Next of the page before.
 	Start *UsageKey `json:"start,omitempty"`
 }

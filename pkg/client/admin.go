@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -11,47 +12,47 @@ import (
 
 // Config is the cluster file in force, as JSON.
 func (c *Client) Config(ctx context.Context) (json.RawMessage, error) {
-	return query[json.RawMessage](ctx, c, api.QueryConfig, struct{}{})
+	return rpc.Query[json.RawMessage](ctx, c.conn, api.QueryConfig, struct{}{})
 }
 
 // Configure replaces the cluster file, given as JSON. It takes effect at once.
 func (c *Client) Configure(ctx context.Context, config json.RawMessage) error {
-	_, err := request(ctx, c, api.ConfigSubject(c.user), config)
+	_, err := rpc.Request(ctx, c.conn, api.ConfigSubject(c.User()), config)
 	return err
 }
 
 // Grant adds to a team's guarantee for a time.
 func (c *Client) Grant(ctx context.Context, grant api.Grant) (api.GrantID, error) {
-	outcome, err := request(ctx, c, api.GrantSubject(c.user), grant)
+	outcome, err := rpc.Request(ctx, c.conn, api.GrantSubject(c.User()), grant)
 	return outcome.Grant, err
 }
 
 // Revoke ends a grant early.
 func (c *Client) Revoke(ctx context.Context, id api.GrantID) error {
-	_, err := request(ctx, c, api.RevokeSubject(c.user), api.Revoke{Grant: id})
+	_, err := rpc.Request(ctx, c.conn, api.RevokeSubject(c.User()), api.Revoke{Grant: id})
 	return err
 }
 
 // Pause stops or resumes scheduling. Running jobs go on, and new ones are still admitted.
 func (c *Client) Pause(ctx context.Context, pause api.Pause) error {
-	_, err := request(ctx, c, api.PauseSubject(c.user), pause)
+	_, err := rpc.Request(ctx, c.conn, api.PauseSubject(c.User()), pause)
 	return err
 }
 
 // Cordon closes a node or one of its GPUs to new work, drains it, or opens it again. It does not wait for a drain.
 func (c *Client) Cordon(ctx context.Context, cordon api.Cordon) error {
-	_, err := request(ctx, c, api.CordonSubject(c.user), cordon)
+	_, err := rpc.Request(ctx, c.conn, api.CordonSubject(c.User()), cordon)
 	return err
 }
 
 // Maintain schedules a maintenance window.
 func (c *Client) Maintain(ctx context.Context, window api.Window) (api.WindowID, error) {
-	outcome, err := request(ctx, c, api.MaintenanceSubject(c.user), api.Maintenance{Schedule: &window})
+	outcome, err := rpc.Request(ctx, c.conn, api.MaintenanceSubject(c.User()), api.Maintenance{Schedule: &window})
 	return outcome.Window, err
 }
 
 // CancelWindow drops a maintenance window, or ends it early.
 func (c *Client) CancelWindow(ctx context.Context, id api.WindowID) error {
-	_, err := request(ctx, c, api.MaintenanceSubject(c.user), api.Maintenance{Cancel: id})
+	_, err := rpc.Request(ctx, c.conn, api.MaintenanceSubject(c.User()), api.Maintenance{Cancel: id})
 	return err
 }

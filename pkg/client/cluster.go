@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -12,7 +13,7 @@ import (
 func (c *Client) Nodes(ctx context.Context) ([]api.Node, error) {
 	var request api.NodesRequest
 	for nodes := []api.Node{}; ; request.After = nodes[len(nodes)-1].Name {
-		page, err := query[api.NodesPage](ctx, c, api.QueryNodes, request)
+		page, err := rpc.Query[api.NodesPage](ctx, c.conn, api.QueryNodes, request)
 		if nodes = append(nodes, page.Nodes...); !page.More {
 			return nodes, err
 		}
@@ -21,18 +22,18 @@ func (c *Client) Nodes(ctx context.Context) ([]api.Node, error) {
 
 // Teams reports how the cluster is shared.
 func (c *Client) Teams(ctx context.Context) (api.Teams, error) {
-	return query[api.Teams](ctx, c, api.QueryTeams, struct{}{})
+	return rpc.Query[api.Teams](ctx, c.conn, api.QueryTeams, struct{}{})
 }
 
 // Allocations subscribes to every node's allocations, which needs an administrator. The sequence has those made after
 // this call returned, except while the connection was down. It ends with an error, at the latest when ctx ends.
 func (c *Client) Allocations(ctx context.Context) (iter.Seq2[api.Allocation, error], error) {
-	subscription, err := c.conn.SubscribeSync(api.AllocationsSubject)
+	subscription, err := c.conn.NATS.SubscribeSync(api.AllocationsSubject)
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = subscription.Unsubscribe() })
-	if err := c.conn.Flush(); err != nil {
+	if err := c.conn.NATS.Flush(); err != nil {
 		return nil, err
 	}
 	return func(yield func(api.Allocation, error) bool) {

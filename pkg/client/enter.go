@@ -4,15 +4,16 @@ import (
 	"context"
 	"net"
 
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/internal/tunnel"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // Enter connects to an SSH server inside a running job, by way of the cluster. docs/messages.md says what it serves.
 func (c *Client) Enter(ctx context.Context, request api.EnterRequest) (net.Conn, error) {
-	opened, err := query[api.Tunnel](ctx, c, api.QueryEnter, request)
+	opened, err := rpc.Query[api.Tunnel](ctx, c.conn, api.QueryEnter, request)
 	if err != nil {
 		return nil, err
 	}
-	return tunnel.Dial(c.conn, c.user, opened.ID)
+	return tunnel.Dial(c.conn.NATS, c.User(), opened.ID)
 }

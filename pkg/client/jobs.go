@@ -5,17 +5,18 @@ import (
 	"iter"
 	"time"
 
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // Submit returns once the job is admitted. Give the job a Key to make a retry after an error safe.
 func (c *Client) Submit(ctx context.Context, job api.JobSpec) (api.Outcome, error) {
-	return request(ctx, c, api.SubmitSubject(c.user), job)
+	return rpc.Request(ctx, c.conn, api.SubmitSubject(c.User()), job)
 }
 
 // Preview checks a job and explains how it would fare, without submitting it.
 func (c *Client) Preview(ctx context.Context, job api.JobSpec) (api.Explanation, error) {
-	return query[api.Explanation](ctx, c, api.QueryPreview, job)
+	return rpc.Query[api.Explanation](ctx, c.conn, api.QueryPreview, job)
 }
 
 // Cancel returns once the cancel is accepted. A running job then gets its signal and its grace.
@@ -24,31 +25,31 @@ func (c *Client) Cancel(ctx context.Context, ids ...api.JobID) error {
 	if len(ids) == 1 {
 		cancel = api.Cancel{Job: ids[0]}
 	}
-	_, err := request(ctx, c, api.CancelSubject(c.user), cancel)
+	_, err := rpc.Request(ctx, c.conn, api.CancelSubject(c.User()), cancel)
 	return err
 }
 
 // Change holds, releases or alters jobs: all that it names or, if it is refused, none.
 func (c *Client) Change(ctx context.Context, change api.Change) error {
-	_, err := request(ctx, c, api.ChangeSubject(c.user), change)
+	_, err := rpc.Request(ctx, c.conn, api.ChangeSubject(c.User()), change)
 	return err
 }
 
 // Extend puts off a running job's stop for idleness.
 func (c *Client) Extend(ctx context.Context, extend api.Extend) error {
-	_, err := request(ctx, c, api.ExtendSubject(c.user), extend)
+	_, err := rpc.Request(ctx, c.conn, api.ExtendSubject(c.User()), extend)
 	return err
 }
 
 // Job describes one job.
 func (c *Client) Job(ctx context.Context, id api.JobID) (api.Job, error) {
-	return query[api.Job](ctx, c, api.QueryJob, api.JobRequest{Job: id})
+	return rpc.Query[api.Job](ctx, c.conn, api.QueryJob, api.JobRequest{Job: id})
 }
 
 // Jobs lists jobs by id.
 func (c *Client) Jobs(ctx context.Context, request api.JobsRequest) ([]api.Job, error) {
 	for jobs := []api.Job{}; ; request.After = jobs[len(jobs)-1].ID {
-		page, err := query[api.JobsPage](ctx, c, api.QueryJobs, request)
+		page, err := rpc.Query[api.JobsPage](ctx, c.conn, api.QueryJobs, request)
 		if jobs = append(jobs, page.Jobs...); !page.More {
 			return jobs, err
 		}
@@ -57,13 +58,13 @@ func (c *Client) Jobs(ctx context.Context, request api.JobsRequest) ([]api.Job, 
 
 // Why explains a job's state.
 func (c *Client) Why(ctx context.Context, id api.JobID) (api.Explanation, error) {
-	return query[api.Explanation](ctx, c, api.QueryWhy, api.JobRequest{Job: id})
+	return rpc.Query[api.Explanation](ctx, c.conn, api.QueryWhy, api.JobRequest{Job: id})
 }
 
 // Wait returns the job once it has finished. It waits through restarts of the cluster.
 func (c *Client) Wait(ctx context.Context, id api.JobID) (api.Job, error) {
 	for {
-		job, err := ask[api.Job](ctx, c, api.QueryJob, api.JobRequest{Job: id, Wait: true})
+		job, err := rpc.Ask[api.Job](ctx, c.conn, api.QueryJob, api.JobRequest{Job: id, Wait: true})
 		if err != nil || job.State.Finished() {
 			return job, err
 		}
@@ -82,18 +83,18 @@ func (c *Client) FollowLogs(ctx context.Context, request api.LogsRequest) iter.S
 
 func (c *Client) logs(ctx context.Context, from api.LogsRequest, follow bool) iter.Seq2[api.Output, error] {
 	const pollPause = 250 * time.Millisecond
-	read := query[api.LogsPage, api.LogsRequest]
+	read := rpc.Query[api.LogsPage, api.LogsRequest]
 	if follow {
-		read = ask[api.LogsPage, api.LogsRequest]
+		read = rpc.Ask[api.LogsPage, api.LogsRequest]
 	}
 	return func(yield func(api.Output, error) bool) {
 		for request := from; ; {
-			page, err := read(ctx, c, api.QueryLogs, request)
+			page, err := read(ctx, c.conn, api.QueryLogs, request)
 			if err == nil && len(page.Output) == 0 {
 				if page.Finished || !follow {
 					return
 				}
-				err = pause(ctx, pollPause)
+				err = rpc.Pause(ctx, pollPause)
 			}
 			if err != nil {
 				yield(api.Output{}, err)

@@ -3,34 +3,35 @@ package client
 import (
 	"context"
 
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // ApplyService creates or changes a service. It does not wait for the replicas.
 func (c *Client) ApplyService(ctx context.Context, service api.ServiceSpec) error {
-	_, err := request(ctx, c, api.ServiceApplySubject(c.user), service)
+	_, err := rpc.Request(ctx, c.conn, api.ServiceApplySubject(c.User()), service)
 	return err
 }
 
 // DeleteService has a service's replicas drained and stopped. It is gone when they are.
 func (c *Client) DeleteService(ctx context.Context, name string) error {
-	_, err := request(ctx, c, api.ServiceDeleteSubject(c.user), api.ServiceName{Name: name})
+	_, err := rpc.Request(ctx, c.conn, api.ServiceDeleteSubject(c.User()), api.ServiceName{Name: name})
 	return err
 }
 
 // ImportDemand gives a service's forecast some history to learn from.
 func (c *Client) ImportDemand(ctx context.Context, history api.DemandHistory) error {
-	_, err := request(ctx, c, api.ServiceImportSubject(c.user), history)
+	_, err := rpc.Request(ctx, c.conn, api.ServiceImportSubject(c.User()), history)
 	return err
 }
 
 // Services lists them by name.
 func (c *Client) Services(ctx context.Context) ([]api.Service, error) {
-	list, err := query[api.Services](ctx, c, api.QueryServices, struct{}{})
+	list, err := rpc.Query[api.Services](ctx, c.conn, api.QueryServices, struct{}{})
 	return list.Services, err
 }
 
 // Service describes one, with its curve and replicas.
 func (c *Client) Service(ctx context.Context, name string) (api.Service, error) {
-	return query[api.Service](ctx, c, api.QueryService, api.ServiceName{Name: name})
+	return rpc.Query[api.Service](ctx, c.conn, api.QueryService, api.ServiceName{Name: name})
 }

@@ -2,21 +2,20 @@ package client
 
 import (
 	"context"
-	"errors"
-	"strings"
 	"time"
 
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // Usage reports what the user's teams used, or for an administrator all teams. It gathers every page.
 func (c *Client) Usage(ctx context.Context, request api.UsageRequest) (api.Usage, error) {
-	usage, err := askChargeback[api.Usage](ctx, c, api.QueryUsage, request)
+	usage, err := rpc.Query[api.Usage](ctx, c.conn, api.QueryUsage, request)
 	request.Month, request.From, request.To = "", usage.From.Format(time.RFC3339Nano), usage.To.Format(time.RFC3339Nano)
 	for err == nil && usage.Next != nil {
 		var page api.Usage
 		request.Start = usage.Next
-		page, err = askChargeback[api.Usage](ctx, c, api.QueryUsage, request)
+		page, err = rpc.Query[api.Usage](ctx, c.conn, api.QueryUsage, request)
 		usage.Rows, usage.Next = append(usage.Rows, page.Rows...), page.Next
 	}
 	return usage, err
@@ -26,7 +25,7 @@ func (c *Client) Usage(ctx context.Context, request api.UsageRequest) (api.Usage
 func (c *Client) Statement(ctx context.Context, month api.Month) (api.Statement, error) {
 	request := api.StatementRequest{Month: month}
 	for statement := (api.Statement{}); ; request.Skip = len(statement.Lines) {
-		page, err := askChargeback[api.Statement](ctx, c, api.QueryStatement, request)
+		page, err := rpc.Query[api.Statement](ctx, c.conn, api.QueryStatement, request)
 		switch {
 		case err != nil:
 			return api.Statement{}, err
@@ -46,21 +45,12 @@ func (c *Client) Statement(ctx context.Context, month api.Month) (api.Statement,
 
 // CloseMonth makes a month's statement final. It needs an administrator.
 func (c *Client) CloseMonth(ctx context.Context, month api.Month) error {
-	_, err := request(ctx, c, api.CloseSubject(c.user), api.CloseMonth{Month: month})
+	_, err := rpc.Request(ctx, c.conn, api.CloseSubject(c.User()), api.CloseMonth{Month: month})
 	return err
 }
 
 // Adjust adds a line to an open statement. It needs an administrator.
 func (c *Client) Adjust(ctx context.Context, adjustment api.Adjustment) error {
-	_, err := request(ctx, c, api.AdjustSubject(c.user), adjustment)
+	_, err := rpc.Request(ctx, c.conn, api.AdjustSubject(c.User()), adjustment)
 	return err
-}
-
-// askChargeback does not blame the gateway for a silence.
-func askChargeback[Result, Request any](ctx context.Context, c *Client, name api.Query, request Request) (Result, error) {
-	result, err := query[Result](ctx, c, name, request)
-	if known, ok := errors.AsType[*api.Error](err); ok && transient(known) && c.conn.IsConnected() && !strings.Contains(known.Message, "chargeback") {
-		err = &api.Error{Code: api.CodeUnavailable, Message: `the chargeback service is not running, or is still rebuilding its ledger; "allot serve chargeback" starts it`}
-	}
-	return result, err
 }

@@ -35,7 +35,7 @@ func (b *Books) Usage(s *state.State, now time.Time, user string, request api.Us
 		return api.Usage{}, err
 	}
 	usage := api.Usage{From: period.From.In(zone), To: period.To.In(zone), Currency: period.Currency}
-	span, byJob := ledger.Between(period.From, period.To), slices.Contains(rows.by, api.ByJob)
+	span, byJob := ledger.Between(period.From, period.To), slices.Contains(rows.by, api.ByJob) || request.Job != 0
 	var sums ledger.Sums
 	if request.Start == nil || !byJob {
 		if sums, err = b.sum(s, span); err != nil {
@@ -61,7 +61,11 @@ func (b *Books) Usage(s *state.State, now time.Time, user string, request api.Us
 // addJobs reads only about a page of jobs, and says where to go on if there are more.
 func (b *Books) addJobs(s *state.State, span ledger.Span, rows *rows) (next *api.UsageKey, err error) {
 	first, last := cmp.Or(rows.start, &api.UsageKey{}).Job, store.NoLast
-	if err := b.use(func() (err error) { last, err = b.store.Jobs(span, first, pageRows, rows.add); return err }); err != nil {
+	about := pageRows
+	if rows.job != 0 {
+		first, about = rows.job, 0
+	}
+	if err := b.use(func() (err error) { last, err = b.store.Jobs(span, first, about, rows.add); return err }); err != nil {
 		return nil, err
 	}
 	b.pending(s, span, func(e ledger.Entry) {
@@ -69,7 +73,7 @@ func (b *Books) addJobs(s *state.State, span ledger.Span, rows *rows) (next *api
 			rows.add(e)
 		}
 	})
-	if last == store.NoLast {
+	if last == store.NoLast || rows.job != 0 {
 		return nil, nil
 	}
 	return &api.UsageKey{Job: last + 1}, nil
@@ -79,13 +83,14 @@ func (b *Books) addJobs(s *state.State, span ledger.Span, rows *rows) (next *api
 type rows struct {
 	by     []api.Grouping
 	start  *api.UsageKey // the first key of the page
+	job    api.JobID     // the only one, if it is set
 	sees   func(team, owner string) bool
 	totals map[api.UsageKey]*ledger.Total
 	names  map[api.JobID]string
 }
 
 func newRows(request api.UsageRequest, sees func(team, owner string) bool) (*rows, error) {
-	r := &rows{by: request.By, start: request.Start, sees: sees, totals: map[api.UsageKey]*ledger.Total{}, names: map[api.JobID]string{}}
+	r := &rows{by: request.By, start: request.Start, job: request.Job, sees: sees, totals: map[api.UsageKey]*ledger.Total{}, names: map[api.JobID]string{}}
 	if len(r.by) == 0 {
 		r.by = []api.Grouping{api.ByTeam}
 	}
@@ -99,7 +104,7 @@ func newRows(request api.UsageRequest, sees func(team, owner string) bool) (*row
 
 func (r *rows) add(e ledger.Entry) {
 	key := r.keyOf(e)
-	if !r.sees(e.Team, e.User) || r.start != nil && compareKeys(key, *r.start) < 0 {
+	if !r.sees(e.Team, e.User) || r.job != 0 && e.Job != r.job || r.start != nil && compareKeys(key, *r.start) < 0 {
 		return
 	}
 	if r.totals[key] == nil {

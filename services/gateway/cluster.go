@@ -22,3 +22,16 @@ func (g *gateway) config(_ context.Context, user string, _ struct{}) (config clu
 	}
 	return config, nil
 }
+
+func (g *gateway) session(_ context.Context, user string, _ struct{}) (api.Session, error) {
+	session := api.Session{User: user, Teams: []string{}, Console: g.runner.URL}
+	g.runner.View(func(s *state.State) {
+		session.Admin = s.Config.IsAdmin(user)
+		for _, team := range s.Config.TeamNames() {
+			if policy.Belongs(&s.Config, user, team) {
+				session.Teams = append(session.Teams, team)
+			}
+		}
+	})
+	return session, nil
+}

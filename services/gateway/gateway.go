@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/allotproject/allot/internal/httpapi"
 	"github.com/allotproject/allot/internal/notify"
 	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/internal/runner"
@@ -16,14 +17,15 @@ import (
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	g := &gateway{}
-	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery,
+	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery, httpapi.Serve,
 		g.notifier("webhook", notify.Post), g.notifier("email", notify.Mail),
 		alerter("webhook", notify.Post), alerter("email", notify.Mail))
 }
 
 type gateway struct {
-	runner  *runner.Runner
-	history history
+	runner    *runner.Runner
+	history   history
+	estimates estimates
 }
 
 func (*gateway) Decide(*state.State, time.Time) runner.Decision { return runner.Decision{} }
@@ -43,5 +45,8 @@ func (g *gateway) serve(ctx context.Context, r *runner.Runner) error {
 		api.QueryServices: query.Handle(g.services),
 		api.QueryService:  query.Handle(g.service),
 		api.QueryPreview:  query.Handle(g.preview),
+		api.QuerySession:  query.Handle(g.session),
+		api.QueryGrid:     query.Handle(g.grid),
+		api.QueryTimeline: query.Handle(g.timeline),
 	})
 }

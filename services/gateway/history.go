@@ -7,6 +7,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/notify"
+	"github.com/allotproject/allot/internal/occupancy"
 	"github.com/allotproject/allot/internal/sizing"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -27,6 +28,8 @@ type history struct {
 	Watches  notify.Watches
 	Waits    forensics.Waits
 	Sizing   sizing.History
+	Past     occupancy.Past
+	Served   map[string][]api.Served // by service
 }
 
 // record is a job as of its last finished attempt.
@@ -34,6 +37,8 @@ type record struct {
 	api.Job
 	Admitted    uint64
 	LastRequeue string `json:",omitempty"`
+	// Events are the sequences of those in its timeline.
+	Events []uint64 `json:",omitempty"`
 	// Waits is set once it has finished.
 	Waits []api.WaitPart `json:",omitempty"`
 }
@@ -51,6 +56,8 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 	h := &g.history
 	h.Watches.Fold(s, e)
 	h.Sizing.Fold(s, e)
+	h.Past.Fold(s, e, time.Now())
+	h.note(s, e)
 	if stay := h.Waits.Fold(s, e); stay != nil && h.find(stay.Job) != nil {
 		h.find(stay.Job).Waits = stay.Parts
 	}
@@ -60,6 +67,10 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 	switch e := e.(type) {
 	case *event.JobAdmitted:
 		h.admit(e)
+	case *event.DemandObserved:
+		h.observeDemand(s, e)
+	case *event.ServiceDeleted:
+		delete(h.Served, e.Name)
 	case *event.ReplicaAdded:
 		h.addReplica(s, e)
 	case *event.JobRequeued:

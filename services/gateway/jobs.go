@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
@@ -86,33 +85,6 @@ var stopReasons = map[event.Cause]string{
 	event.Failure:     "its command failed on one of its nodes",
 	event.Fault:       "one of its nodes had a fault",
 	event.Interrupted: "one of its nodes is shutting down",
-}
-
-func (g *gateway) jobs(_ context.Context, _ string, request api.JobsRequest) (api.JobsPage, error) {
-	page := api.JobsPage{Jobs: []api.Job{}}
-	matches, err := matcher(request.JobFilter)
-	if err != nil {
-		return page, err
-	}
-	g.runner.View(func(s *state.State) {
-		v, size := newViewer(s), 0
-		for i := max(0, int(request.After)); i < len(g.history.Jobs); i++ {
-			past := &g.history.Jobs[i]
-			if past.State.Finished() && !request.All {
-				continue
-			}
-			if page.More = size > pageBytes; page.More {
-				return
-			}
-			view := v.show(past)
-			if !matches(&view) {
-				continue
-			}
-			encoded, _ := json.Marshal(view)
-			page.Jobs, size = append(page.Jobs, view), size+len(encoded)
-		}
-	})
-	return page, nil
 }
 
 // find shows one job, with the log sequence of its admission if the user may look inside it.

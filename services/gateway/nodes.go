@@ -31,7 +31,10 @@ func (g *gateway) nodes(ctx context.Context, _ string, request api.NodesRequest)
 			view := showNode(node, telemetry[node.Name])
 			view.Windows = windowsOf(s, node.Name)
 			page.Nodes = append(page.Nodes, view)
-			size += 300*(1+len(node.Devices)+len(node.Labels)+len(view.Windows)+len(view.Closures)) + 30*len(node.Holds)
+			size += 300*(1+len(node.Devices)+len(node.Labels)+len(view.Windows)+len(view.Closures)) + 100*len(node.Holds)
+			for _, gpu := range view.GPUs {
+				size += 200 * len(gpu.Processes)
+			}
 		}
 	})
 	return page, nil
@@ -70,7 +73,12 @@ func showNode(node *state.Node, telemetry eventlog.Telemetry) api.Node {
 		gpu := api.GPU{
 			UUID: device.UUID, Model: device.Model, MemoryMiB: device.MemoryMiB, Clique: device.Clique,
 			Jobs: node.Holders(device.UUID), Cordoned: node.Cordoned(device.UUID), GPUUsage: telemetry.GPUs[device.UUID],
-			Held: givenOut(node, device.UUID).GPUs(),
+			Held: givenOut(node, device.UUID).GPUs(), Processes: telemetry.Processes[device.UUID],
+		}
+		for _, hold := range node.Holds {
+			if slices.Contains(hold.GPUs, device.UUID) {
+				gpu.Teams = append(gpu.Teams, hold.Team)
+			}
 		}
 		if device.MIG != nil {
 			gpu.MIG = device.MIG.Offers()

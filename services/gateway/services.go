@@ -1,10 +1,13 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -28,7 +31,7 @@ func (g *gateway) service(_ context.Context, user string, request api.ServiceNam
 		}
 		now, jobs := time.Now().UTC(), newViewer(s)
 		view = showService(s, v, now)
-		view.Curve = policy.Curve(v, now)
+		view.Past, view.Curve = slices.Clone(g.history.Served[v.Name]), policy.Curve(v, now)
 		if policy.MayServe(&s.Config, user, v.Team) {
 			view.Spec = new(v.ServiceSpec)
 		}
@@ -41,7 +44,7 @@ func (g *gateway) service(_ context.Context, user string, request api.ServiceNam
 
 func showService(s *state.State, v *state.Service, now time.Time) api.Service {
 	view := api.Service{
-		Name: v.Name, Team: v.Team, Revision: v.Latest.Number, Deleting: v.Deleting,
+		Name: v.Name, Team: v.Team, Revision: v.Latest.Number, Deleting: v.Deleting, Capacity: cmp.Or(v.Capacity, 1),
 		Demand: v.LastDemand, Wanted: policy.Wanted(v, now), WarmUp: api.Duration(v.Warming().Round(time.Millisecond)),
 	}
 	old := 0
@@ -90,4 +93,16 @@ func (v viewer) showReplica(job *state.Job) api.ReplicaState {
 	}
 	view.Node, view.Reason = job.Attempt.Members[0].Node, string(r.Retired)
 	return view
+}
+
+// keptSteps of each service's demand make a day, at the default step.
+const keptSteps = 288
+
+func (h *history) observeDemand(s *state.State, e *event.DemandObserved) {
+	if h.Served == nil {
+		h.Served = map[string][]api.Served{}
+	}
+	past := h.Served[e.Service]
+	step := api.Served{From: e.From, Until: e.Until, Demand: e.Value, Ready: len(s.Endpoints(e.Service).Endpoints)}
+	h.Served[e.Service] = append(past[max(0, len(past)+1-keptSteps):], step)
 }

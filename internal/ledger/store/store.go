@@ -21,7 +21,7 @@ import (
 )
 
 // revision rises when a fold changes its meaning but not its tables, so that old databases are rebuilt.
-const revision = 1
+const revision = 2
 
 var schemas = []string{
 	`CREATE TABLE snapshot (only INTEGER PRIMARY KEY CHECK (only = 1), body BLOB NOT NULL, entries INTEGER NOT NULL);`,

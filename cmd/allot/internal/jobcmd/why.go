@@ -74,6 +74,7 @@ var waitPhrases = map[api.WaitReason]string{
 	api.WaitBudget:        "a budget was spent",
 	api.WaitMaintenance:   "it would have run into maintenance",
 	api.WaitReserved:      "its GPUs were reserved for later",
+	api.WaitCordon:        "the GPUs that it could use were cordoned",
 	api.WaitScheduling:    "it was being placed",
 	api.WaitLaunch:        "its node was starting it",
 }

@@ -68,7 +68,7 @@ func (c *localCluster) run(ctx context.Context) error {
 		return err
 	}
 	defer env.Log.Conn().Close()
-	env.Data = c.dir.Path()
+	env.Data, env.URL = c.dir.Path(), urlOf(health)
 	if c.admin, err = client.Connect(c.server.URL(c.settings.Account(cluster.Admin, true))); err != nil {
 		return err
 	}

@@ -1,12 +1,15 @@
 package servecmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"net"
+	"net/url"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,6 +19,7 @@ import (
 	"github.com/allotproject/allot/internal/controlplane"
 	"github.com/allotproject/allot/internal/datadir"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/internal/runner"
 )
 
@@ -40,13 +44,19 @@ Services may start in any order. Two copies of one are safe.`,
 
 func serveService(s controlplane.Service, health *string) *cobra.Command {
 	command := &cobra.Command{Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name)}
-	var data string
+	var data, public string
 	if s.Name == event.Chargeback {
 		command.Flags().StringVar(&data, "data", string(datadir.Default()), "folder for the ledger, which is rebuilt if it is lost")
 	}
+	if s.Name == query.Gateway {
+		command.Flags().StringVar(&public, "http-url", "", "the `URL` at which people reach the console, if not that of --http")
+	}
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if parsed, err := url.Parse(public); public != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+			return cli.Usagef("--http-url: got %q; want a URL like https://allot.example", public)
+		}
 		return runAlone(command.Context(), *health, func(ctx context.Context, env runner.Env) error {
-			env.Data = data
+			env.Data, env.URL = data, cmp.Or(strings.TrimSuffix(public, "/"), env.URL)
 			return s.Run(ctx, env)
 		})
 	}
@@ -54,13 +64,13 @@ func serveService(s controlplane.Service, health *string) *cobra.Command {
 }
 
 func runAlone(ctx context.Context, healthAddress string, run func(context.Context, runner.Env) error) error {
-	url := os.Getenv("ALLOT_URL")
-	if url == "" {
+	server := os.Getenv("ALLOT_URL")
+	if server == "" {
 		return cli.Usagef("ALLOT_URL is not set; set it to the NATS server, like nats://USER:PASSWORD@HOST:4222")
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	env, err := connect(ctx, url, newLogger(slog.LevelInfo))
+	env, err := connect(ctx, server, newLogger(slog.LevelInfo))
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -75,6 +85,7 @@ func runAlone(ctx context.Context, healthAddress string, run func(context.Contex
 		if err != nil {
 			return err
 		}
+		env.URL = urlOf(listener)
 		group.Go(func() error { return serveHTTP(ctx, listener, env) })
 	}
 	group.Go(func() error { return run(ctx, env) })

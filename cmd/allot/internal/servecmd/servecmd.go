@@ -78,3 +78,12 @@ func serveHTTP(ctx context.Context, listener net.Listener, env runner.Env) error
 	}
 	return nil
 }
+
+// urlOf takes loopback for a listener on every address.
+func urlOf(listener net.Listener) string {
+	address := *listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + address.String()
+}

@@ -31,7 +31,7 @@ A statement is a draft until an administrator closes its month. After that it ne
 	cli.Remote(command, func(ctx context.Context, call cli.Call) error {
 		switch s, err := call.Statement(ctx, api.Month(strings.Join(call.Args, ""))); {
 		case err != nil:
-			return wrongCall(err)
+			return cli.WrongCall(err)
 		case call.JSON:
 			return cli.PrintJSON(os.Stdout, s)
 		case *asCSV:

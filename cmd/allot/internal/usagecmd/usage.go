@@ -30,22 +30,16 @@ busy, and MEMORY is the share of the time in which its memory was. Dates are in 
 	}
 	var request api.UsageRequest
 	flags := command.Flags()
-	flags.StringVar((*string)(&request.Month), "month", "", "a month, like 2026-01")
-	flags.StringVar(&request.From, "from", "", "the start, like 2026-01-05 or 2026-01-05T22:00")
-	flags.StringVar(&request.To, "to", "", "the end, which is not included (default now)")
+	cli.PeriodFlags(command, &request.Month, &request.From, &request.To)
+	flags.Int64Var((*int64)(&request.Job), "job", 0, "only the job with this `id`")
 	by := flags.StringSlice("by", []string{string(api.ByTeam)}, "any of department, team, project, user, service, job, model and tier")
 	asCSV := flags.Bool("csv", false, "print the rows as CSV")
 	full := flags.Bool("full", false, "print JSON with the period, the cluster's hours and the budgets beside the rows")
 	cli.Remote(command, func(ctx context.Context, call cli.Call) error {
-		for _, name := range *by {
-			grouping := api.Grouping(strings.TrimSpace(name))
-			if !slices.Contains(request.By, grouping) {
-				request.By = append(request.By, grouping)
-			}
-		}
+		request.By = cli.Groupings(*by)
 		switch report, err := call.Usage(ctx, request); {
 		case err != nil:
-			return wrongCall(err)
+			return cli.WrongCall(err)
 		case *full:
 			return cli.PrintJSON(os.Stdout, report)
 		case call.JSON:
@@ -56,7 +50,7 @@ busy, and MEMORY is the share of the time in which its memory was. Dates are in 
 			return printUsage(os.Stdout, report, request.By)
 		}
 	})
-	for _, pair := range [][]string{{"month", "from"}, {"month", "to"}, {"csv", "json"}, {"csv", "full"}} {
+	for _, pair := range [][]string{{"csv", "json"}, {"csv", "full"}} {
 		command.MarkFlagsMutuallyExclusive(pair...)
 	}
 	return command
@@ -97,8 +91,7 @@ func usageCSV(report api.Usage, by []api.Grouping) [][]string {
 }
 
 func printUsage(w io.Writer, report api.Usage, by []api.Grouping) error {
-	const layout = "2006-01-02 15:04 -07:00"
-	fmt.Fprintf(w, "From %s to %s\n\n", report.From.Format(layout), report.To.Format(layout))
+	fmt.Fprintf(w, "From %s to %s\n\n", report.From.Format(cli.PeriodLayout), report.To.Format(cli.PeriodLayout))
 	rows := [][]string{append(keyHeads(by, strings.ToUpper), "GPU-HOURS", "BORROWED", "CREDITED", "PRODUCTIVE", "MEMORY", "KWH", "UNUSED", "COST "+report.Currency)}
 	for _, r := range report.Rows {
 		rows = append(rows, append(keyCells(r, by, orDash),

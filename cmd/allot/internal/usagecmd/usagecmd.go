@@ -4,7 +4,6 @@ package usagecmd
 import (
 	"encoding/csv"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -20,14 +19,6 @@ import (
 
 // Commands lists them.
 func Commands() []*cobra.Command { return []*cobra.Command{usage(), statement()} }
-
-// wrongCall takes a question that the cluster finds invalid for a mistake in the flags or arguments.
-func wrongCall(err error) error {
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalid {
-		return cli.Usagef("%w", err)
-	}
-	return err
-}
 
 // formulaStart finds the places where a spreadsheet could take text for a formula: at its start, or after what some
 // locales split cells on.

@@ -1,0 +1,44 @@
+package clustercmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/httpapi"
+)
+
+func console() *cobra.Command {
+	return cli.Remote(&cobra.Command{
+		Use:     "console",
+		Short:   "Print a link that signs you in to the web console",
+		Long:    "Print a link that signs you in to the web console. It works once, within 15 minutes.",
+		Example: `  xdg-open "$(allot console)"`,
+		Args:    cli.Args(),
+	}, func(ctx context.Context, call cli.Call) error {
+		server, err := cli.ServerURL()
+		if err != nil {
+			return err
+		}
+		session, err := call.Session(ctx)
+		if err != nil {
+			return err
+		}
+		if session.Console == "" {
+			return errors.New("the gateway serves no console; start it with --http ADDRESS")
+		}
+		link, err := httpapi.FetchLink(ctx, session.Console, httpapi.Token(server))
+		if err != nil {
+			return err
+		}
+		if call.JSON {
+			return cli.PrintJSON(os.Stdout, link)
+		}
+		fmt.Println(link.URL)
+		return nil
+	})
+}

@@ -1,0 +1,17 @@
+// Colours that are told apart in both themes, and on which dark text can be read.
+
+import { Shared, useContext } from "./ui.js";
+
+export const palette = ["#6b9bff", "#f5ad42", "#34c6aa", "#f07fae", "#ab8ff7", "#9ccb4f", "#4cc2ee", "#f28463", "#d9c84a", "#c79a7a", "#7fb7a3", "#d58be0"];
+export const grey = "#9aa4b5";
+
+// useTeamColour goes by the order of the cluster file, so a team has one colour on every page.
+export function useTeamColour() {
+  const names = (useContext(Shared).teams?.teams ?? []).map((team) => team.name);
+  return (name) => palette[names.indexOf(name) % palette.length] ?? grey;
+}
+
+const reasons = ["capacity", "limit", "reclaiming", "fragmentation", "reserved", "guarantee", "reservation", "resources", "budget", "maintenance", "staging", "no_node"];
+
+// reasonColour is grey for the waits that say nothing of the cluster.
+export const reasonColour = (reason) => palette[reasons.indexOf(reason)] ?? grey;

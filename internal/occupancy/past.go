@@ -1,0 +1,151 @@
+// Package occupancy works out the grid that the console shows: who had each GPU, and who is planned to.
+package occupancy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// The past is kept for MaxSpan, or as far back as maxStretches reach.
+const (
+	MaxSpan      = 7 * 24 * time.Hour
+	maxStretches = 100_000
+)
+
+// stretch is some GPUs of a node, held on one footing for a time.
+type stretch struct {
+	Node string
+	GPUs []int
+	// A Part, from an Offset, is set where it has less than its one GPU. A Guest adds nothing to its GPU's use.
+	Offset, Part event.Milli `json:",omitempty"`
+	Guest        bool        `json:",omitempty"`
+
+	Job        api.JobID
+	Name, Team string
+	Use        api.Use // empty until it has been judged
+	From, To   int64   // in Unix milliseconds
+}
+
+// Past is the fold. The zero value is an empty log, and it survives as JSON.
+type Past struct {
+	Began time.Time
+	Open  map[api.JobID][]stretch
+	Ended []stretch // in the order of their ends
+	// Who borrows was last judged at this time, and at this revision of the state.
+	Judged   time.Time
+	Revision uint64
+}
+
+// Fold sees each event just before the state does. The present only spares it work on what is too old to show.
+func (p *Past) Fold(s *state.State, e event.Event, present time.Time) {
+	at := e.Head().Time
+	if p.Open == nil {
+		p.Began, p.Open = at, map[api.JobID][]stretch{}
+	}
+	if p.Revision != s.Revision && at.Sub(p.Judged) >= time.Second && at.Sub(s.Time) >= 10*time.Millisecond && present.Sub(at) < MaxSpan {
+		p.judge(s)
+		p.Judged = at
+	}
+	switch e := e.(type) {
+	case *event.Allocation:
+		if node := s.Nodes.Find(e.Node); node != nil {
+			p.allocate(node, e)
+		}
+	case *event.AttemptExited:
+		if job := s.Running.Find(e.Job); job == nil || job.Attempts == e.Attempt {
+			p.end(e.Job, e.Node, at)
+		}
+	case *event.JobRequeued:
+		p.end(e.Job, "", at)
+	case *event.JobFinished:
+		p.end(e.Job, "", at)
+	}
+}
+
+func (p *Past) allocate(node *state.Node, e *event.Allocation) {
+	for _, a := range e.Assignments {
+		same := func(old api.Assignment) bool { return event.Assigned(old) == event.Assigned(a) }
+		if len(a.GPUs) == 0 || slices.ContainsFunc(node.Allocated, same) {
+			continue
+		}
+		t := stretch{Node: node.Name, Job: a.Job, Name: a.Name, Team: a.Team, From: e.Time.UnixMilli(), Part: event.Milli(a.Slice.Milli)}
+		for i, device := range node.Devices {
+			if slices.Contains(a.GPUs, device.UUID) {
+				t.GPUs = append(t.GPUs, i)
+			}
+		}
+		if t.Guest = a.Joins != 0; t.Guest {
+			t.Offset, t.Part = event.Whole/2, event.Whole/2
+		} else if t.Part > 0 {
+			t.Offset = p.gap(t, e.Assignments)
+		}
+		p.Open[a.Job] = append(p.Open[a.Job], t)
+	}
+}
+
+// gap is where a slice is drawn among the others of its GPU.
+func (p *Past) gap(slice stretch, neighbours []api.Assignment) (offset event.Milli) {
+	var others []stretch
+	for _, a := range neighbours {
+		if open := p.Open[a.Job]; len(open) == 1 && open[0].Node == slice.Node && slices.Equal(open[0].GPUs, slice.GPUs) {
+			others = append(others, open[0])
+		}
+	}
+	slices.SortFunc(others, func(a, b stretch) int { return int(a.Offset - b.Offset) })
+	for _, other := range others {
+		if other.Offset < offset+slice.Part {
+			offset = max(offset, other.Offset+other.Part)
+		}
+	}
+	return min(offset, event.Whole-slice.Part)
+}
+
+// end closes a job's stretches on a node, or on all.
+func (p *Past) end(id api.JobID, node string, at time.Time) {
+	p.Open[id] = slices.DeleteFunc(p.Open[id], func(t stretch) bool {
+		if node != "" && t.Node != node {
+			return false
+		}
+		p.keep(t, at)
+		return true
+	})
+	if len(p.Open[id]) == 0 {
+		delete(p.Open, id)
+	}
+}
+
+func (p *Past) keep(t stretch, until time.Time) {
+	for len(p.Ended) >= maxStretches || len(p.Ended) > 0 && p.Ended[0].To < until.Add(-MaxSpan).UnixMilli() {
+		p.Ended = p.Ended[1:]
+	}
+	t.To = until.UnixMilli()
+	p.Ended = append(p.Ended, t)
+}
+
+// judge cuts a stretch where its job began or ceased to borrow.
+func (p *Past) judge(s *state.State) {
+	p.Revision = s.Revision
+	standing := policy.NewStanding(s, s.Time)
+	for _, job := range s.Running {
+		use := api.UseGuaranteed
+		if standing.Borrowing(job.ID) {
+			use = api.UseBorrowed
+		}
+		for i := range p.Open[job.ID] {
+			t := &p.Open[job.ID][i]
+			if t.Use == use || job.Attempt.Ending() { // which the standing leaves out
+				continue
+			}
+			if t.Use != "" {
+				p.keep(*t, s.Time)
+				t.From = s.Time.UnixMilli()
+			}
+			t.Use = use
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// A job's timeline keeps the sequences of its first and its latest events.
+const firstEvents, keptEvents = 20, 500
+
+// note adds an event to the timelines of the jobs that it concerns.
+func (h *history) note(s *state.State, e event.Event) {
+	for _, id := range concerns(s, e) {
+		if past := h.find(id); past != nil {
+			if past.Events = append(past.Events, e.Head().Seq); len(past.Events) > keptEvents {
+				past.Events = slices.Delete(past.Events, firstEvents, firstEvents+1)
+			}
+		}
+	}
+}
+
+func concerns(s *state.State, e event.Event) (jobs []api.JobID) {
+	switch e := e.(type) {
+	case *event.Allocation:
+		for _, a := range e.Assignments {
+			if job := s.Waiting.Find(a.Job); job != nil && a.Attempt > job.Attempts {
+				jobs = append(jobs, a.Job)
+			}
+		}
+	case *event.JobCancelling:
+		return append([]api.JobID{e.Job}, e.Jobs...)
+	case *event.JobChanged:
+		return e.Jobs
+	case *event.JobWaiting:
+		return []api.JobID{e.Job}
+	case *event.JobExtended:
+		return []api.JobID{e.Job}
+	case *event.AttemptProgressed, *event.AttemptExited, *event.ReplicaProbed: // too many, or told by what follows
+	case interface{ OfAttempt() event.AttemptID }:
+		return []api.JobID{e.OfAttempt().Job}
+	}
+	return jobs
+}
+
+func (g *gateway) timeline(ctx context.Context, _ string, request api.JobRequest) (line api.Timeline, err error) {
+	var events []uint64
+	gpus := map[string][]string{} // that it has now, by node
+	g.runner.View(func(s *state.State) {
+		past := g.history.find(request.Job)
+		if past == nil {
+			err = noSuchJob(request.Job)
+			return
+		}
+		events = slices.Clone(past.Events)
+		line.Milestones = []api.Milestone{{Time: past.Submitted, Type: "job.admitted", Text: "submitted by " + past.User}}
+		if job := s.Running.Find(request.Job); job != nil {
+			for _, name := range job.Attempt.Nodes() {
+				for _, hold := range s.Nodes.Find(name).Holds {
+					if event.Assigned(hold) == job.AttemptID() {
+						gpus[name] = hold.GPUs
+					}
+				}
+			}
+		}
+	})
+	for _, seq := range events {
+		e, err := g.runner.Log.Get(ctx, seq)
+		if err != nil {
+			return line, err
+		}
+		if measured, ok := e.(*event.AttemptMeasured); ok {
+			line.Utilization = appendBusy(line.Utilization, measured)
+		} else if text := narrate(e, request.Job); text != "" && text != line.Milestones[len(line.Milestones)-1].Text {
+			line.Milestones = append(line.Milestones, api.Milestone{Time: e.Head().Time, Type: e.Head().Type, Text: text})
+		}
+	}
+	line.Now = g.utilization(ctx, gpus)
+	return line, err
+}
+
+func appendBusy(spans []api.Busy, e *event.AttemptMeasured) []api.Busy {
+	var busy, sampled int64
+	for _, gpu := range e.GPUs {
+		if gpu.BusyMS != nil {
+			busy, sampled = busy+*gpu.BusyMS, sampled+gpu.SampledMS
+		}
+	}
+	if sampled <= 0 {
+		return spans
+	}
+	return append(spans, api.Busy{From: e.From, To: e.To, Percent: 100 * float64(busy) / float64(sampled)})
+}
+
+func (g *gateway) utilization(ctx context.Context, gpus map[string][]string) *float64 {
+	if len(gpus) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, telemetryPatience)
+	defer cancel()
+	telemetry, _ := g.runner.Log.LatestTelemetry(ctx)
+	sum, known := 0, 0
+	for node, uuids := range gpus {
+		for _, uuid := range uuids {
+			if percent := telemetry[node].GPUs[uuid].Utilization; percent != nil {
+				sum, known = sum+*percent, known+1
+			}
+		}
+	}
+	if known == 0 {
+		return nil
+	}
+	return new(float64(sum) / float64(known))
+}
+
+// narrate says nothing of an event that is not worth a line.
+func narrate(e event.Event, id api.JobID) string {
+	switch e := e.(type) {
+	case *event.JobWaiting:
+		return "waits: " + strings.ReplaceAll(string(e.Reason), "_", " ")
+	case *event.Allocation:
+		a := e.Assignments[slices.IndexFunc(e.Assignments, func(a api.Assignment) bool { return a.Job == id })]
+		if a.Gang.Size > 1 {
+			return fmt.Sprintf("attempt %d placed on %s and %d more", a.Attempt, e.Node, a.Gang.Size-1)
+		}
+		return fmt.Sprintf("attempt %d placed on %s", a.Attempt, e.Node)
+	case *event.AttemptStarted:
+		return fmt.Sprintf("attempt %d started", e.Attempt)
+	case *event.AttemptDisplaced:
+		return fmt.Sprintf("displaced: %s (job %d)", policy.Rights[e.Right], e.For)
+	case *event.AttemptFlagged:
+		return e.Text
+	case *event.AttemptCleared:
+		return fmt.Sprintf("no longer %s", e.Kind)
+	case *event.AttemptReclaimed:
+		return e.Reason
+	case *event.AttemptStopping:
+		return fmt.Sprintf("sent %s, with a grace of %s", e.Signal, e.Grace)
+	case *event.JobRequeued:
+		return fmt.Sprintf("requeued, with %s of work lost: %s", api.Duration(e.Lost.Std().Round(time.Second)), e.Reason)
+	case *event.JobChanged:
+		return "changed by " + e.User
+	case *event.JobExtended:
+		return "extended by " + e.User
+	case *event.JobCancelling:
+		return e.User + " asked to cancel it"
+	case *event.JobFinished:
+		return strings.TrimSuffix(fmt.Sprint(e.State, ": ", strings.TrimPrefix(e.Reason, string(e.State)+" ")), ": ")
+	}
+	return ""
+}
