@@ -21,7 +21,7 @@ func child(t testing.TB, args ...string) {
 
 func TestShortLivedWorkersOfARealProcessAreCounted(t *testing.T) {
 	child(t, "sh", "-c", "while :; do head -c 5000000 /dev/zero > /dev/null; done")
-	reader, self := NewPatient(), Attempt{Supervisor: os.Getpid()}
+	reader, self := new(Patient), Attempt{Supervisor: os.Getpid()}
 	require.Eventually(t, func() bool {
 		use := reader.Read([]Attempt{self}, time.Minute).Attempts[self]
 		return use.CPUs.PerSecond > 0 && use.Read.PerSecond > 0 && use.Memory > 0
@@ -33,7 +33,7 @@ func BenchmarkRead(b *testing.B) {
 	for range 100 {
 		child(b, "sleep", "600")
 	}
-	reader, attempts := NewPatient(), []Attempt{{Supervisor: os.Getpid()}}
+	reader, attempts := new(Patient), []Attempt{{Supervisor: os.Getpid()}}
 	for b.Loop() {
 		reader.Read(attempts, time.Minute)
 	}

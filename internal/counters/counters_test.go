@@ -165,8 +165,8 @@ func TestAReadingThatHangsIsGivenUpAndNotRepeated(t *testing.T) {
 		<-hang
 		return answer
 	}}
-	assert.Zero(t, p.Read(nil, time.Millisecond))
-	assert.Zero(t, p.Read(nil, time.Hour))
+	assert.Zero(t, p.Read([]Attempt{job}, time.Millisecond))
+	assert.Zero(t, p.Read([]Attempt{job}, time.Hour))
 	close(hang)
-	require.Eventually(t, func() bool { return p.Read(nil, time.Hour).Reads.Known }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return p.Read([]Attempt{job}, time.Hour).Reads.Known }, time.Minute, time.Millisecond)
 }

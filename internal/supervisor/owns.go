@@ -12,21 +12,29 @@ import (
 // Owns reports whether a process is the running attempt's. On the node it then descends from the supervisor, which
 // adopts orphans. In a container it does not, but both engines name the cgroup after the container.
 func (f Folder) Owns(process int) bool {
-	if id := container.ID(string(f)); id != "" {
+	if id := f.Container(); id != "" {
 		groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", process))
 		if strings.Contains(string(groups), id) {
 			return true
 		}
 	}
-	text, _ := os.ReadFile(f.path(pidFile))
-	supervisor, _ := strconv.Atoi(string(text))
-	for ; process > 1; process = Parent(process) {
+	for supervisor := f.Supervisor(); process > 1; process = Parent(process) {
 		if process == supervisor {
 			return true
 		}
 	}
 	return false
 }
+
+// Supervisor is the id of that process, or zero if it never ran.
+func (f Folder) Supervisor() int {
+	text, _ := os.ReadFile(f.path(pidFile))
+	id, _ := strconv.Atoi(string(text))
+	return id
+}
+
+// Container is the engine's id for the attempt's, or empty if none was made.
+func (f Folder) Container() string { return container.ID(string(f)) }
 
 // Parent is zero for a process that cannot be seen.
 func Parent(process int) (parent int) {

@@ -196,6 +196,7 @@ func (t *attempt) reportStart(ctx context.Context, conn *supervisor.Conn) {
 	case <-conn.Started:
 		t.started = true
 		t.agent.devices.started()
+		t.agent.devices.beginMeasuring(t)
 		t.report(ctx, startMark, &event.AttemptStarted{OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment)})
 	default:
 	}

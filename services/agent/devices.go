@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/allotproject/allot/internal/counters"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu"
@@ -23,6 +24,7 @@ type devices struct {
 	agent    *agent
 	feed     *eventlog.TelemetryFeed
 	exporter dcgm.Exporter
+	counters counters.Patient
 
 	mu      sync.Mutex
 	holds   holds
@@ -49,7 +51,7 @@ func newDevices(ctx context.Context, a *agent) (d *devices, err error) {
 	d.sick = d.checkHealth(ctx)
 	sample := d.sample()
 	d.adopt(d.judge(sample))
-	d.publish(sample)
+	d.publish(sample, counters.Reading{})
 	return d, ctx.Err()
 }
 
@@ -77,12 +79,14 @@ func (d *devices) watch(ctx context.Context) error {
 	var scraper sync.WaitGroup
 	defer scraper.Wait()
 	scraper.Go(func() { d.exporter.Follow(ctx, d.agent.Watch.Exporter, d.interval(), d.agent.Logger) })
+	defer d.leaveMeasured()
 	return every(ctx, d.interval(), func() {
+		counted := d.count()
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		sample := d.look()
 		d.police(sample)
-		d.publish(sample)
+		d.publish(sample, counted)
 	})
 }
 
@@ -113,6 +117,7 @@ func (d *devices) release(assignment api.Assignment, exit event.Exit) event.Exit
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	sample := d.sample() // while it can still be told of its last errors
+	d.reportMeasured(d.holds[event.Assigned(assignment)])
 	delete(d.holds, event.Assigned(assignment))
 	if d.sweep(sample) {
 		sample = d.sample()

@@ -21,6 +21,8 @@ type hold struct {
 	// overruns counts the samples in a row that found it over its slice's memory.
 	overruns int
 	told     []string
+	// gauge is nil until its command has started.
+	gauge *gauge
 }
 
 // place is that of its MIG instance.
@@ -82,7 +84,7 @@ func (d *devices) findHolds(ctx context.Context) error {
 			conn.Close()
 		}
 		if err == nil || folder.Ran() {
-			d.newHold(assignment)
+			d.takeUpMeasured(d.newHold(assignment))
 		}
 	}
 	return nil

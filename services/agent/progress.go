@@ -20,6 +20,7 @@ import (
 const (
 	progressFile   = "progress"
 	checkpointFile = "checkpoint"
+	metricFile     = "metric"
 )
 
 // The files are read every second, and at most one change a minute goes into the log.
@@ -58,25 +59,15 @@ func (p *progress) report(ctx context.Context) bool {
 	if permille := int(math.Round(1000 * readProgress(t.folder))); permille > 0 && permille != p.permille {
 		fact.Permille, p.permille = permille, permille
 	}
-	if info, err := os.Lstat(filepath.Join(t.folder.Reports(), checkpointFile)); err == nil && info.ModTime().After(p.checkpointed) {
-		fact.CheckpointAge, p.checkpointed = new(api.Duration(max(0, time.Since(info.ModTime())))), info.ModTime()
+	if rewritten(t.folder, checkpointFile, &p.checkpointed) {
+		fact.CheckpointAge = new(api.Duration(max(0, time.Since(p.checkpointed))))
 	}
 	return (fact.Permille > 0 || fact.CheckpointAge != nil) && t.agent.reporter.enqueue(fact).wait(ctx) == nil
 }
 
 // readProgress understands 0.42, 42% and 420/1000. Anything else, such as a half-written file, is zero.
 func readProgress(folder supervisor.Folder) float64 {
-	path := filepath.Join(folder.Reports(), progressFile)
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0) // a link could lead to what only the agent may read
-	if err != nil {
-		return 0
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() { // a pipe would make us wait
-		return 0
-	}
-	content, _ := io.ReadAll(io.LimitReader(file, 64))
-	part, whole, divided := strings.Cut(strings.Replace(string(content), "%", "/100", 1), "/")
+	part, whole, divided := strings.Cut(strings.Replace(readReport(folder, progressFile), "%", "/100", 1), "/")
 	if !divided {
 		whole = "1"
 	}
@@ -86,4 +77,31 @@ func readProgress(folder supervisor.Folder) float64 {
 		return fraction
 	}
 	return 0
+}
+
+// readReport gives the end of a file that the job writes, or nothing if that is not a plain file.
+func readReport(folder supervisor.Folder, name string) string {
+	const most = 256
+	path := filepath.Join(folder.Reports(), name)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0) // a link could lead to what only the agent may read
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() { // a pipe would make us wait
+		return ""
+	}
+	content, _ := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-most), most))
+	return string(content)
+}
+
+// rewritten reports whether the job has written a file since a time, and moves the time on to that.
+func rewritten(folder supervisor.Folder, name string, since *time.Time) bool {
+	info, err := os.Lstat(filepath.Join(folder.Reports(), name))
+	if err != nil || !info.ModTime().After(*since) {
+		return false
+	}
+	*since = info.ModTime()
+	return true
 }

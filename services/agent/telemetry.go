@@ -5,13 +5,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/counters"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu"
 )
 
 // publish is called only at the node's interval, which bounds the feed however many attempts come and go.
-func (d *devices) publish(sample gpu.Sample) {
+func (d *devices) publish(sample gpu.Sample, counted counters.Reading) {
 	a := d.agent
 	t := eventlog.Telemetry{Node: a.Name, Time: time.Now().UTC()}
 	sample = d.exporter.Page().Over(sample)
@@ -20,6 +21,7 @@ func (d *devices) publish(sample gpu.Sample) {
 	}
 	shares := d.shares(sample)
 	for _, h := range d.holds.all() {
+		d.measure(h, sample, shares, counted)
 		usage := eventlog.AttemptUsage{Utilization: shares[h].Utilization, MemoryUsedMiB: shares[h].MemoryMiB}
 		// A job that rewrites the file leaves it empty for a moment.
 		if h.progress = cmp.Or(readProgress(h.folder), h.progress); h.progress > 0 {

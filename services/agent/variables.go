@@ -65,6 +65,7 @@ func (t *attempt) identity(launch *supervisor.Launch) []string {
 		"ALLOT_CHECKPOINT_DIR=" + launch.Checkpoints,
 		"ALLOT_SCRATCH_DIR=" + launch.Footprint.Scratch,
 		"ALLOT_PROGRESS_FILE=" + filepath.Join(t.folder.Reports(), progressFile),
+		"ALLOT_METRIC_FILE=" + filepath.Join(t.folder.Reports(), metricFile),
 		"ALLOT_CHECKPOINT_FILE=" + filepath.Join(t.folder.Reports(), checkpointFile),
 	}, t.partVariables()...)
 }

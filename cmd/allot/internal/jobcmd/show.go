@@ -159,6 +159,10 @@ func describe(job api.Job) [][]string {
 	for _, flag := range job.Flags {
 		rows = append(rows, []string{"Warning", flag.Text})
 	}
+	for _, advice := range job.Advice {
+		rows = append(rows, []string{"Advice", advice})
+	}
+	rows = append(rows, []string{"Justification", job.Justification})
 	if job.Extended > 0 {
 		rows = append(rows, []string{"Extended", fmt.Sprintf("by %s; not stopped for idleness before %s", job.Extended, cli.Time(job.SparedUntil))})
 	}
