@@ -9,7 +9,7 @@ const steps = [5 * second, 15 * second, 30 * second, minute, 2 * minute, 5 * min
 // scale maps times onto pixels.
 export const scale = (from, to, left, right) => (time) => left + ((right - left) * (new Date(time) - from)) / (to - from);
 
-// ticks are round local times, about 120 pixels apart.
+// ticks are round local times, at least 90 pixels apart.
 function ticks(from, to, pixels) {
   const step = steps.find((s) => (pixels * s) / (to - from) >= 90) ?? steps.at(-1);
   const offset = new Date(from).getTimezoneOffset() * minute, all = [];

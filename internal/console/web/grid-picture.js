@@ -31,7 +31,7 @@ function layOut(grid, width) {
   const label = (band) => (band.nodes > 1 ? `${band.first} – ${band.last}` : band.first);
   const left = Math.min(width / 4, 14 + letter * Math.max(4, ...grid.bands.map((band) => label(band).length)));
   const gap = grid.bands.length > 16 ? 3 : 6;
-  const room = Math.max(360, innerHeight - 345) - gap * grid.bands.length;
+  const room = Math.max(360, innerHeight - 310) - gap * grid.bands.length;
   const row = Math.min(30, Math.max(grid.columns ? 0 : 2, room / sum(grid.bands, (band) => band.gpus)));
   let y = top;
   const bands = grid.bands.map((band) => {
@@ -91,6 +91,18 @@ function Closed({ band, row, from, layered }) {
   return html`<${Mark} use="maintenance" d=${rows.map((gpu) => `M${from},${band.y + gpu * row}H${band.x + band.w}v${row}H${from}z`).join("")} />`;
 }
 
+// labelled joins the blocks into which a job is cut where it began or ceased to borrow.
+function labelled(spots) {
+  const ends = new Map(), joined = [];
+  for (const spot of spots) {
+    const at = (time) => `${spot.job} ${spot.y} ${time}`;
+    const first = (spot.job && ends.get(at(spot.from))) || joined[joined.push({ ...spot }) - 1];
+    first.w = spot.x + spot.w - first.x;
+    ends.set(at(spot.to), first);
+  }
+  return joined;
+}
+
 function Label({ spot }) {
   const room = Math.floor((spot.w - 10) / letter), name = plain(spot.name);
   return spot.h >= 11 && room >= 3 && html`
@@ -136,7 +148,7 @@ function Drawing({ grid, width }) {
       <g>${grid.columns ? bands.map((band) => html`<${Layers} band=${band} row=${row} columns=${grid.columns} />`) : blocks((spot) => !ahead(spot.use))}</g>
       <rect class="veil" x=${x(now)} y=${top} width=${width - x(now)} height=${bottom - top} />
       <g>${grid.columns ? spots.map((spot) => html`<path d=${box(spot)} fill="transparent" ...${pointing(spot)} />`) : blocks((spot) => ahead(spot.use))}</g>
-      <g>${!grid.columns && spots.map((spot) => html`<${Label} spot=${spot} />`)}</g>
+      <g>${!grid.columns && labelled(spots).map((spot) => html`<${Label} spot=${spot} />`)}</g>
       <${Now} x=${x(now)} top=${top - 5} bottom=${bottom} labels=${top - 10} />
       ${chosen && html`<path class="chosen" d=${box(chosen)} />`}
     </svg>

@@ -2,7 +2,7 @@ import { call, get, useLive } from "../api.js";
 import { Steps } from "../charts.js";
 import { reasonColour, useTeamColour } from "../colours.js";
 import { Dialog, useAction } from "../dialog.js";
-import { clock, millis, money, number, percent, plain, sentence, span, sum, tierName, words } from "../format.js";
+import { clock, count, millis, money, number, percent, plain, sentence, span, sum, tierName, words } from "../format.js";
 import { html, Shared, useContext, useRef, useState } from "../ui.js";
 import { Badge, Bar, Card, Empty, Facts, Figures, Heading, JobLink, Legend, Loaded, Note, Team } from "../widgets.js";
 import { Marks, nodeList, startsIn } from "./jobs.js";
@@ -64,7 +64,7 @@ export const Why = ({ why }) => html`
   ${why.advice && html`<div>To start sooner:<ul class="plain soft">${why.advice.map((line) => html`<li>${sentence(line)}</li>`)}</ul></div>`}`;
 
 function Waits({ why }) {
-  const parts = (why.waits ?? []).map(({ reason, time }) => ({ value: millis(time), colour: reasonColour(reason), label: `${words(reason)} ${span(millis(time))}` }));
+  const parts = (why.waits ?? []).filter(({ time }) => millis(time) >= millis(why.waited) / 200).map(({ reason, time }) => ({ value: millis(time), colour: reasonColour(reason), label: `${words(reason)} ${span(millis(time))}` }));
   return parts.length > 0 && html`<h2>Its wait, by reason</h2><${Bar} parts=${parts} /><${Legend} items=${parts.map((part) => ({ ...part, name: part.label }))} />`;
 }
 
@@ -96,7 +96,7 @@ const Details = ({ job }) => html`<${Facts} items=${[
   ["Command", job.command && html`<code>${plain(job.command.map(quoted).join(" ").slice(0, 2000))}</code>`],
   ["Time limit", job.time_limit], ["Deadline", job.deadline && clock(job.deadline)],
   ["Expected runtime", !job.finished && job.runtime && `${span(millis(job.runtime.median))} (${span(millis(job.runtime.low))} to ${span(millis(job.runtime.high))})`],
-  ["Preempted", job.preemptions && `${job.preemptions} ×, losing ${span(millis(job.work_lost))}`],
+  ["Preempted", job.preemptions && `${count(job.preemptions, "time")}, losing ${span(millis(job.work_lost))}`],
   ["Shares its GPU with", job.shares_with && html`<${JobLink} id=${job.shares_with} />`],
   ["Exit status", job.exit_code?.toString()], ["Justification", plain(job.justification)],
   ["Labels", Object.entries(job.labels ?? {}).map(([key, value]) => plain(`${key}=${value}`)).join(", ")],

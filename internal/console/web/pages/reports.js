@@ -29,15 +29,16 @@ function Queue({ report: { rows, total, objectives, rejections } }) {
   if (rows.length === 0) return html`<${Card} title="Waiting"><${Empty} title="No jobs">Your teams submitted none in this month.<//><//>`;
   const most = Math.max(...rows.map((row) => row.seconds));
   const part = ({ reason, seconds }) => ({ value: seconds, colour: reasonColour(reason), label: `${words(reason)} ${span(1000 * seconds)}` });
+  const matters = ({ seconds }) => seconds >= most / 200;
   const wait = (name) => (row) => span(millis(row[name]));
   return html`
     <${Card} title="Waiting">
       <${Table} rows=${rows} columns=${[
-        classColumn, ["All its waiting, by reason", (row) => html`<${Bar} whole=${most} parts=${(row.reasons ?? []).map(part)} />`, "wide"],
+        classColumn, ["All its waiting, by reason", (row) => html`<${Bar} whole=${most} parts=${(row.reasons ?? []).filter(matters).map(part)} />`, "wide"],
         ["Jobs", (row) => number(row.jobs), "number"], ["Median", wait("p50"), "number"], ["p90", wait("p90"), "number"], ["p99", wait("p99"), "number"],
         objectives && ["In time", inTime, "number"], ["Abandoned", (row) => row.abandoned, "number"], ["Rejected", (row) => row.rejected, "number"],
       ]} />
-      <${Legend} items=${(total.reasons ?? []).map((r) => ({ colour: reasonColour(r.reason), name: `${words(r.reason)} ${percent(r.seconds / total.seconds)}` }))} />
+      <${Legend} items=${(total.reasons ?? []).filter(matters).map((r) => ({ colour: reasonColour(r.reason), name: `${words(r.reason)} ${percent(r.seconds / total.seconds)}` }))} />
     <//>
     ${(objectives || rejections) && html`<div class="halves">
       ${objectives && html`<${Card} title="Objectives"><${Table} rows=${objectives} columns=${[

@@ -37,7 +37,7 @@ export function SubmitDialog({ onClose }) {
         <${Field} label="Team" name="team" options=${session.teams.map((team) => [team])} value="default" />
         <${Field} label="GPUs" name="gpus" type="number" min="0" step="any" value="1" required />
         <${Field} label="Kind" name="kind" options=${kinds.map((kind) => [kind])} />
-        <${Field} label="Tier" name="tier" options=${[["", "the team's default"], ...tiers.map((name, i) => [i + 1, `${i + 1} ${name}`])]} />
+        <${Field} label="Tier" name="tier" options=${[["", "default"], ...tiers.map((name, i) => [i + 1, `${i + 1} ${name}`])]} />
         <${Field} label="Time limit" name="time_limit" placeholder="like 6h" />
       </div>
       <label><input type="checkbox" name="checkpoint" /> It saves its work when told to stop, and resumes</label>

@@ -5,7 +5,7 @@ import { money, number, percent, plain, sum } from "../format.js";
 import { html, setParams } from "../ui.js";
 import { Badge, Bar, Card, Choice, Empty, Figures, Heading, Legend, Loaded, Table, Team } from "../widgets.js";
 
-const groupings = ["team", "department", "project", "user", "service"];
+const groupings = ["team", "department", "project", "user", "service", "model"];
 const shownRows = 100, slices = 30;
 
 export function Month({ month = "" }) {
@@ -46,9 +46,8 @@ async function loadSlices(usage) {
   for (const reach of [86400e3, 3600e3, 600e3]) {
     if (to - reach > start && !Number((await between(start, to - reach)).cluster?.capacity ?? 0)) from = to - reach;
   }
-  const edge = (i) => Math.round(from + ((to - from) * i) / slices), parts = [];
-  for (let i = 0; i < slices; i++) parts.push({ from: edge(i), to: edge(i + 1), rows: (await between(edge(i), edge(i + 1))).rows });
-  return parts;
+  const edge = (i) => Math.round(from + ((to - from) * i) / slices);
+  return Promise.all(Array.from({ length: slices }, async (_, i) => ({ from: edge(i), to: edge(i + 1), rows: (await between(edge(i), edge(i + 1))).rows })));
 }
 
 function OverTime({ usage, month }) {
