@@ -9,9 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
@@ -39,6 +37,7 @@ type localCluster struct {
 
 	settings    *datadir.Settings
 	nodes       []node.Setup
+	origin      string // of the nodes
 	server      *natsd.Server
 	httpAddress net.Addr
 	admin       *client.Client
@@ -101,13 +100,8 @@ func (c *localCluster) prepare() (err error) {
 	if len(c.simulated) == 0 {
 		c.simulated = c.settings.Simulated
 	}
-	var origin string
-	if c.nodes, origin, err = localNodes(c.dir, c.simulated); err != nil {
+	if c.nodes, c.origin, err = localNodes(c.dir, c.simulated); err != nil {
 		return err
-	}
-	fmt.Fprintln(os.Stderr, origin)
-	if os.Geteuid() == 0 {
-		fmt.Fprintln(os.Stderr, `Jobs run as root, unless "accounts" in the cluster file maps their user to another account.`)
 	}
 	port, err := c.natsPort.available(c.settings.Port)
 	if err != nil {
@@ -120,6 +114,10 @@ func (c *localCluster) prepare() (err error) {
 
 // runAgents returns once all have left.
 func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hurry <-chan struct{}) error {
+	if err := c.offerDemoCluster(ctx); err != nil {
+		return err
+	}
+	c.printNodes()
 	if err := c.configure(ctx); err != nil {
 		return err
 	}
@@ -136,8 +134,12 @@ func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hur
 			return agent.Run(ctx, env, setup)
 		})
 	}
+	ready := make(chan struct{})
+	if c.demo {
+		agents.Go(func() error { return c.runDemo(serving, env.Log.Conn(), ready, leave) })
+	}
 	agents.Go(func() error {
-		if err := c.serveUsers(serving, env); serving.Err() == nil {
+		if err := c.serveUsers(serving, env, ready); serving.Err() == nil {
 			return err
 		}
 		return nil
@@ -183,7 +185,7 @@ func (c *localCluster) retireNodes(ctx context.Context, env runner.Env, hurry <-
 }
 
 // serveUsers waits until every node takes work, and then lets users in.
-func (c *localCluster) serveUsers(ctx context.Context, env runner.Env) error {
+func (c *localCluster) serveUsers(ctx context.Context, env runner.Env, ready chan<- struct{}) error {
 	var backoff eventlog.Backoff
 	for !c.ready(ctx) {
 		if err := backoff.Wait(ctx); err != nil {
@@ -191,9 +193,8 @@ func (c *localCluster) serveUsers(ctx context.Context, env runner.Env) error {
 		}
 	}
 	return c.keepUsers(ctx, env, func() error {
-		if c.printWelcome(); c.demo {
-			return submitDemo(ctx, c.admin, c.config)
-		}
+		c.printWelcome(ctx)
+		close(ready)
 		return nil
 	})
 }
@@ -203,25 +204,4 @@ func (c *localCluster) ready(ctx context.Context) bool {
 	return err == nil && !slices.ContainsFunc(c.nodes, func(setup node.Setup) bool {
 		return !slices.ContainsFunc(known, func(n api.Node) bool { return n.Name == setup.Name && n.State == api.NodeReady })
 	})
-}
-
-// watchInterrupts closes leave at the first signal and hurry at the second. The third gives up on a clean end.
-func watchInterrupts(abort func()) (leave, hurry chan struct{}) {
-	leave, hurry = make(chan struct{}), make(chan struct{})
-	signals := make(chan os.Signal, 3)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // Ctrl-C also ends whatever reads our output
-	go func() {
-		<-signals
-		fmt.Fprintln(os.Stderr, "\nStopping jobs gracefully. Press Ctrl-C again to kill them.")
-		close(leave)
-		<-signals
-		close(hurry)
-		<-signals
-		abort()
-	}()
-	return leave, hurry
 }

@@ -25,6 +25,9 @@ func up() *cobra.Command {
 It uses this machine's GPUs, or simulates two nodes if there is no NVIDIA driver. The data folder remembers the
 configuration and the simulated nodes, so a later start needs neither flag.
 
+With --demo, a new data folder on a machine without GPUs gets four nodes, a few teams and an inference service.
+Any other cluster stays as it is, and only gets the demo's jobs. They are cancelled when it stops.
+
 Ctrl-C gives each job its signal and its grace; the next start resumes them. A second Ctrl-C kills them at once.`,
 		Example: `  allot up
   allot up --demo
@@ -37,7 +40,7 @@ Ctrl-C gives each job its signal and its grace; the next start resumes them. A s
 	natsPort := flags.Int("nats-port", 4222, "port for NATS; 0 picks a free one")
 	httpPort := flags.Int("http-port", 8484, "port for HTTP; 0 picks a free one")
 	shape := flags.String("simulate-gpus", "", "simulate `NODESxGPUS`, like 2x8")
-	demo := flags.Bool("demo", false, "submit a few harmless jobs to look at")
+	demo := flags.Bool("demo", false, "keep the cluster busy with harmless jobs, and print a link to the console")
 	verbose := flags.BoolP("verbose", "v", false, "log what the services do")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		dir, err := filepath.Abs(*data)
