@@ -33,6 +33,7 @@ type Config struct {
 	Scheduling Scheduling `json:"scheduling,omitzero"`
 	Sharing    Sharing    `json:"sharing,omitzero"`
 	Idle       Idle       `json:"idle,omitzero"`
+	Data       Data       `json:"data,omitzero"`
 	Money
 	// Objectives say how long jobs should wait. A job is held to the first that covers it.
 	Objectives []api.Objective `json:"objectives,omitempty"`
@@ -98,6 +99,7 @@ func (c *Config) Validate() error {
 		c.checkBilling(),
 		c.checkObjectives(),
 		c.Sharing.check(),
+		c.checkData(),
 		c.Idle.check("idle"),
 		c.Notifications.check(),
 		checkDuration("scheduling.min_runtime", s.MinRuntime),

@@ -22,13 +22,23 @@ func Memory() api.Size {
 
 // FreeSpace is what ordinary users can still write to the file system that has, or would have, an absolute path.
 func FreeSpace(path string) (api.Size, error) {
-	var stat unix.Statfs_t
-	err := unix.Statfs(path, &stat)
+	stat, err := statDisk(path)
+	return api.Size(stat.Bavail * uint64(stat.Bsize) >> 20), err
+}
+
+// DiskSize is the whole of that file system.
+func DiskSize(path string) (api.Size, error) {
+	stat, err := statDisk(path)
+	return api.Size(stat.Blocks * uint64(stat.Bsize) >> 20), err
+}
+
+func statDisk(path string) (stat unix.Statfs_t, err error) {
+	err = unix.Statfs(path, &stat)
 	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
-		return FreeSpace(parent)
+		return statDisk(parent)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("measuring the free space of %s: %w", path, err)
+		return stat, fmt.Errorf("measuring the free space of %s: %w", path, err)
 	}
-	return api.Size(stat.Bavail * uint64(stat.Bsize) >> 20), nil
+	return stat, nil
 }

@@ -2,6 +2,7 @@
 package node
 
 import (
+	"github.com/allotproject/allot/internal/datacache"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu"
 )
@@ -22,6 +23,7 @@ type Setup struct {
 	// Checkpoints holds a folder for each job that is the same for all its attempts. Nodes should share it.
 	Checkpoints string
 	Site        Site
+	Cache       datacache.Options
 
 	// Closing Leave makes the agent stop its jobs in good order and return. Closing Hurry then cuts their grace short.
 	Leave, Hurry <-chan struct{}

@@ -74,7 +74,8 @@ func Admit(s *state.State, user string, spec api.JobSpec, now time.Time) (event.
 	}
 	longest := longestTimeLimit(config, team, terms.Kind)
 	terms.TimeLimit = cmp.Or(spec.TimeLimit, min(cmp.Or(team.DefaultTimeLimit, longest), cmp.Or(longest, cluster.MaxDuration)))
-	return terms, cmp.Or(checkLength(config, team, terms), checkTier(config, user, team, terms), checkSize(config, team, terms), checkTimes(terms, now), checkNotify(s.Config.Notifications, spec.Notify))
+	return terms, cmp.Or(checkLength(config, team, terms), checkTier(config, user, team, terms), checkSize(config, team, terms), checkTimes(terms, now),
+		checkData(s, team.Name, spec.Data), checkNotify(s.Config.Notifications, spec.Notify))
 }
 
 // longestTimeLimit is zero if there is none.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/source"
+	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -31,6 +32,16 @@ func (j JobFile) validateData() error {
 		}
 		if err := source.CheckVersion(d.Version); err != nil {
 			return document.Invalid(field+"version", "%v", err)
+		}
+	}
+	return nil
+}
+
+// checkData refuses the datasets that a team may not read.
+func checkData(s *state.State, team string, data []api.Dataset) error {
+	for i, d := range data {
+		if err := s.Config.MayRead(team, d.Source); err != nil {
+			return document.Invalid(fmt.Sprintf("data[%d].source", i), "%v", err)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -13,7 +14,7 @@ const estimateWork = 1_000_000
 
 // EstimateStart plays the scheduler forward until a job starts, with every runtime as guessed, no arrivals, and
 // displaced jobs stopping at once. It uses up the state, so give it a clone. It returns zero if the job would not start,
-// or only after more decisions than are worth working out.
+// or only after more decisions than are worth working out, or as soon as its data is staged, which takes no known time.
 func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
 	return playForward(s, now, func() bool { return s.Waiting.Find(id) == nil })[id]
 }
@@ -24,7 +25,7 @@ func EstimateStarts(s *state.State, now time.Time) map[api.JobID]time.Time {
 }
 
 func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]time.Time {
-	f, starts := future{state: s, now: now}, map[api.JobID]time.Time{}
+	f, starts := future{state: s, now: now, staged: map[event.Need]time.Time{}}, map[api.JobID]time.Time{}
 	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
 		for _, job := range jobs { // fix each guess, so that the job ends by it
 			job.Runtime.Median = api.Duration(job.Worked(now) + Remaining(job, now))
@@ -39,10 +40,11 @@ func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]
 		if done() {
 			break
 		}
+		f.stage()
 		outcome := scheduler.Next(s, f.now, len(s.Nodes)+2*len(s.Running)+2*len(s.Waiting))
 		f.apply(outcome.Events...)
 		for _, job := range s.Running {
-			if job.Attempt.Started.IsZero() && starts[job.ID].IsZero() {
+			if job.Attempt.Started.IsZero() && starts[job.ID].IsZero() && !f.justStaged(job) {
 				starts[job.ID] = f.now
 			}
 		}
@@ -58,8 +60,9 @@ func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]
 
 // future stands in for the agents and for preemption.
 type future struct {
-	state *state.State
-	now   time.Time
+	state  *state.State
+	now    time.Time
+	staged map[event.Need]time.Time
 }
 
 func (f *future) apply(events ...event.Event) {
@@ -106,4 +109,18 @@ func (f *future) endAttempts() (next time.Time) {
 	}
 	f.apply(events...)
 	return next
+}
+
+// stage carries out the orders for data, as if that took no time.
+func (f *future) stage() {
+	for _, node := range f.state.Nodes {
+		for _, order := range node.Data.Orders {
+			f.staged[order.Need] = f.now
+			f.apply(&event.DataCached{OnNode: event.OnNode{Node: node.Name}, Order: order.ID, Need: order.Need})
+		}
+	}
+}
+
+func (f *future) justStaged(job *state.Job) bool {
+	return slices.ContainsFunc(job.DataNeeds(), func(need event.Need) bool { return f.staged[need].Equal(f.now) })
 }

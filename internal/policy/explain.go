@@ -38,6 +38,7 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 		r.explainSharing(why, c)
 	}
 	r.explainUpkeep(why, c)
+	r.explainData(why, c)
 	if c.Reservation != nil && c.Reservation.Purpose != event.Pinned {
 		why.fact("it has GPUs reserved on %d node(s), starting with %s, %s", len(c.Reservation.Parts), c.Reservation.Parts[0].Node, r.when(c.Reservation.Start))
 	}

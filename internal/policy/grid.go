@@ -242,7 +242,7 @@ func (g *grid) pin(parts []planner.Part, pinned []int) bool {
 // task states a job that is to start now and run until a time.
 func (g *grid) task(job *state.Job, until time.Time) planner.Job {
 	return planner.Job{
-		Resources: resources(job, job.GPUs), Models: job.GPUModels, Nodes: g.nodesFor(job),
+		Resources: resources(job, job.GPUs), Models: job.GPUModels, Nodes: g.warmNodes(job, g.nodesFor(job), congested),
 		Groups: g.wholeGroups(job), Steps: g.line.before(until),
 	}
 }

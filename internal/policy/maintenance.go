@@ -53,9 +53,10 @@ type narrowing struct {
 	nodes, windows int
 }
 
-// task states a job that is to start now, on nodes that have no window in its way.
+// task states a job that is to start now, on nodes that have its data and no window in its way.
 func (r *Round) task(job *state.Job, until time.Time) planner.Job {
 	task, windows := r.grid.task(job, until), r.windowsBefore(job)
+	task.Nodes = r.warmNodes(job, task.Nodes, r.usable())
 	if len(windows) == 0 || task.Nodes != nil && len(task.Nodes) == 0 {
 		return task
 	}

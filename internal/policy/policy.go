@@ -8,6 +8,7 @@ package policy
 import (
 	"time"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -73,7 +74,7 @@ func Expiry(job *state.Job) time.Time {
 	switch {
 	case job.Deadline.IsZero():
 		return time.Time{}
-	case job.Reservation != nil:
+	case job.Reservation != nil && (len(job.Data) == 0 || job.Reservation.Purpose == event.Pinned): // staging can take any time
 		return job.Deadline
 	}
 	return latestStart(job).Add(time.Second)

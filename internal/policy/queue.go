@@ -30,6 +30,8 @@ type candidate struct {
 	reason    api.WaitReason
 	limit     *limit // in its way
 	placement planner.Placement
+	cold      bool // it has data, and found no place beside that
+	bound     destination
 	seat      *seat // if it starts on a split GPU
 }
 

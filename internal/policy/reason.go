@@ -40,7 +40,7 @@ func (r *Round) block(c *candidate, at planner.Placement) {
 // freeOn yields the number of free GPUs on each node that a job could use, with the node's size.
 func (r *Round) freeOn(job *state.Job) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		only := r.nodesFor(job)
+		only := r.warmNodes(job, r.nodesFor(job), failing)
 		for n, node := range r.problem.Nodes {
 			if suits(job, node.Model) && (only == nil || slices.Contains(only, n)) && !yield(max(0, r.free[n]), node.GPUs) {
 				return

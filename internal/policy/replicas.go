@@ -111,7 +111,7 @@ func (sc *scaling) discard(v *state.Service, job *state.Job, target int) bool {
 		sc.retire(job, event.Surplus)
 	case job.Attempt != nil && sc.due(latest(job.Attempt.Allocated, r.Unready).Add(v.ReadyTimeout.Std())):
 		sc.retire(job, event.Unready)
-	case job.Attempt == nil && v.Proven.Number != 0 && r.Revision != v.Proven.Number && sc.due(job.Submitted.Add(v.ReadyTimeout.Std())):
+	case job.Attempt == nil && job.WaitReason != api.WaitStaging && v.Proven.Number != 0 && r.Revision != v.Proven.Number && sc.due(job.Submitted.Add(v.ReadyTimeout.Std())):
 		sc.retire(job, event.Unready) // a revision that cannot be placed stops the rollout too
 	default:
 		return false

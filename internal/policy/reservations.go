@@ -71,7 +71,7 @@ func (r *Round) startPinned(c *candidate, hold int) {
 	}
 	task := r.task(c.Job, r.now)
 	r.pass.Lift(hold)
-	if r.pass.PlaceOn(&task, parts) {
+	if (r.isTrial || r.holdsData(c.Job, parts)) && r.pass.PlaceOn(&task, parts) {
 		r.problem.Holds[hold].Start = 1 // it keeps the later steps
 		r.pass.Restore(hold)
 		r.start(c, planner.Placement{Parts: parts})
@@ -79,7 +79,7 @@ func (r *Round) startPinned(c *candidate, hold int) {
 	}
 	r.pass.Restore(hold)
 	if !slices.ContainsFunc(task.Groups, func(g int) bool { return r.limits.all[g].stopping > 0 }) {
-		// A limit was lowered meanwhile, so waiting will not help.
+		// A limit was lowered or its data has gone meanwhile, so waiting will not help.
 		r.events = append(r.events, withdrawal(c.Job, r.now))
 	}
 }

@@ -32,6 +32,8 @@ type claim struct {
 	outlasts time.Duration
 	// reserved is the job itself, if its reservation is due.
 	reserved *state.Job
+	// gentle displaces nobody, though it may wait for GPUs that are coming free.
+	gentle bool
 }
 
 func (c *candidate) insistsFrom() time.Time {
@@ -53,7 +55,7 @@ func (c *candidate) claim(now time.Time) claim {
 func (r *Round) right(c claim, v *victim) event.Right {
 	own := v.team == c.team
 	switch {
-	case !v.Preemptible:
+	case !v.Preemptible, c.gentle:
 		return ""
 	case v.Tier == api.Production && !v.borrowing() && (c.guarantor == nil || !c.guarantor.below(v.team)):
 		return "" // only what a parent's job holds of a child's guarantee is open to it

@@ -29,6 +29,10 @@ type Round struct {
 	narrowed map[narrowing][]int // nodes
 	cordons  bool                // some node has any
 
+	isTrial     bool
+	trial       map[api.JobID]*candidate // see inTrial
+	stagingWake time.Time
+
 	tasks  map[api.JobID]int // that have GPUs, by array
 	starts []*candidate
 	events []event.Event // other than allocations
@@ -37,9 +41,8 @@ type Round struct {
 // Decide works out which jobs start now, and who must make way for them.
 func Decide(s *state.State, now time.Time) *Round {
 	r := NewStanding(s, now).newRound()
-	r.honourReservations()
-	r.serveOwners()
-	r.serveBorrowers()
+	r.serve()
+	r.blameData()
 	if r.Quiet() {
 		r.defragment()
 	}
@@ -50,6 +53,12 @@ func Decide(s *state.State, now time.Time) *Round {
 		r.pair()
 	}
 	return r
+}
+
+func (r *Round) serve() {
+	r.honourReservations()
+	r.serveOwners()
+	r.serveBorrowers()
 }
 
 // Quiet reports whether the round changes nothing.
@@ -203,6 +212,13 @@ func (r *Round) try(c *candidate) {
 }
 
 func (r *Round) place(c *candidate, claim claim, task planner.Job) planner.Placement {
+	if len(c.Data) > 0 {
+		return r.placeNearData(c, claim, task)
+	}
+	return r.placeGPUs(c, claim, task)
+}
+
+func (r *Round) placeGPUs(c *candidate, claim claim, task planner.Job) planner.Placement {
 	if c.Sliced() {
 		return r.placeSlice(c, claim, task)
 	}

@@ -45,10 +45,13 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 	if len(events) > 0 {
 		return Outcome{Events: events[:min(limit, len(events))]}
 	}
-	if len(s.Waiting) == 0 && !anyPair(s) {
+	if len(s.Waiting) == 0 && !anyPair(s) && !anyStaging(s) {
 		return Outcome{Events: Refresh(s, now, limit), Wake: scaling.wake}
 	}
 	round := Decide(s, now)
+	if round.Quiet() {
+		round.events = round.stage()
+	}
 	if round.Quiet() {
 		round.events = round.reserveOverdue()
 	}
@@ -104,6 +107,7 @@ func sooner(wake, t, now time.Time) time.Time {
 // wake is the next instant at which time alone can change the round, or zero if there is none.
 func (r *Round) wake() (wake time.Time) {
 	by := func(t time.Time) { wake = sooner(wake, t, r.now) }
+	by(r.stagingWake)
 	for _, c := range r.queue {
 		by(c.RetryAt)
 		by(c.insistsFrom())

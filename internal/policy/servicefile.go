@@ -30,7 +30,7 @@ type ServiceFile struct{ api.ServiceSpec }
 
 // Validate reports the first mistake in the service.
 func (f ServiceFile) Validate() error {
-	replica := JobFile{api.JobSpec{Command: f.Command, GPUs: f.GPUs, GPUModels: f.GPUModels, Grace: f.Grace, Container: f.Container}}
+	replica := JobFile{api.JobSpec{Command: f.Command, GPUs: f.GPUs, GPUModels: f.GPUModels, Grace: f.Grace, Container: f.Container, Needs: api.Needs{Data: f.Data}}}
 	if err := cmp.Or(cluster.CheckName("name", f.Name), replica.Validate(), f.validateTimes(), f.validateDemand()); err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func AdmitService(s *state.State, user string, spec api.ServiceSpec) (api.Servic
 	case len(s.Services) >= maxServices && s.Services.Find(spec.Name) == nil:
 		return spec, fmt.Errorf("there are already %d services, which is the limit", maxServices)
 	}
-	return spec, checkSize(&s.Config, team, event.Terms{GPUs: int(*spec.GPUs)})
+	return spec, cmp.Or(checkSize(&s.Config, team, event.Terms{GPUs: int(*spec.GPUs)}), checkData(s, team.Name, spec.Data))
 }
 
 func withDefaults(spec api.ServiceSpec) api.ServiceSpec {
@@ -168,6 +168,9 @@ func withDefaults(spec api.ServiceSpec) api.ServiceSpec {
 	spec.Capacity, spec.Reserve = cmp.Or(spec.Capacity, 1), cmp.Or(spec.Reserve, "forecast")
 	if len(spec.GPUModels) == 0 {
 		spec.GPUModels = nil // as it reads back from the log
+	}
+	if len(spec.Data) == 0 {
+		spec.Data = nil
 	}
 
 	d := &spec.Demand

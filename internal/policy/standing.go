@@ -17,6 +17,7 @@ type Standing struct {
 	teams *teams
 	// holders run parallel to the state's running jobs, followed by the waiting jobs that have GPUs pinned.
 	holders []holder
+	stocked *stock // nil until a job with data asks
 }
 
 // holder is a job that has GPUs, or is about to.

@@ -44,6 +44,11 @@ func (r *Round) summary(c *candidate) string {
 		return "it would exceed " + c.limit.String()
 	case api.WaitGuarantee:
 		return fmt.Sprintf("it is not preemptible, and team %s's guarantee has no room for it", c.Team)
+	case api.WaitStaging:
+		return r.summarizeStaging(c)
+	case api.WaitDataMissing:
+		summary, _ := r.missingData(c.Job)
+		return summary
 	case api.WaitReclaiming:
 		return "GPUs are being reclaimed for it"
 	case api.WaitCordon:

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -15,6 +16,7 @@ type agent struct {
 	index     map[string]int // of each GPU, by UUID
 	latest    *event.Allocation
 	processes map[event.AttemptID]*process // nil for an attempt that never started
+	cache     cache
 	cutOff    bool
 	unsent    []event.Event
 	measuring []time.Time // when its telemetry is due
@@ -31,7 +33,8 @@ func (c *Cluster) AddNodes(nodes cluster.Node) {
 
 // Register adds one node.
 func (c *Cluster) Register(name string, inventory event.Inventory) {
-	a := &agent{node: name, index: map[string]int{}}
+	inventory.Cache = cmp.Or(inventory.Cache, defaultCache)
+	a := &agent{node: name, index: map[string]int{}, cache: cache{size: inventory.Cache.Bytes()}}
 	for i, device := range inventory.Devices {
 		a.index[device.UUID] = i
 	}
@@ -70,7 +73,7 @@ func (c *Cluster) deliver(allocation *event.Allocation) {
 }
 
 func (c *Cluster) apply(a *agent) {
-	if a.cutOff || a.latest == nil {
+	if c.applyOrders(a); a.cutOff || a.latest == nil {
 		return
 	}
 	current := make(map[event.AttemptID]*process, len(a.latest.Assignments))
@@ -83,6 +86,7 @@ func (c *Cluster) apply(a *agent) {
 		case known:
 		case assignment.Stop != nil || program == nil:
 			c.reportExit(a, id, event.Exit{Stopped: true, Detail: "stopped before it started"})
+		case c.handBack(a, assignment):
 		case program.Unlaunchable:
 			c.reportExit(a, id, event.Exit{Fault: true, Detail: "its supervisor could not start"})
 		case program.clashes(c.besideOn(a, assignment)):

@@ -38,6 +38,7 @@ type Cluster struct {
 	agents    map[string]*agent
 	outdated  []*agent // those with an allocation that they have not applied
 	programs  map[api.JobID]*execution
+	sources   map[string]Source
 }
 
 type service struct {
@@ -209,6 +210,8 @@ func (c *Cluster) append(writer event.Writer, e event.Event) {
 	switch e := e.(type) {
 	case *event.Allocation:
 		c.deliver(e)
+	case *event.DataOrdered:
+		c.deliverOrders(e)
 	case *event.JobFinished:
 		delete(c.programs, e.Job)
 	}

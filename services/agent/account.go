@@ -14,11 +14,14 @@ import (
 
 // account is the one that the attempt runs as. The agent's own never stands in for one that was named.
 func (t *attempt) account() (account.Account, error) {
-	a, own := t.agent, account.Own()
-	name := cmp.Or(t.job.Account, a.Site.DefaultAccount)
+	return t.agent.accountOf(t.job.Account, "user "+t.job.User)
+}
+
+func (a *agent) accountOf(mapped, user string) (account.Account, error) {
+	name, own := cmp.Or(mapped, a.Site.DefaultAccount), account.Own()
 	if name == "" {
 		if own.IsRoot() && !a.Site.Personal {
-			return own, supervisor.Failf(refused, `it would run as root on node %s; map user %s under "accounts" in the cluster file, or start the agent with --default-account`, a.Name, t.job.User)
+			return own, supervisor.Failf(refused, `it would run as root on node %s; map %s under "accounts" in the cluster file, or start the agent with --default-account`, a.Name, user)
 		}
 		return own, nil
 	}

@@ -23,6 +23,7 @@ type agent struct {
 	store    *store
 	reporter *reporter
 	devices  *devices
+	stager   *stager
 	daemons  *daemons
 	fail     context.CancelCauseFunc
 	// amnesia is the log sequence before which this node's folder did not exist. What was assigned by then is lost.
@@ -45,6 +46,10 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 		return err
 	}
 	defer a.store.close()
+	if err := a.openCache(); err != nil {
+		return err
+	}
+	defer a.stager.cache.Close()
 	if err := a.register(ctx); err != nil {
 		return fmt.Errorf("registering node %s: %w", setup.Name, err)
 	}
@@ -63,6 +68,7 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	group.Go(func() error { return a.devices.watchTrouble(running) })
 	group.Go(func() error { return a.devices.watchFaults(running) })
 	group.Go(func() error { return a.daemons.watch(running, a.devices.interval()) })
+	group.Go(func() error { return a.stager.run(running) })
 	group.Go(func() error { return a.serveSessions(running) })
 	group.Go(func() error { return a.store.keepTidy(running) })
 	group.Go(func() error {

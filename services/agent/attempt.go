@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/allotproject/allot/internal/datacache"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
@@ -23,6 +24,7 @@ type attempt struct {
 	service    *api.ServiceSpec // nil unless it is a replica
 	ports      []string         // given to it by this agent
 	part       part
+	copies     []datacache.Local // parallel to its job's datasets
 	started    bool
 	warned     api.Warning // the latest that was seen; under the agent's lock
 
@@ -106,6 +108,7 @@ func (t *attempt) run(ctx context.Context) {
 	}
 	exit.Shutdown = exit.Shutdown || exit.Stopped && a.askedToLeave()
 	exit = t.letGo(exit)
+	t.releaseData()
 	output.finish(ctx)
 	if exit.Code != 0 || exit.Fault {
 		a.devices.checkDisk()
@@ -132,6 +135,10 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 		exit = fault("the node has lost its record of the attempt")
 	case t.latestNotice() != nil:
 		exit = event.Exit{At: time.Now().UTC(), Stopped: true, Detail: "stopped before it started"}
+	case !t.takeData(ctx, &exit):
+		if ctx.Err() != nil {
+			return exit // the next agent starts it
+		}
 	default:
 		h, err := t.agent.devices.claim(t.assignment)
 		if err != nil {

@@ -39,6 +39,7 @@ func (t *attempt) start(ctx context.Context, h *hold) (conn *supervisor.Conn, er
 	if launch.Env, err = t.variables(ctx, launch); err != nil {
 		return nil, err
 	}
+	t.giveData(launch)
 	if t.service != nil {
 		if err := t.givePort(launch); err != nil {
 			return nil, err

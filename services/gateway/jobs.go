@@ -84,6 +84,7 @@ var stopReasons = map[event.Cause]string{
 	event.TimeLimit:   "it reached its time limit",
 	event.Failure:     "its command failed on one of its nodes",
 	event.Fault:       "one of its nodes had a fault",
+	event.Unstaged:    "one of its nodes must copy its data anew",
 	event.Interrupted: "one of its nodes is shutting down",
 }
 

@@ -29,9 +29,9 @@ func (g *gateway) nodes(ctx context.Context, _ string, request api.NodesRequest)
 				return
 			}
 			view := showNode(node, telemetry[node.Name])
-			view.Windows = windowsOf(s, node.Name)
+			view.Windows, view.Cache = windowsOf(s, node.Name), showCache(s, node)
 			page.Nodes = append(page.Nodes, view)
-			size += 300*(1+len(node.Devices)+len(node.Labels)+len(view.Windows)+len(view.Closures)) + 100*len(node.Holds)
+			size += 300*(1+len(node.Devices)+len(node.Labels)+len(view.Windows)+len(view.Closures)) + 100*len(node.Holds) + cacheBytes(view.Cache)
 			for _, gpu := range view.GPUs {
 				size += 200 * len(gpu.Processes)
 			}

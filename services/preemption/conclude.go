@@ -50,6 +50,8 @@ func conclude(job *state.Job, now time.Time) event.Event {
 		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(firstBackoff<<min(job.Retried, 6))
 	case event.Displaced:
 		requeued.Reason = fmt.Sprintf("%s (job %d)", policy.Rights[attempt.Displacement.Right], attempt.Displacement.For)
+	case event.Unstaged:
+		requeued.Reason = describe(culprit, true)
 	case event.Drained:
 		requeued.Reason = attempt.Reclaimed
 	default:
@@ -66,7 +68,7 @@ func conclude(job *state.Job, now time.Time) event.Event {
 // a distributed job crashes when it loses a peer, often before that peer's exit is reported.
 func blame(attempt *state.Attempt) (event.Cause, state.Member) {
 	for _, member := range attempt.Members {
-		if attempt.Cause == event.Failure && (member.Exit.Fault || member.Exit.Shutdown) {
+		if attempt.Cause == event.Failure && (member.Exit.Fault || member.Exit.Shutdown || member.Exit.Unstaged) {
 			return member.Exit.Cause(), member
 		}
 	}

@@ -29,6 +29,8 @@ func concludeReplica(job *state.Job) event.Event {
 		finished.Reason = policy.Rights[attempt.Displacement.Right]
 	case attempt.Reclaimed != "":
 		finished.Reason = attempt.Reclaimed
+	case attempt.Cause == event.Unstaged:
+		finished.Reason = describe(attempt.Members[0], true)
 	case attempt.Cause == event.Interrupted:
 		finished.Reason = "its node shut down"
 	default:

@@ -58,7 +58,9 @@ func TestChargeback(t *testing.T) {
 	assert.InDelta(t, 2.5*running.GPUHours, running.Cost, 1e-8)
 	assert.Contains(t, s.allot("usage", "--by", "job", "--csv"), "\n1,'=1+1,")
 
-	eventually(t, "the budget is spent", func() bool { return len(posts) > 0 && strings.Contains(<-posts, "team nlp has spent 100% of its budget") })
+	eventually(t, "the budget is spent", func() bool {
+		return len(posts) > 0 && strings.Contains(<-posts, "team nlp has spent 100% of its budget")
+	})
 	second := s.try("submit", "--", "true")
 	assert.Contains(t, second.stderr, "this job waits for the next month or a higher budget")
 	assert.Contains(t, s.allot("why", "2"), "has spent 100% of its budget")

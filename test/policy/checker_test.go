@@ -62,6 +62,7 @@ func (c *checker) checkStart(node string, a api.Assignment) {
 		}
 	}
 	job := s.Job(a.Job)
+	c.checkWarm(job, node)
 	require.False(c.t, s.Pause.Paused && job.Replica == nil || job.EarliestStart.After(c.cluster.Now()), "job %d started too early", a.Job)
 	for team := range s.Config.Lineage(job.Team) {
 		if team.Limit != nil {
@@ -151,6 +152,7 @@ func (c *checker) atRest() {
 		require.Equal(c.t, job.GPUs, gpus, "job %d is not whole", job.ID)
 	}
 	c.checkCleared()
+	c.checkReaders()
 	if len(s.Waiting) > 0 {
 		require.True(c.t, policy.Decide(s, c.cluster.Now()).Quiet(), "the solver rests with something left to do, at %s", since(c.cluster.Now()))
 	}

@@ -28,7 +28,7 @@ var seeds = flag.Uint64("seeds", 8, "how many random clusters to simulate")
 func TestRandomClusters(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0)), divides: seed%2 == 1, maintains: seed%4 >= 2}
+			w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0)), divides: seed%2 == 1, stages: seed%3 == 2, maintains: seed%4 >= 2}
 			w.begin()
 			for range 150 {
 				w.act()
@@ -38,6 +38,7 @@ func TestRandomClusters(t *testing.T) {
 			}
 			w.checkReplay()
 			w.heal()
+			w.mendSources()
 			for _, v := range w.State().Clone().Services {
 				_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.DeleteService, api.ServiceName{Name: v.Name})
 				require.NoError(t, err)
@@ -60,6 +61,7 @@ type world struct {
 	config    cluster.Config
 	divides   bool // its jobs also take slices and MIG instances, and share GPUs
 	maintains bool // its nodes are also cordoned, drained and given windows
+	stages    bool // its jobs and services also have data
 	workloads []*sim.Workload
 	checker   *checker
 	replica   state.State // folded from the events as they would be stored
@@ -97,6 +99,9 @@ func (w *world) begin() {
 	var err error
 	w.Cluster, err = sim.New(w.config, epoch)
 	require.NoError(w.t, err)
+	if w.stages {
+		w.prepareData()
+	}
 	w.checker, w.replica = newChecker(w.t, w.Cluster), *w.State().Clone()
 	w.OnEvent = func(e event.Event) {
 		w.checker.after(e)
@@ -160,6 +165,7 @@ func (w *world) submit(team string) {
 	if w.divides {
 		w.divide(&job, &program)
 	}
+	job.Data = w.someData()
 	_, _ = w.Submit(pick(w, "ada", "bob"), job, program)
 }
 
@@ -198,7 +204,7 @@ func (w *world) serve(team string) {
 	from := w.Now().Add(w.span(time.Minute, 6*time.Hour))
 	_ = w.Serve(cluster.Admin, api.ServiceSpec{
 		Name: pick(w, "chat", "embed"), Team: team, Min: new(w.IntN(2)), Max: 3, MaxPerNode: w.IntN(3),
-		Replica: api.Replica{GPUs: new(pick[float64](w, 1, 2, 4))}, Floors: []api.Floor{{From: from, Until: from.Add(time.Hour), Replicas: 3}},
+		Replica: api.Replica{Data: w.someData(), GPUs: new(pick[float64](w, 1, 2, 4))}, Floors: []api.Floor{{From: from, Until: from.Add(time.Hour), Replicas: 3}},
 	}, sim.Program{WarmUp: w.span(time.Second, 20*time.Minute), Work: pick(w, 0, 0, time.Hour), ExitCode: 1})
 }
 

@@ -49,6 +49,7 @@ type scenario struct {
 	names   map[api.JobID]string
 	curves  sim.Curves
 	lines   []string
+	ordered map[event.OrderID]bool
 }
 
 func (s *scenario) do(d *datadriven.TestData) {
@@ -71,6 +72,10 @@ func (s *scenario) do(d *datadriven.TestData) {
 		s.serve(parse[serviceLine](s.t, d.Input))
 	case "cordon", "drain", "uncordon", "maintain", "cancel-window":
 		s.upkeep(d.Cmd, d.Input)
+	case "source":
+		s.describeSources(d.Input)
+	case "node":
+		s.addNode(parse[nodeLine](s.t, d.Input))
 	case "cut-off":
 		s.CutOff(arg())
 	case "reconnect":
@@ -94,12 +99,13 @@ func (s *scenario) begin(config cluster.Config) {
 	var err error
 	s.Cluster, err = sim.New(config, epoch)
 	require.NoError(s.t, err)
-	s.curves = sim.Curves{}
+	s.curves, s.ordered = sim.Curves{}, map[event.OrderID]bool{}
 	s.Foresee(s.curves)
 	s.names, s.checker = map[api.JobID]string{}, newChecker(s.t, s.Cluster)
 	s.OnEvent = func(e event.Event) {
 		s.checker.after(e)
 		s.transcribe(e)
+		s.transcribeData(e)
 	}
 }
 

@@ -5,5 +5,5 @@ import "github.com/spf13/cobra"
 
 // Commands lists them.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{nodes(), node(), teams(), watch(), console(), config(), grant(), reserve(), revoke(), pause(), resume()}
+	return []*cobra.Command{nodes(), node(), data(), teams(), watch(), console(), config(), grant(), reserve(), revoke(), pause(), resume()}
 }

@@ -34,7 +34,7 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 	checkpoints := flags.String("checkpoints", "", "folder for the jobs' checkpoints, best shared by all nodes (default DATA/checkpoints)")
 	address := flags.String("address", "", "where other nodes reach this one (default the host name)")
 	inventory, observer := addInventoryFlags(command), addObserveFlags(command)
-	launch := addLaunchFlags(command)
+	launch, cache := addLaunchFlags(command), addCacheFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if err := cluster.CheckName("--node", *name); err != nil {
 			return cli.Usagef("%w", err)
@@ -54,6 +54,9 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 			return observer.run(command.Context(), *health, setup)
 		}
 		if setup.Site, err = launch.site(datadir.Dir(dir), setup); err != nil {
+			return err
+		}
+		if err := cache.equip(&setup, 1); err != nil {
 			return err
 		}
 		if *checkpoints != "" {

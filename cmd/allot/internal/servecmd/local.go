@@ -32,6 +32,7 @@ type localCluster struct {
 	config             *cluster.Config // nil keeps the one in the log
 	simulated          []cluster.Node
 	natsPort, httpPort port
+	cache              *cacheFlags
 	demo               bool
 	logger             *slog.Logger
 
@@ -102,6 +103,11 @@ func (c *localCluster) prepare() (err error) {
 	}
 	if c.nodes, c.origin, err = localNodes(c.dir, c.simulated); err != nil {
 		return err
+	}
+	for i := range c.nodes {
+		if err := c.cache.equip(&c.nodes[i], len(c.nodes)); err != nil {
+			return err
+		}
 	}
 	port, err := c.natsPort.available(c.settings.Port)
 	if err != nil {

@@ -42,12 +42,13 @@ Ctrl-C gives each job its signal and its grace; the next start resumes them. A s
 	shape := flags.String("simulate-gpus", "", "simulate `NODESxGPUS`, like 2x8")
 	demo := flags.Bool("demo", false, "keep the cluster busy with harmless jobs, and print a link to the console")
 	verbose := flags.BoolP("verbose", "v", false, "log what the services do")
+	cache := addCacheFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		dir, err := filepath.Abs(*data)
 		if err != nil {
 			return err
 		}
-		local := &localCluster{dir: datadir.Dir(dir), demo: *demo, logger: newLogger(slog.LevelWarn)}
+		local := &localCluster{dir: datadir.Dir(dir), cache: cache, demo: *demo, logger: newLogger(slog.LevelWarn)}
 		if *verbose {
 			local.logger = newLogger(slog.LevelInfo)
 		}

@@ -1,0 +1,128 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/state"
+)
+
+// troubleLasts is how long a failure speaks against its nodes.
+const troubleLasts = time.Hour
+
+// stock is what the caches hold at one instant. It is worked out only as far as jobs with data ask.
+type stock struct {
+	state *state.State
+	now   time.Time
+	nodes []*state.Node
+
+	sizes map[event.Origin]int64 // those that are known
+	inUse [][]event.Origin       // by node
+	// aside is the data for which room is set aside, by node.
+	aside map[int][]event.Origin
+
+	ofJob    map[uint64]*datasets // by admission
+	ofNeeds  map[string]*datasets
+	narrowed map[warmNarrowing][]int
+}
+
+func (g *grid) stock() *stock {
+	if g.stocked != nil {
+		return g.stocked
+	}
+	k := &stock{
+		state: g.state, now: g.now, nodes: g.nodes, sizes: map[event.Origin]int64{}, inUse: make([][]event.Origin, len(g.nodes)),
+		ofJob: map[uint64]*datasets{}, ofNeeds: map[string]*datasets{}, narrowed: map[warmNarrowing][]int{},
+	}
+	for _, t := range g.state.Staging.Troubles {
+		// A dataset that was too large is measured again in time, since it may have shrunk.
+		if k.trouble(t.Need) != nil || t.Bytes <= g.state.Nodes.Find(t.Nodes[len(t.Nodes)-1]).Cache.Bytes() {
+			k.sizes[t.Origin] = max(k.sizes[t.Origin], t.Bytes)
+		}
+	}
+	for n, node := range g.nodes {
+		for _, c := range node.Data.Copies {
+			k.sizes[c.Origin] = max(k.sizes[c.Origin], c.Bytes)
+		}
+		for _, hold := range node.Holds {
+			if job := g.state.Running.Find(hold.Job); job != nil {
+				k.inUse[n] = union(k.inUse[n], origins(job.DataNeeds()))
+			}
+		}
+	}
+	g.stocked = k
+	g.setRoomAside()
+	return k
+}
+
+// setRoomAside keeps room in some caches for the oldest job that has waited long, until it starts.
+// Otherwise a stream of jobs on other data could keep every cache in use for ever.
+func (g *grid) setRoomAside() {
+	k := g.stocked
+	for _, job := range g.state.Waiting {
+		if len(job.Data) == 0 || g.heldBack(job) != "" || waited(job, g.now) < leastPatience || k.missing(k.of(job).needs) != nil {
+			continue
+		}
+		if nodes := g.warmest(job); nodes != nil {
+			k.aside = map[int][]event.Origin{}
+			for _, n := range nodes {
+				k.aside[n] = origins(k.of(job).needs)
+			}
+			clear(k.ofJob)
+			clear(k.ofNeeds)
+			return
+		}
+	}
+}
+
+// hasAside reports whether all the room that is set aside on a node, if any, is for these datasets.
+func (k *stock) hasAside(n int, own []event.Origin) bool {
+	return !slices.ContainsFunc(k.aside[n], func(origin event.Origin) bool { return !slices.Contains(own, origin) })
+}
+
+// fit reports whether a node's cache could hold all of some datasets, as far as their sizes are known.
+func (k *stock) fit(n int, sets ...[]event.Origin) bool {
+	return k.bytes(union(nil, slices.Concat(sets...))) <= k.nodes[n].Cache.Bytes()
+}
+
+func (k *stock) bytes(set []event.Origin) (bytes int64) {
+	for _, origin := range set {
+		bytes += k.sizes[origin]
+	}
+	return bytes
+}
+
+// trouble is nil unless staging has lately failed.
+func (k *stock) trouble(need event.Need) *state.Trouble {
+	if t := k.state.Staging.Trouble(need); t != nil && k.now.Sub(t.At) < troubleLasts {
+		return t
+	}
+	return nil
+}
+
+// missing finds a dataset that could not be read, as opposed to one that found no room.
+func (k *stock) missing(needs []event.Need) *state.Trouble {
+	for _, need := range needs {
+		if t := k.trouble(need); t != nil && t.Bytes == 0 {
+			return t
+		}
+	}
+	return nil
+}
+
+func origins(needs []event.Need) (set []event.Origin) {
+	for _, need := range needs {
+		set = append(set, need.Origin)
+	}
+	return set
+}
+
+func union(set, more []event.Origin) []event.Origin {
+	for _, origin := range more {
+		if !slices.Contains(set, origin) {
+			set = append(set, origin)
+		}
+	}
+	return set
+}

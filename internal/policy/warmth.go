@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/source"
+	"github.com/allotproject/allot/internal/state"
+)
+
+// warmth is how near a node is to holding all of a job's data.
+type warmth int8
+
+const (
+	unable    warmth = iota // its cache is too small, or it has no fetch command
+	congested               // too much of its cache is in use
+	failing                 // staging has lately failed there
+	cold
+	tepid   // it has some of the data, or has it for another reader
+	warming // it has or is getting all of it
+	warm
+)
+
+// datasets is the data of a job, and of all that name the same, as the nodes have it.
+type datasets struct {
+	needs   []event.Need
+	refusal error    // by the cluster file, which may have changed since the job was admitted
+	warmth  []warmth // by node
+}
+
+// warmest is as many of a job's nodes as it needs, whatever runs there, or nil if too few are able.
+func (g *grid) warmest(job *state.Job) []int {
+	k, gpus := g.stock(), 0
+	nodes := slices.Clone(k.narrow(job, g.nodesFor(job), congested))
+	nodes = slices.DeleteFunc(nodes, func(n int) bool { return !g.nodes[n].TakesWork() || !suits(job, g.nodes[n].Model()) })
+	slices.SortStableFunc(nodes, func(a, b int) int { return cmp.Compare(k.of(job).warmth[b], k.of(job).warmth[a]) })
+	for i, n := range nodes {
+		if gpus += len(g.nodes[n].Devices); gpus >= job.GPUs {
+			return nodes[:i+1]
+		}
+	}
+	return nil
+}
+
+func (k *stock) of(job *state.Job) *datasets {
+	if k.ofJob[job.Admitted] == nil {
+		k.ofJob[job.Admitted] = k.datasets(job.DataNeeds())
+	}
+	return k.ofJob[job.Admitted]
+}
+
+func (k *stock) datasets(needs []event.Need) *datasets {
+	var key strings.Builder
+	for _, need := range needs {
+		key.WriteString(need.Source + "\n" + need.Version + "\n" + need.Account + "\n" + need.Team + "\n")
+	}
+	if d := k.ofNeeds[key.String()]; d != nil {
+		return d
+	}
+	d := &datasets{needs: needs, warmth: make([]warmth, len(k.nodes))}
+	for _, need := range needs {
+		d.refusal = cmp.Or(d.refusal, k.state.Config.MayRead(need.Team, need.Source))
+	}
+	for n := 0; n < len(k.nodes) && d.refusal == nil; n++ {
+		d.warmth[n] = k.warmthOf(needs, n)
+	}
+	k.ofNeeds[key.String()] = d
+	return d
+}
+
+func (k *stock) warmthOf(needs []event.Need, n int) warmth {
+	node, least, most := k.nodes[n], warm, cold
+	for _, need := range needs {
+		one := k.warmthOfOne(need, node)
+		least, most = min(least, one), max(most, one)
+	}
+	own := origins(needs)
+	switch {
+	case least == unable, least < warm && !k.fit(n, own):
+		return unable
+	case (least < warm || !k.hasAside(n, own)) && !k.fit(n, own, k.inUse[n], k.aside[n]):
+		return congested
+	case least == cold:
+		return min(most, tepid)
+	}
+	return least
+}
+
+func (k *stock) warmthOfOne(need event.Need, node *state.Node) warmth {
+	switch t := k.trouble(need); {
+	case node.Data.Reading(need) != nil:
+		return warm
+	case node.Cache.Size == 0, source.IsURL(need.Source) && !node.Cache.Fetches:
+		return unable
+	case t != nil && slices.Contains(t.Nodes, node.Name):
+		return failing
+	case node.Data.Order(need.Origin) != nil:
+		return warming
+	case node.Data.Copy(need.Origin) != nil:
+		return tepid
+	}
+	return cold
+}
+
+// warmNarrowing names a list of nodes, less those that are too cold. The planner wants equal lists shared.
+type warmNarrowing struct {
+	*datasets
+	least       warmth
+	first       *int
+	nodes, gpus int
+	models      string
+}
+
+// narrow keeps those of some nodes, or of all, that are so warm. A job that fits on one node never becomes a gang by it.
+func (k *stock) narrow(job *state.Job, nodes []int, least warmth) []int {
+	key := warmNarrowing{datasets: k.of(job), least: least, nodes: -1, gpus: job.GPUs, models: strings.Join(job.GPUModels, "\x00")}
+	if nodes != nil {
+		if key.nodes = len(nodes); len(nodes) == 0 {
+			return nodes
+		}
+		key.first = &nodes[0]
+	}
+	if k.narrowed[key] != nil {
+		return k.narrowed[key]
+	}
+	kept, single := []int{}, false
+	for n, node := range k.nodes {
+		if _, listed := slices.BinarySearch(nodes, n); listed || nodes == nil {
+			if single = single || len(node.Devices) >= job.GPUs && suits(job, node.Model()); key.warmth[n] >= least {
+				kept = append(kept, n)
+			}
+		}
+	}
+	k.narrowed[key] = slices.DeleteFunc(kept, func(n int) bool { return single && len(k.nodes[n].Devices) < job.GPUs })
+	return k.narrowed[key]
+}
+
+// warmNodes is [stock.narrow] for any job.
+func (g *grid) warmNodes(job *state.Job, nodes []int, least warmth) []int {
+	if len(job.Data) == 0 {
+		return nodes
+	}
+	return g.stock().narrow(job, nodes, least)
+}

@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/container"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/supervisor"
+)
+
+// takeData checks the job's copies against their sources, and keeps them for the attempt. If it cannot, it sets the
+// exit that hands the attempt back. A notice gets through even while a source does not answer.
+func (t *attempt) takeData(ctx context.Context, exit *event.Exit) bool {
+	if len(t.job.Data) == 0 {
+		return true
+	}
+	as, err := t.account()
+	if err != nil {
+		*exit = supervisor.ExitFor(err)
+		return false
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	checked := make(chan error, 1)
+	go func() { checked <- t.useCopies(ctx, as) }()
+	select {
+	case err := <-checked:
+		if err == nil {
+			return true
+		}
+		*exit = event.Exit{At: time.Now().UTC(), Stopped: true, Unstaged: true, Detail: brief(err.Error())}
+	case <-t.noticed:
+		*exit = event.Exit{At: time.Now().UTC(), Stopped: true, Detail: "stopped before it started"}
+	case <-ctx.Done():
+	}
+	return false
+}
+
+func (t *attempt) useCopies(ctx context.Context, as account.Account) error {
+	for _, d := range t.job.Data {
+		need := event.Need{Origin: event.OriginOf(d), Reader: event.Reader{Account: t.job.Account, Team: t.job.Team}}
+		local, err := t.agent.stager.cache.Use(ctx, need, as, event.Assigned(t.assignment))
+		if err != nil {
+			return fmt.Errorf("%s must be staged anew: %w", need.Origin, err)
+		}
+		t.copies = append(t.copies, local)
+	}
+	return nil
+}
+
+// giveData tells the attempt where its copies are. A container has them at the same paths.
+func (t *attempt) giveData(launch *supervisor.Launch) {
+	for i, local := range t.copies {
+		launch.Env = append(launch.Env, t.job.Data[i].Variable()+"="+local.Path)
+		if launch.Image != "" && !slices.Contains(t.copies[:i], local) {
+			launch.Mounts = append(launch.Mounts, container.Mount{Host: local.Dir, Inside: local.Dir, ReadOnly: true})
+		}
+	}
+}
+
+func (t *attempt) releaseData() {
+	if t.job == nil || len(t.job.Data) > 0 {
+		t.agent.stager.cache.Release(func(id event.AttemptID) bool { return id == event.Assigned(t.assignment) })
+	}
+}

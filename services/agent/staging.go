@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/allotproject/allot/internal/datacache"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/supervisor"
+)
+
+// stager carries out the solver's orders for data, and reports what the node's cache holds.
+type stager struct {
+	agent *agent
+	cache *datacache.Cache
+	// orders ends each that was in the latest list.
+	orders map[event.OrderID]context.CancelFunc
+}
+
+func (a *agent) openCache() (err error) {
+	options := a.Cache
+	options.Dir, options.Env = cmp.Or(options.Dir, filepath.Join(a.Dir, "cache")), supervisor.AgentEnvironment()
+	a.stager = &stager{agent: a, orders: map[event.OrderID]context.CancelFunc{}}
+	if a.stager.cache, err = datacache.Open(options, a.stager); err != nil {
+		return fmt.Errorf("opening the cache of datasets: %w", err)
+	}
+	return nil
+}
+
+// run is called once the node's attempts have been adopted. It does not wait for an order that a dead mount holds up.
+func (s *stager) run(ctx context.Context) error {
+	a := s.agent
+	a.mu.Lock()
+	s.cache.Release(func(id event.AttemptID) bool { return a.attempts[id] == nil })
+	a.mu.Unlock()
+	s.cache.List(func(copies []event.Copy) { a.reporter.enqueue(&event.DataListed{OnNode: s.on(), Copies: copies}) })
+	return a.Log.FollowOrders(ctx, a.Name, func(e *event.DataOrdered) { s.apply(ctx, e.Orders) })
+}
+
+func (s *stager) apply(ctx context.Context, orders []event.Order) {
+	maps.DeleteFunc(s.orders, func(id event.OrderID, cancel context.CancelFunc) bool {
+		dropped := !slices.ContainsFunc(orders, func(order event.Order) bool { return order.ID == id })
+		if dropped {
+			cancel()
+		}
+		return dropped
+	})
+	for _, order := range orders {
+		if s.orders[order.ID] == nil {
+			ctx, cancel := context.WithCancel(ctx)
+			s.orders[order.ID] = cancel
+			go s.carryOut(ctx, order)
+		}
+	}
+}
+
+func (s *stager) carryOut(ctx context.Context, order event.Order) {
+	as, err := s.agent.accountOf(order.Account, "its user")
+	if err == nil {
+		err = s.cache.Stage(ctx, order, as)
+	}
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	failed := &event.DataFailed{OnNode: s.on(), Order: order.ID, Need: order.Need, Reason: brief(err.Error())}
+	if full, ok := errors.AsType[*datacache.NoRoom](err); ok {
+		failed.Bytes = max(1, full.Bytes)
+	}
+	s.agent.reporter.enqueue(failed)
+}
+
+func brief(reason string) string { return fmt.Sprintf("%.1000s", reason) }
+
+func (s *stager) on() event.OnNode { return event.OnNode{Node: s.agent.Name} }
+
+// Cached implements [datacache.Observer].
+func (s *stager) Cached(order event.Order, bytes int64) {
+	s.agent.reporter.enqueue(&event.DataCached{OnNode: s.on(), Order: order.ID, Need: order.Need, Bytes: bytes})
+}
+
+// Evicted implements [datacache.Observer].
+func (s *stager) Evicted(origin event.Origin, reader *event.Reader, reason string) {
+	s.agent.reporter.enqueue(&event.DataEvicted{OnNode: s.on(), Origin: origin, Reader: reader, Reason: brief(reason)})
+}
