@@ -128,8 +128,12 @@ func (b Billing) check() error {
 
 // CheckAmount refuses an amount that is negative, or whose exponent would make arithmetic on it slow. Nil passes.
 func CheckAmount(field string, amount *decimal.Decimal) error {
-	if amount != nil && (amount.IsNegative() || amount.Exponent() > maxDecimals || amount.Exponent() < -maxDecimals || amount.NumDigits() > 30) {
+	switch {
+	case amount == nil:
+	case amount.IsNegative() || amount.Exponent() < -maxDecimals:
 		return document.Invalid(field, "want an amount of 0 or more, like 2.50, with at most %d decimals", maxDecimals)
+	case amount.Exponent() > maxDecimals || amount.NumDigits() > 30:
+		return document.Invalid(field, "far too large; want an amount like 2.50")
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -122,6 +123,11 @@ func setScalar(text string, into reflect.Value, want string) error {
 		}
 		if *target = target.UTC(); !target.IsZero() && (target.Year() < 1970 || target.Year() > 2200) {
 			return fmt.Errorf("%.40q is far from the present; check the year", text)
+		}
+		return nil
+	case *decimal.Decimal:
+		if target.UnmarshalText([]byte(text)) != nil {
+			return mismatch()
 		}
 		return nil
 	case encoding.TextUnmarshaler:

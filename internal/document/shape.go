@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/shopspring/decimal"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -21,6 +22,8 @@ func shapeOf(value reflect.Value) shape {
 	switch value.Addr().Interface().(type) {
 	case *time.Time:
 		return shape{yaml.ScalarNode, "a time with its zone, like 2026-01-05T22:00:00Z"}
+	case *decimal.Decimal:
+		return shape{yaml.ScalarNode, "a plain number like 2.50, with no currency, % or separators"}
 	case encoding.TextUnmarshaler:
 		return shape{yaml.ScalarNode, "a single value"}
 	}
