@@ -26,5 +26,5 @@ func (s Sharing) check() error {
 	if s.Floor != 0 && (s.Floor < 0.5 || s.Floor > 1) {
 		return document.Invalid("sharing.floor", "got %v; want 0.5 to 1, since below half speed two jobs do better in turn", s.Floor)
 	}
-	return checkDuration("sharing.window", s.Window)
+	return checkPeriod("sharing.window", s.Window)
 }
