@@ -96,6 +96,9 @@ func (c *Cost) text() string {
 	if c == nil {
 		return "-"
 	}
+	if !c.BigInt().IsInt64() {
+		return c.fixed()
+	}
 	_, decimals, _ := strings.Cut(c.fixed(), ".")
 	return strings.TrimSuffix(grouped("%d.%s", c.IntPart(), decimals), ".")
 }

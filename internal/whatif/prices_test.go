@@ -39,3 +39,8 @@ prices:
 	delete(s.Prices.Owned, "H200")
 	require.Contains(t, answer(t, s).Sizings[0].Findings()[1], "own 0 and rent up to 2 for 20.00 node-hours: 1,000 owned + 16,000 burst")
 }
+
+func TestCostBeyondAnInt64IsPrintedAsItIs(t *testing.T) {
+	const huge = "123456789012345678901234.50"
+	require.Equal(t, huge, (&Cost{decimal.RequireFromString(huge)}).text())
+}
