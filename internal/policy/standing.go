@@ -118,9 +118,10 @@ func (st *Standing) Borrowing(id api.JobID) bool {
 func (st *Standing) Teams() api.Teams {
 	s := st.state
 	report := api.Teams{GPUs: float64(s.GPUs), Pause: s.Pause, Teams: make([]api.Team, len(st.teams.all)), Grants: []api.Granted{}}
+	borrowed, waiting := make([]event.Milli, len(st.teams.all)), make([]event.Milli, len(st.teams.all))
 	for _, h := range st.holders[:len(s.Running)] {
 		for t := h.team; h.gpus > 0 && t != nil && t != h.guarantor; t = t.parent {
-			report.Teams[t.index].Borrowed += h.held.GPUs()
+			borrowed[t.index] += h.held
 		}
 	}
 	allHours := 0.0
@@ -137,12 +138,13 @@ func (st *Standing) Teams() api.Teams {
 		row.Share, row.GPUHours, row.Usage = t.share, t.gpuHours, t.gpuHours/cmp.Or(allHours, 1)
 		row.Assurance = t.account.Assurance(st.now)
 		for _, child := range t.children {
-			row.Waiting += report.Teams[child.index].Waiting
+			waiting[t.index] += waiting[child.index]
 			row.Assurance = min(row.Assurance, report.Teams[child.index].Assurance)
 		}
 		if t.account != nil {
-			row.Waiting += t.account.Waiting.GPUs()
+			waiting[t.index] += t.account.Waiting
 		}
+		row.Borrowed, row.Waiting = borrowed[t.index].GPUs(), waiting[t.index].GPUs()
 		if t.Limit != nil {
 			row.Limit = new(float64(*t.Limit))
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
@@ -58,8 +59,15 @@ The change takes effect at once, and the log records it with its author. Running
 	}
 	dryRun := command.Flags().Bool("dry-run", false, "only show what would change")
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
-		next, diff, err := compare(ctx, call, call.Args[0])
+		file, err := document.ReadFile[cluster.Config](call.Args[0])
+		if err != nil {
+			return err
+		}
+		next, diff, err := compare(ctx, call, file, call.Args[0])
 		result := change{Diff: diff, Applied: diff != "" && !*dryRun}
+		if err == nil {
+			noteUnknownModels(ctx, call, file.Prices.Rates)
+		}
 		if err == nil && result.Applied {
 			err = call.Configure(ctx, next)
 		}
@@ -79,11 +87,7 @@ The change takes effect at once, and the log records it with its author. Running
 }
 
 // compare writes both files in one form, so that the diff shows only changes of meaning.
-func compare(ctx context.Context, call cli.Call, path string) (next json.RawMessage, diff string, err error) {
-	file, err := document.ReadFile[cluster.Config](path)
-	if err != nil {
-		return nil, "", err
-	}
+func compare(ctx context.Context, call cli.Call, file cluster.Config, path string) (next json.RawMessage, diff string, err error) {
 	current, err := call.Config(ctx)
 	if err != nil {
 		return nil, "", err
@@ -97,4 +101,23 @@ func compare(ctx context.Context, call cli.Call, path string) (next json.RawMess
 	}
 	after, err := document.YAML(next)
 	return next, udiff.Unified("in force", path, before, after), err
+}
+
+// noteUnknownModels only warns, since a rate may be meant for nodes that have yet to join.
+func noteUnknownModels(ctx context.Context, call cli.Call, rates []cluster.Rate) {
+	if len(rates) == 0 {
+		return
+	}
+	nodes, _ := call.Nodes(ctx) // without them there is nothing to compare with
+	var models []string
+	for _, node := range nodes {
+		if len(node.GPUs) > 0 && !slices.Contains(models, node.GPUs[0].Model) {
+			models = append(models, node.GPUs[0].Model)
+		}
+	}
+	for i, rate := range rates {
+		if rate.Model != "" && len(models) > 0 && !slices.Contains(models, rate.Model) {
+			fmt.Fprintf(os.Stderr, "Note: prices.rates[%d] applies to no present node: %s.\n", i, cli.Printable(document.Unknown("model", rate.Model, models)))
+		}
+	}
 }

@@ -2,6 +2,7 @@ package jobcmd
 
 import (
 	"context"
+	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -62,6 +63,9 @@ func update() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("time-limit", "extend")
 	command.MarkFlagsOneRequired("gpus", "tier", "priority", "name", "time-limit", "extend")
 	return onJob(command, func(ctx context.Context, call cli.Call, id api.JobID) error {
+		if math.IsNaN(*gpus) || math.IsInf(*gpus, 0) {
+			return cli.Usagef("--gpus: got %v; want a whole number", *gpus)
+		}
 		change.Jobs = []api.JobID{id}
 		change.GPUs, change.Priority = ifGiven(command, "gpus", *gpus), ifGiven(command, "priority", *priority)
 		change.Tier = ifGiven(command, "tier", api.Tier(*tier))
