@@ -23,21 +23,21 @@ func TestAnAccountGetsNoCopyOfWhatItCannotRead(t *testing.T) {
 	flags := []string{"--cache", s.path("cache"), s.fetcher("touch $2/file")}
 	agent := s.agent(flags...)
 	ada, bob := s.as("ada"), s.as("bob")
-	s.write("private", "ada's\n")
-	require.NoError(t, os.Chown(s.path("private"), lookupAccount(t, "nobody").UID, -1))
+	s.write("private", "bob's\n")
+	require.NoError(t, os.Chown(s.path("private"), lookupAccount(t, "daemon").UID, -1))
 
-	id := ada.submitSpec(s.withData(s.twoGPUs(`echo $ALLOT_DATA_D > copy; `+s.until("go")+`; cat $ALLOT_DATA_D`), s.path("private")))
+	id := bob.submitSpec(s.withData(s.twoGPUs(`echo $ALLOT_DATA_D > copy; `+s.until("go")+`; cat $ALLOT_DATA_D`), s.path("private")))
 	copied := s.awaitFile("copy")
-	require.Contains(t, bob.outputOf(s.twoGPUs("cat "+copied+" || :")), "Permission denied")
-	s.awaitReason(bob.submitSpec(s.withData(s.twoGPUs("true"), s.path("private"))), api.WaitDataMissing, "account daemon may not read")
-	s.awaitReason(bob.submitSpec(s.withData(s.twoGPUs("true"), "store://bucket")), api.WaitDataMissing, "data.sources do not list")
+	require.Contains(t, ada.outputOf(s.twoGPUs("cat "+copied+" || :")), "Permission denied")
+	s.awaitReason(ada.submitSpec(s.withData(s.twoGPUs("true"), s.path("private"))), api.WaitDataMissing, "account nobody may not read")
+	s.awaitReason(ada.submitSpec(s.withData(s.twoGPUs("true"), "store://bucket")), api.WaitDataMissing, "data.sources do not list")
 
 	// The job keeps its copy through the agent's restart, though the cache no longer has room for it.
 	agent.end(syscall.SIGKILL)
 	s.agent(append(flags, "--cache-size", "0M")...)
-	s.allot("wait", bob.submitSpec(s.twoGPUs("true")))
+	s.allot("wait", ada.submitSpec(s.twoGPUs("true")))
 	s.write("go", "")
-	require.Equal(t, "ada's", s.output(id))
+	require.Equal(t, "bob's", s.output(id))
 	eventually(t, "the copy is evicted", func() bool { return !strings.Contains(s.allot("data"), "cached") })
 	require.NoFileExists(t, copied)
 }

@@ -13,13 +13,12 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-func (s shell) awaitReason(id string, reason api.WaitReason, words string) (why api.Explanation) {
+func (s shell) awaitReason(id string, reason api.WaitReason, words string) {
 	s.t.Helper()
 	eventually(s.t, "job "+id+" waits for "+string(reason)+": "+words, func() bool {
-		why = asJSON[api.Explanation](s, "why", id)
+		why := asJSON[api.Explanation](s, "why", id)
 		return why.Reason == reason && strings.Contains(why.Summary+strings.Join(why.Evidence, "\n"), words)
 	})
-	return why
 }
 
 // output waits for a job to succeed.
