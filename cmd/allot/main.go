@@ -22,19 +22,28 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/simcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/usagecmd"
 	"github.com/allotproject/allot/cmd/allot/internal/whatifcmd"
+	"github.com/allotproject/allot/internal/tracing"
+	"github.com/allotproject/allot/internal/tracing/export"
 )
+
+// jobsGroup has the commands that can begin a job's trace.
+const jobsGroup = "Jobs:"
 
 func main() { os.Exit(run()) }
 
 func run() int {
-	root, called := newRoot(), false
+	root, called, flush := newRoot(), false, func() {}
 	// Cobra checks required flags after this hook, so check them here: all that fails before its end is a wrong call.
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
-		called = err == nil
+		if called = err == nil; called && command.GroupID == jobsGroup {
+			flush = export.Start("allot-cli", func(err error) { fmt.Fprintln(os.Stderr, "allot: traces are not exported:", err) })
+			command.SetContext(tracing.Inherit(command.Context()))
+		}
 		return err
 	}
 	command, err := root.ExecuteC()
+	flush()
 	if status, ok := errors.AsType[cli.ExitStatus](err); ok || err == nil {
 		return int(status)
 	}
@@ -68,7 +77,7 @@ Commands find the cluster through ALLOT_URL, or else in the folder that "allot u
 			root.AddCommand(command)
 		}
 	}
-	add("Jobs:", jobcmd.Commands()...)
+	add(jobsGroup, jobcmd.Commands()...)
 	add("Inside a job:", entercmd.Commands()...)
 	add("Inference:", servicecmd.New())
 	add("The cluster:", clustercmd.Commands()...)

@@ -33,6 +33,8 @@ type Header struct {
 	// The log supplies these when it is read.
 	Seq    uint64 `json:"-"`
 	Writer Writer `json:"-"`
+	// Trace is nil unless its writer exports spans.
+	Trace *Trace `json:"-"`
 }
 
 // Head implements [Event].

@@ -37,6 +37,14 @@ func subject(writer event.Writer, topic string) string {
 // Append stores all of the stamped events or none, and returns the sequence of the last.
 // After any other error than [ErrFenced] they may have been stored all the same: read the log before deciding again.
 func (l *Log) Append(ctx context.Context, fence Fence, events []event.Event) (uint64, error) {
+	seq, err := l.append(ctx, fence, events)
+	if err != nil && l.OnAppendError != nil {
+		l.OnAppendError(fence.Writer, err)
+	}
+	return seq, err
+}
+
+func (l *Log) append(ctx context.Context, fence Fence, events []event.Event) (uint64, error) {
 	messages := make([]*nats.Msg, len(events))
 	for i, e := range events {
 		data, err := event.Encode(e)
@@ -44,6 +52,7 @@ func (l *Log) Append(ctx context.Context, fence Fence, events []event.Event) (ui
 			return 0, fmt.Errorf("encoding %s: %w", e.Head().Type, err)
 		}
 		messages[i] = &nats.Msg{Subject: subject(fence.Writer, event.Topic(e)), Header: nats.Header{}, Data: data}
+		writeTrace(messages[i].Header, e.Head().Trace)
 		if fence.Instance != "" {
 			messages[i].Header.Set(instanceHeader, fence.Instance)
 		}

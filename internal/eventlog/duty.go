@@ -68,7 +68,7 @@ func (l *Log) ensureConsumer(ctx context.Context, duty Duty) (jetstream.Consumer
 }
 
 func (l *Log) try(ctx context.Context, duty Duty, message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-	e, err := decode(message.Subject(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
+	e, err := decode(message.Subject(), message.Headers(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
 	if err != nil {
 		return err // it comes again, perhaps to a newer release
 	}

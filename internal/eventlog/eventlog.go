@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -27,6 +28,9 @@ const (
 
 // Log is a connection to the stores.
 type Log struct {
+	// OnAppendError, if it is set, is told of each append that fails.
+	OnAppendError func(event.Writer, error)
+
 	js        jetstream.JetStream
 	events    jetstream.Stream
 	inbox     jetstream.Stream

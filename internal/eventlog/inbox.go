@@ -15,6 +15,8 @@ type Request struct {
 	User string // from the subject, which the server has checked
 	Verb Verb
 	Body []byte
+	// Trace is as its sender gave it, or nil.
+	Trace *event.Trace
 }
 
 // Verb is the last token of a request's subject.
@@ -70,7 +72,7 @@ func (l *Log) FollowInbox(ctx context.Context, after uint64, receive func(Reques
 	return l.Retry(ctx, "reading the inbox", func() error {
 		from := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
 		return consume(ctx, l.inbox, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-			request := Request{Seq: meta.Sequence.Stream, Body: message.Data()}
+			request := Request{Seq: meta.Sequence.Stream, Body: message.Data(), Trace: readTrace(message.Headers())}
 			if tokens := strings.Split(message.Subject(), "."); len(tokens) == 4 {
 				request.User, request.Verb = tokens[2], Verb(tokens[3])
 			}

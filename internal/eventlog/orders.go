@@ -16,7 +16,7 @@ func (l *Log) FollowOrders(ctx context.Context, node string, apply func(*event.D
 	}
 	return l.Retry(ctx, "following orders for data", func() error {
 		return consume(ctx, l.events, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-			e, err := decode(message.Subject(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
+			e, err := decode(message.Subject(), message.Headers(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
 			if ordered, ok := e.(*event.DataOrdered); ok {
 				apply(ordered)
 			}

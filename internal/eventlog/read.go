@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
@@ -29,7 +30,7 @@ func (l *Log) Get(ctx context.Context, seq uint64) (event.Event, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading event %d: %w", seq, err)
 	}
-	return decode(message.Subject, message.Data, seq, message.Time)
+	return decode(message.Subject, message.Header, message.Data, seq, message.Time)
 }
 
 // Admission reads the event that an assignment points to. A service's is given as if it admitted a job.
@@ -60,7 +61,7 @@ func (l *Log) Follow(ctx context.Context, after uint64, fold func([]event.Event)
 			if want := after + uint64(len(batch)) + 1; seq != want {
 				return Permanent{fmt.Errorf("the log is damaged: event %d is followed by %d; restore it from a backup", want-1, seq)}
 			}
-			e, err := decode(message.Subject(), message.Data(), seq, meta.Timestamp)
+			e, err := decode(message.Subject(), message.Headers(), message.Data(), seq, meta.Timestamp)
 			if err != nil {
 				return err
 			}
@@ -93,7 +94,7 @@ func (l *Log) last(ctx context.Context, subject string) (event.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(message.Subject, message.Data, message.Sequence, message.Time)
+	return decode(message.Subject, message.Header, message.Data, message.Sequence, message.Time)
 }
 
 // FollowAllocations hands a node's latest allocation, and each later one, to apply.
@@ -104,7 +105,7 @@ func (l *Log) FollowAllocations(ctx context.Context, node string, apply func(*ev
 	}
 	return l.Retry(ctx, "following allocations", func() error {
 		return consume(ctx, l.events, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-			e, err := decode(message.Subject(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
+			e, err := decode(message.Subject(), message.Headers(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
 			if allocation, ok := e.(*event.Allocation); ok {
 				apply(allocation)
 			}
@@ -147,7 +148,7 @@ func receive(ctx context.Context, consumer jetstream.Consumer, window jetstream.
 }
 
 // decode fails only on an event from a newer release. Anything else that it cannot read becomes [event.Skipped].
-func decode(subject string, data []byte, seq uint64, stored time.Time) (event.Event, error) {
+func decode(subject string, header nats.Header, data []byte, seq uint64, stored time.Time) (event.Event, error) {
 	name, topic, _ := strings.Cut(strings.TrimPrefix(subject, "allotlog."), ".")
 	writer := event.Writer(name)
 	e, err := event.Decode(writer, topic, data)
@@ -157,7 +158,7 @@ func decode(subject string, data []byte, seq uint64, stored time.Time) (event.Ev
 	if err != nil {
 		e = &event.Skipped{Header: event.Header{Writer: writer, Time: stored.UTC()}, Cause: err}
 	}
-	e.Head().Seq = seq
+	e.Head().Seq, e.Head().Trace = seq, readTrace(header)
 	if _, isAgent := writer.Node(); isAgent {
 		e.Head().Time = stored.UTC() // a node's wrong clock must not cut a time limit short
 	}

@@ -68,15 +68,23 @@ func Dial(address string, options ...nats.Option) (*Conn, error) {
 
 // Request publishes a message to the inbox, and waits for admission's answer.
 func Request[T any](ctx context.Context, c *Conn, subject string, message T) (api.Outcome, error) {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
 	body, err := encode(message)
 	if err != nil {
 		return api.Outcome{}, err
 	}
+	request := &nats.Msg{Subject: subject, Header: nats.Header{}, Data: body}
+	if subject == api.SubmitSubject(c.User) {
+		return c.submit(ctx, request)
+	}
+	return c.request(ctx, request)
+}
+
+func (c *Conn) request(ctx context.Context, message *nats.Msg) (api.Outcome, error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
 	id := jetstream.WithMsgID(rand.Text()) // so that trying again cannot store it twice
 	ack, err := persist(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
-		ack, err := c.js.Publish(ctx, subject, body, id)
+		ack, err := c.js.PublishMsg(ctx, message, id)
 		return ack, c.explain(err)
 	})
 	if err != nil {

@@ -10,8 +10,11 @@ import (
 	"net/http"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/monitor"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -25,6 +28,10 @@ type Env struct {
 	URL string
 	// Data is a folder for what a service can rebuild from the log.
 	Data string
+	// Monitor takes the service's metrics and readiness. It may be nil.
+	Monitor *monitor.Process
+	// Tracer is nil unless spans are exported.
+	Tracer trace.Tracer
 }
 
 // Core is the part of a service that decides. It has no clock, network or unseeded randomness.

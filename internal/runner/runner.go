@@ -10,6 +10,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/monitor"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -18,12 +19,14 @@ type Runner struct {
 	Env
 	writer event.Writer
 	core   Core
+	part   *monitor.Part
 	due    chan struct{} // something has changed since the last decision
 
-	mu      sync.Mutex // guards the core too
-	state   *state.State
-	changed chan struct{} // closed by the next change, if anyone waits for it
-	kept    mark          // a [Keeper]'s last snapshot
+	mu       sync.Mutex // guards the core too
+	state    *state.State
+	changed  chan struct{} // closed by the next change, if anyone waits for it
+	kept     mark          // a [Keeper]'s last snapshot
+	proposal proposal
 }
 
 // Task is I/O of a service's own, such as gathering observations. It reaches the core through the runner's methods.
@@ -32,7 +35,8 @@ type Task func(ctx context.Context, r *Runner) error
 // Run runs a service until ctx ends. The core and the tasks start once the state has caught up with the log.
 func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...Task) error {
 	env.Logger = env.Logger.With("service", string(writer))
-	r := &Runner{Env: env, writer: writer, core: core, due: make(chan struct{}, 1), state: &state.State{}}
+	r := &Runner{Env: env, writer: writer, core: core, part: env.Monitor.Expect(writer), due: make(chan struct{}, 1), state: &state.State{}}
+	defer r.part.Stopped()
 	saved, err := r.restore(ctx)
 	if ctx.Err() != nil {
 		return nil
@@ -41,6 +45,7 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 		return err
 	}
 	r.kept = saved
+	r.part.Reached(saved.seq)
 
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.Log.Follow(running, saved.seq, r.fold) })
@@ -48,6 +53,7 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 		if err := r.Log.Retry(running, "catching up", func() error { return r.Sync(running) }); err != nil {
 			return err
 		}
+		r.part.Started()
 		r.Logger.Info("caught up with the log")
 		if _, keeps := core.(Keeper); !keeps {
 			group.Go(func() error { return r.keepSnapshots(running, saved) })
@@ -68,11 +74,13 @@ func (r *Runner) fold(events []event.Event) {
 	folder, folds := r.core.(Folder)
 	r.Observe(func(s *state.State) {
 		for _, e := range events {
+			r.witness(s, e)
 			if folds {
 				folder.Fold(s, e)
 			}
 			s.Apply(e)
 		}
+		r.part.Reached(s.Seq)
 		r.keep(s, r.kept.next())
 	})
 }
@@ -105,14 +113,14 @@ func (r *Runner) decide(ctx context.Context) (wake time.Time, err error) {
 	var decision Decision
 	fence, now := eventlog.Fence{Writer: r.writer}, time.Time{}
 	r.View(func(s *state.State) {
-		now = time.Now().UTC()
+		began := time.Now()
+		now = began.UTC()
 		decision, fence.Last = r.core.Decide(s, now), s.Writers[r.writer]
+		r.part.Decided(time.Since(began))
+		r.propose(s, decision.Events, now)
 	})
 	if len(decision.Events) == 0 {
 		return decision.Wake, nil
-	}
-	for _, e := range decision.Events {
-		event.Stamp(e, r.writer, now)
 	}
 	seq, err := r.Log.Append(ctx, fence, decision.Events)
 	switch {

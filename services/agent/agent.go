@@ -39,7 +39,9 @@ type agent struct {
 // Run serves one node until ctx ends, which leaves its jobs running, or until it has left as the setup asks.
 func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	secure(env.Logger)
-	env.Logger = env.Logger.With("node", setup.Name)
+	env.Logger = env.Logger.With("service", "agent", "node", setup.Name)
+	readiness := env.Monitor.Expect(event.Agent(setup.Name))
+	defer readiness.Leave()
 	a := &agent{Env: env, Setup: setup, daemons: newDaemons(), attempts: map[event.AttemptID]*attempt{}}
 	var err error
 	if a.store, err = openStore(setup.Dir); err != nil {
@@ -61,6 +63,7 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	if err := a.catchUp(running); err != nil {
 		return err
 	}
+	readiness.Started()
 	group.Go(func() error { return a.reporter.run(running) })
 	group.Go(func() error { return a.Log.Beat(running, a.Name) })
 	group.Go(func() error { return a.devices.watch(running) })

@@ -74,6 +74,7 @@ func (c *localCluster) run(ctx context.Context) error {
 	}
 	defer c.admin.Close()
 
+	c.expectAll(env.Monitor)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, s := range controlplane.Services {
 		group.Go(func() error { return s.Run(ctx, env) })

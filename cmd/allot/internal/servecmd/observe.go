@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/internal/gpu/dcgm"
@@ -57,6 +58,7 @@ func (o *observer) run(ctx context.Context, healthAddress string, setup node.Set
 		return o.watch(ctx)
 	}
 	return runAlone(ctx, healthAddress, func(ctx context.Context, env runner.Env) error {
+		env.Monitor.Expect(event.Agent(setup.Name)).Started()
 		o.feed = env.Log.NewTelemetryFeed()
 		return o.watch(ctx)
 	})

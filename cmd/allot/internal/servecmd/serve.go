@@ -34,11 +34,12 @@ Services may start in any order. Two copies of one are safe.`,
   allot serve solver
   allot serve agent --node n0 --simulate-gpus 8`,
 	})
-	health := command.PersistentFlags().String("http", "", "answer HTTP on this address, like 127.0.0.1:8485")
+	health := command.PersistentFlags().String("http", "", "serve /healthz, /readyz and /metrics, and the gateway's routes, on this `ADDRESS`, like 127.0.0.1:8485")
+	logs := addLogFlags(command.PersistentFlags(), "info")
 	for _, s := range controlplane.Services {
-		command.AddCommand(serveService(s, health))
+		command.AddCommand(logs.around(serveService(s, health), "allot-"+string(s.Name)))
 	}
-	command.AddCommand(serveAgent(health))
+	command.AddCommand(logs.around(serveAgent(health), "allot-agent"))
 	return command
 }
 
@@ -70,7 +71,7 @@ func runAlone(ctx context.Context, healthAddress string, run func(context.Contex
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	env, err := connect(ctx, server, newLogger(slog.LevelInfo))
+	env, err := connect(ctx, server, slog.Default())
 	if ctx.Err() != nil {
 		return nil
 	}

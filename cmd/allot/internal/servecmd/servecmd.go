@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -15,9 +14,12 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/monitor"
 	"github.com/allotproject/allot/internal/natsd"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/internal/tracing"
+	"github.com/allotproject/allot/internal/tracing/export"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -27,10 +29,6 @@ func Commands() []*cobra.Command {
 		Use: supervisor.Command + " FOLDER", Hidden: true, Args: cli.Args("the attempt's folder"),
 		RunE: func(_ *cobra.Command, args []string) error { return supervisor.Main(supervisor.Folder(args[0])) },
 	}}
-}
-
-func newLogger(level slog.Level) *slog.Logger {
-	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 }
 
 // connect waits for the server if it is not up yet, and from then on never gives up on it.
@@ -47,8 +45,9 @@ func connect(ctx context.Context, url string, logger *slog.Logger, options ...na
 			log, err := eventlog.Open(ctx, conn, logger)
 			if err != nil {
 				conn.Close()
+				return runner.Env{}, err
 			}
-			return runner.Env{Log: log, Logger: logger, HTTP: http.NewServeMux()}, err
+			return runner.Env{Log: log, Logger: logger, HTTP: http.NewServeMux(), Monitor: monitor.New(log), Tracer: export.Tracer()}, nil
 		}
 		if _, unreachable := errors.AsType[*net.OpError](err); !unreachable && !errors.Is(err, nats.ErrNoServers) {
 			return runner.Env{}, err
@@ -62,16 +61,10 @@ func connect(ctx context.Context, url string, logger *slog.Logger, options ...na
 	}
 }
 
-// serveHTTP answers the services' routes, and GET /healthz with 200 while the process is connected to NATS.
+// serveHTTP answers the services' routes, and the monitor's.
 func serveHTTP(ctx context.Context, listener net.Listener, env runner.Env) error {
-	env.HTTP.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if !env.Log.Conn().IsConnected() {
-			http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = w.Write([]byte("ok\n"))
-	})
-	server := &http.Server{Handler: env.HTTP, ReadHeaderTimeout: 10 * time.Second}
+	env.Monitor.Route(env.HTTP)
+	server := &http.Server{Handler: tracing.Handler(env.HTTP), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

@@ -12,8 +12,11 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/controlplane"
 	"github.com/allotproject/allot/internal/datadir"
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/monitor"
 )
 
 func up() *cobra.Command {
@@ -41,17 +44,15 @@ Ctrl-C gives each job its signal and its grace; the next start resumes them. A s
 	httpPort := flags.Int("http-port", 8484, "port for HTTP; 0 picks a free one")
 	shape := flags.String("simulate-gpus", "", "simulate `NODESxGPUS`, like 2x8")
 	demo := flags.Bool("demo", false, "keep the cluster busy with harmless jobs, and print a link to the console")
-	verbose := flags.BoolP("verbose", "v", false, "log what the services do")
+	logs := addLogFlags(flags, "warn")
+	flags.BoolVarP(&logs.verbose, "verbose", "v", false, "log what the services do, as --log-level info does")
 	cache := addCacheFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		dir, err := filepath.Abs(*data)
 		if err != nil {
 			return err
 		}
-		local := &localCluster{dir: datadir.Dir(dir), cache: cache, demo: *demo, logger: newLogger(slog.LevelWarn)}
-		if *verbose {
-			local.logger = newLogger(slog.LevelInfo)
-		}
+		local := &localCluster{dir: datadir.Dir(dir), cache: cache, demo: *demo, logger: slog.Default()}
 		if *config != "" {
 			file, err := document.ReadFile[cluster.Config](*config)
 			if err != nil {
@@ -68,7 +69,17 @@ Ctrl-C gives each job its signal and its grace; the next start resumes them. A s
 		local.httpPort = port{"--http-port", *httpPort, flags.Changed("http-port")}
 		return local.run(command.Context())
 	}
-	return command
+	return logs.around(command, "allot")
+}
+
+// expectAll keeps the process unready from the first request on, although its parts start one after another.
+func (c *localCluster) expectAll(process *monitor.Process) {
+	for _, s := range controlplane.Services {
+		process.Expect(s.Name)
+	}
+	for _, setup := range c.nodes {
+		process.Expect(event.Agent(setup.Name))
+	}
 }
 
 type port struct {
