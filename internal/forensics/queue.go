@@ -71,7 +71,7 @@ func (q *Queue) judge(stay *Stay) (verdict api.Verdicts) {
 	}
 	switch {
 	case i < 0:
-	case stay.imposed() > q.config.Objectives[i].Wait:
+	case stay.Imposed() > q.config.Objectives[i].Wait:
 		verdict.Missed++
 		q.verdicts[i].Missed++
 	case stay.Outcome == Started:
@@ -91,7 +91,7 @@ func (r *queueRow) add(stay *Stay, verdict api.Verdicts) {
 	case Abandoned:
 		r.Abandoned++
 	}
-	r.Met, r.Missed, r.waits = r.Met+verdict.Met, r.Missed+verdict.Missed, append(r.waits, stay.imposed())
+	r.Met, r.Missed, r.waits = r.Met+verdict.Met, r.Missed+verdict.Missed, append(r.waits, stay.Imposed())
 	if r.reasons == nil {
 		r.reasons = map[api.WaitReason]int64{}
 	}

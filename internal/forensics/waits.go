@@ -177,8 +177,8 @@ func Total(parts []api.WaitPart) (total api.Duration) {
 	return total
 }
 
-// imposed is the wait that the job did not ask for.
-func (s *Stay) imposed() (total api.Duration) {
+// Imposed is the wait that the job did not ask for.
+func (s *Stay) Imposed() (total api.Duration) {
 	for _, part := range s.Parts {
 		switch part.Reason {
 		case api.WaitHeld, api.WaitDependency, api.WaitEarliestStart, api.WaitThrottle:

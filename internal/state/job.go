@@ -18,7 +18,8 @@ type Job struct {
 	Admitted  uint64
 	Request   uint64 // under which its environment is kept
 	Submitted time.Time
-	Task      Task // zero unless it is one
+	Task      Task         // zero unless it is one
+	Trace     *event.Trace `json:",omitempty"` // of its admission
 
 	After    []Dependency // that are not met yet
 	BrokenBy api.JobID    // a job that it needed to succeed, and that did not
@@ -110,7 +111,7 @@ func (s *State) admit(e *event.JobAdmitted) {
 	if e.Job <= s.LastJob || e.Job >= api.FirstReplica {
 		return
 	}
-	first := Job{Terms: e.Terms, User: e.User, Account: e.Account, Admitted: e.Seq, Request: e.Request, Submitted: e.Time}
+	first := Job{Terms: e.Terms, User: e.User, Account: e.Account, Admitted: e.Seq, Request: e.Request, Submitted: e.Time, Trace: e.Trace}
 	first.After = append(s.dependencies(e.AfterOK, true), s.dependencies(e.AfterAny, false)...)
 	s.resolve(&first)
 	s.forgetTroubles(first.DataNeeds()...)

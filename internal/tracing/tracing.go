@@ -14,13 +14,8 @@ import (
 	"github.com/allotproject/allot/internal/event"
 )
 
-// The attributes that several spans share.
-const (
-	Team attribute.Key = "allot.team"
-	GPUs attribute.Key = "allot.gpus"
-	Node attribute.Key = "allot.node"
-	Job  attribute.Key = "allot.job"
-)
+// Job is the attribute by which to find a job's trace.
+const Job attribute.Key = "allot.job"
 
 // Attempt has the attributes that name one.
 func Attempt(id event.AttemptID) trace.SpanStartOption {

@@ -168,6 +168,7 @@ func (a *agent) apply(ctx context.Context, allocation *event.Allocation) {
 		t, known := a.attempts[id]
 		if !known {
 			t = a.newAttempt(assignment, allocation.Seq < a.amnesia)
+			t.traceparent = allocation.Trace.Start(assignment.Job)
 		}
 		t.warn(assignment.Warning)
 		if assignment.Stop != nil {

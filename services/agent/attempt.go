@@ -28,6 +28,8 @@ type attempt struct {
 	started    bool
 	warned     api.Warning // the latest that was seen; under the agent's lock
 
+	traceparent string // of its scheduling, and then of its launch
+
 	mu      sync.Mutex
 	notice  *api.Notice // the latest
 	noticed chan struct{}
@@ -108,6 +110,7 @@ func (t *attempt) run(ctx context.Context) {
 	}
 	exit.Shutdown = exit.Shutdown || exit.Stopped && a.askedToLeave()
 	exit = t.letGo(exit)
+	t.traceExit(exit)
 	t.releaseData()
 	output.finish(ctx)
 	if exit.Code != 0 || exit.Fault {
@@ -151,7 +154,7 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 				t.agent.devices.couldNotStart(t.assignment.Job, exit)
 			}
 		}()
-		conn, err := t.start(ctx, h)
+		conn, err := t.startTraced(ctx, h)
 		if err == nil {
 			return t.follow(ctx, conn, output)
 		}

@@ -23,7 +23,7 @@ func secure(logger *slog.Logger) {
 			}
 		}
 		if cause != nil {
-			logger.Warn("jobs will run, but some limits cannot be enforced", "limits", missing, "because", cause)
+			logger.Warn("jobs will run, but some limits cannot be enforced", "limits", missing, "error", cause)
 		}
 	})
 }

@@ -43,7 +43,7 @@ func (r record) reason() string {
 
 func (d *devices) watchXIDs(cards gpu.Cards) {
 	if err := d.agent.Driver.WatchXIDs(cards); err != nil {
-		d.agent.Logger.Warn("XID errors are not watched", "because", err)
+		d.agent.Logger.Warn("XID errors are not watched", "error", err)
 	}
 }
 

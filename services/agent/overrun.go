@@ -46,7 +46,7 @@ func (a *agent) stopOverrun(h *hold, why string) {
 		return
 	}
 	if err := cmp.Or(os.WriteFile(filepath.Join(string(t.folder), overrunFile), []byte(why), 0o600), t.folder.Note(why)); err != nil {
-		a.Logger.Warn("could not record why a job is stopped", "job", h.Job, "why", why, "error", err)
+		a.Logger.Warn("could not record why a job is stopped", "job", h.Job, "reason", why, "error", err)
 	}
 	t.stop(ownNotice)
 }

@@ -47,7 +47,7 @@ func (t *attempt) confineToInstance(launch *supervisor.Launch) {
 	}
 	major, minors, err := gpu.OtherCapabilities(os.DirFS("/"), t.agent.Cards.Only(t.assignment.GPUs)[0], t.part.instance)
 	if err != nil {
-		t.agent.Logger.Warn("a job can open the other MIG instances of its GPU", "job", t.assignment.Job, "because", err)
+		t.agent.Logger.Warn("a job can open the other MIG instances of its GPU", "job", t.assignment.Job, "error", err)
 	}
 	launch.Limits.Closed = cgroup.Files{Major: major, Minors: minors}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/internal/tracing"
 )
 
 // variables is the attempt's whole environment. Each layer overrides those before it.
@@ -24,7 +25,7 @@ func (t *attempt) variables(ctx context.Context, launch *supervisor.Launch) ([]s
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(t.login(launch), rendezvous, t.agent.Site.Env, own, t.identity(launch), t.cuda(launch)), nil
+	return slices.Concat(t.login(launch), rendezvous, t.agent.Site.Env, own, tracing.Variables(t.traceSoFar()), t.identity(launch), t.cuda(launch)), nil
 }
 
 // login is what programs expect of any session.

@@ -42,7 +42,7 @@ func serve(ctx context.Context, env runner.Env, dir string) error {
 	}
 	defer b.Close()
 	if cause := b.store.Discarded; cause != nil {
-		env.Logger.Warn("rebuilding the ledger from the log", "service", event.Chargeback, "cause", cause)
+		env.Logger.Warn("rebuilding the ledger from the log", "service", event.Chargeback, "error", cause)
 	}
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

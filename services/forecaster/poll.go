@@ -69,7 +69,7 @@ func (c *core) pollService(ctx context.Context, r *runner.Runner, name string, s
 	interval, warnings := pollInterval(spec.Step.Std()), rate.Sometimes{Interval: 10 * time.Minute}
 	for tick := time.Tick(interval); ctx.Err() == nil; {
 		if err := c.pollOnce(ctx, r, name, from, interval); err != nil && !errors.Is(err, errNoReplica) {
-			warnings.Do(func() { r.Logger.Warn("could not measure demand", "of", name, "error", err) })
+			warnings.Do(func() { r.Logger.Warn("could not measure demand", "inference_service", name, "error", err) })
 		}
 		select {
 		case <-tick:

@@ -17,7 +17,7 @@ import (
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	g := &gateway{}
-	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery, httpapi.Serve,
+	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery, serveMetrics, httpapi.Serve,
 		g.notifier("webhook", notify.Post), g.notifier("email", notify.Mail),
 		alerter("webhook", notify.Post), alerter("email", notify.Mail))
 }

@@ -16,7 +16,7 @@ import (
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
-	return runner.Run(ctx, env, event.Preemption, core{})
+	return runner.Run(ctx, env, event.Preemption, newLive(env.Monitor.Metrics()))
 }
 
 // NewCore is the service without its I/O.

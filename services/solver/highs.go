@@ -21,7 +21,7 @@ const adviceLimit = 10 * time.Second
 
 // consultHiGHS has a child process bound the timed jobs' plan whenever that changes, and passes on a better one if it
 // finds any. Scheduling never waits for it, and goes on if it crashes or is missing.
-func (c *core) consultHiGHS(ctx context.Context, r *runner.Runner) error {
+func (c *live) consultHiGHS(ctx context.Context, r *runner.Runner) error {
 	var asked []*state.Reservation
 	for ctx.Err() == nil {
 		var booking *policy.Booking
@@ -30,12 +30,15 @@ func (c *core) consultHiGHS(ctx context.Context, r *runner.Runner) error {
 				booking = policy.NewBooking(s, time.Now().UTC())
 			}
 		})
-		if booking != nil {
+		if booking == nil {
+			c.showGap(nil)
+		} else {
 			switch err := c.consult(ctx, r, booking); {
 			case errors.Is(err, highs.ErrMissing):
-				r.Logger.Info("planning with the search alone", "cause", err)
+				r.Logger.Info("planning with the search alone", "error", err)
 				return nil
 			case err != nil && ctx.Err() == nil:
+				c.showGap(nil)
 				r.Logger.Warn("HiGHS gave no advice", "error", err)
 			}
 		}
@@ -44,20 +47,22 @@ func (c *core) consultHiGHS(ctx context.Context, r *runner.Runner) error {
 	return ctx.Err()
 }
 
-func (c *core) consult(ctx context.Context, r *runner.Runner, booking *policy.Booking) error {
+func (c *live) consult(ctx context.Context, r *runner.Runner, booking *policy.Booking) error {
 	child, err := advisor.Self()
 	if err != nil {
 		return err
 	}
-	problem := &booking.Problem
+	problem, began := &booking.Problem, time.Now()
 	current := planner.Solve(problem, planner.Options{Effort: 1, Hint: &booking.Current}) // checked against the problem
 	advice, err := child.Advise(ctx, advisor.Question{Problem: problem, Plan: current, Limit: adviceLimit})
 	if err != nil {
 		return err
 	}
+	c.solved("bound", began)
 	value := planner.Score(problem, current)
 	r.Observe(func(*state.State) {
 		c.gap = &api.Gap{Value: value, Bound: max(value, advice.Bound)}
+		c.showGap(c.gap)
 		if advice.Hint != nil && planner.Score(problem, *advice.Hint) > value {
 			c.scheduler.Advise(booking.Bookings(*advice.Hint))
 			c.rest = nil

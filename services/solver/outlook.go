@@ -12,8 +12,9 @@ import (
 )
 
 // publishOutlook lays out the horizon after each change and each timestep, beside the hot path.
-func (c *core) publishOutlook(ctx context.Context, r *runner.Runner) error {
+func (c *live) publishOutlook(ctx context.Context, r *runner.Runner) error {
 	for ctx.Err() == nil {
+		began := time.Now()
 		var revision uint64
 		var outlook *policy.Outlook
 		var gap *api.Gap
@@ -22,6 +23,7 @@ func (c *core) publishOutlook(ctx context.Context, r *runner.Runner) error {
 		})
 		plan := outlook.Plan()
 		plan.Timed = gap
+		c.solved("outlook", began)
 		data, err := json.Marshal(plan)
 		if err == nil {
 			err = r.Log.Conn().Publish(api.PlanSubject, data)

@@ -23,7 +23,7 @@ const (
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
-	c := &core{}
+	c := newLive(env.Monitor.Metrics())
 	return runner.Run(ctx, env, event.Solver, c, c.publishOutlook, c.consultHiGHS)
 }
 

@@ -1,0 +1,123 @@
+package solver
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/forensics"
+	"github.com/allotproject/allot/internal/monitor"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+var waitBuckets = []float64{1, 10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600, 24 * 3600, 72 * 3600}
+
+// live is the core with its metrics and spans, which the simulator does without.
+type live struct {
+	*core
+	waits forensics.Waits
+
+	solves, waited     *prometheus.HistogramVec
+	reasons, displaced *prometheus.CounterVec
+	gapRatio           *prometheus.GaugeVec // has no series while there is no bound
+}
+
+func newLive(metrics promauto.Factory) *live {
+	c := &live{
+		core: &core{},
+		solves: metrics.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "allot_solve_seconds", Help: "How long a round, an outlook or HiGHS's bound took.", Buckets: monitor.WorkBuckets,
+		}, []string{"stage"}),
+		waited: metrics.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "allot_job_wait_seconds", Help: "How long jobs waited for their first GPUs, less the waits that they asked for.", Buckets: waitBuckets,
+		}, []string{"team", "kind", "tier"}),
+		reasons: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "allot_job_waited_seconds_total", Help: "What jobs waited for before their first GPUs.",
+		}, []string{"reason"}),
+		displaced: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "allot_preemptions_total", Help: "Attempts displaced, by their tier and the right of the job that displaced them.",
+		}, []string{"tier", "reason"}),
+		gapRatio: metrics.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "allot_plan_gap_ratio", Help: "How far the timed jobs' plan is from HiGHS's bound, as a share of the bound.",
+		}, nil),
+	}
+	for tier := api.Production; tier <= api.Opportunistic; tier++ {
+		for right := range policy.Rights {
+			c.displaced.WithLabelValues(tierLabel(tier), string(right)) // from zero, or a rate would miss the first
+		}
+	}
+	return c
+}
+
+func tierLabel(tier api.Tier) string { return strconv.Itoa(int(tier)) }
+
+func (c *live) Fold(s *state.State, e event.Event) { c.waits.Fold(s, e) }
+func (c *live) Memory() any                        { return &c.waits }
+
+// Decide times only the decisions that needed a round. Most find that the last still stands.
+func (c *live) Decide(s *state.State, now time.Time) runner.Decision {
+	began, before := time.Now(), c.rest
+	d := c.core.Decide(s, now)
+	if before == nil || c.rest != before {
+		c.solved("round", began)
+	}
+	return d
+}
+
+func (c *live) solved(stage string, began time.Time) {
+	c.solves.WithLabelValues(stage).Observe(time.Since(began).Seconds())
+}
+
+func (c *live) showGap(gap *api.Gap) {
+	if gap == nil || gap.Bound <= 0 {
+		c.gapRatio.Reset()
+		return
+	}
+	c.gapRatio.WithLabelValues().Set(1 - gap.Value/gap.Bound)
+}
+
+// Witness implements [runner.Witness].
+func (c *live) Witness(s *state.State, e event.Event, own bool) {
+	switch e := e.(type) {
+	case *event.JobAdmitted:
+		c.waitsOf(&e.Terms) // from zero
+	case *event.JobWaiting:
+		c.reasons.WithLabelValues(string(e.Reason))
+	case *event.Allocation:
+		for _, a := range e.Assignments {
+			if job := starting(s, a); own && job != nil && a.Attempt == 1 && job.Replica == nil {
+				c.countWait(job, e.Time)
+			}
+		}
+	case *event.AttemptDisplaced:
+		if job := s.Working(api.Assignment{Job: e.Job, Attempt: e.Attempt}); own && job != nil {
+			c.displaced.WithLabelValues(tierLabel(job.Tier), string(e.Right)).Inc()
+		}
+	}
+}
+
+// starting finds the job of an assignment that the state has yet to see.
+func starting(s *state.State, a api.Assignment) *state.Job {
+	if job := s.Waiting.Find(a.Job); job != nil && a.Attempt == job.Attempts+1 {
+		return job
+	}
+	return nil
+}
+
+func (c *live) waitsOf(terms *event.Terms) prometheus.Observer {
+	return c.waited.WithLabelValues(terms.Team, string(terms.Kind), tierLabel(terms.Tier))
+}
+
+func (c *live) countWait(job *state.Job, until time.Time) {
+	stay := c.waits.SoFar(job, until)
+	c.waitsOf(&job.Terms).Observe(stay.Imposed().Std().Seconds())
+	for _, part := range stay.Parts {
+		c.reasons.WithLabelValues(string(part.Reason)).Add(part.Time.Std().Seconds())
+	}
+}
