@@ -123,6 +123,12 @@ func (r *Round) explainUpkeep(why *explanation, c *candidate) {
 				why.fact("%s", describeClosure(node, closure))
 			}
 		}
+		for _, device := range node.Devices {
+			if device.Withheld != "" && shown < named && r.fitFor(c.Job, node) {
+				shown++
+				why.fact("%s of node %s is withheld: %s", device.UUID, node.Name, device.Withheld)
+			}
+		}
 	}
 	for _, w := range r.windowsBefore(c.Job) {
 		if !w.Begun && shown < named && slices.ContainsFunc(r.nodesIn(&w), func(n int) bool { return r.fitFor(c.Job, r.nodes[n]) }) {
