@@ -26,7 +26,7 @@ func (a *attempt) set(node string, account Account, gpus event.Milli, now int64)
 }
 
 // follow notes the nodes on which a running job's bill has changed, and stops the meters of members that have ended.
-func (t *Tally) follow(s *state.State, job *state.Job, standing *policy.Standing) {
+func (t *Tally) follow(job *state.Job, standing *policy.Standing) {
 	a := t.Attempts[job.ID]
 	if a == nil {
 		a = &attempt{Meters: map[string]meter{}}

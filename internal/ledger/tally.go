@@ -142,7 +142,7 @@ func (t *Tally) settle(s *state.State) {
 	}
 	standing := policy.NewStanding(s, now)
 	for _, job := range s.Running {
-		t.follow(s, job, standing)
+		t.follow(job, standing)
 	}
 	for name := range t.Touched {
 		if node := s.Nodes.Find(name); node != nil {

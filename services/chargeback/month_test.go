@@ -19,7 +19,7 @@ import (
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/services/chargeback"
+	"github.com/allotproject/allot/services/chargeback" //nolint:depguard // the package under test
 )
 
 const busyCluster = `

@@ -17,7 +17,7 @@ import (
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/services/chargeback"
+	"github.com/allotproject/allot/services/chargeback" //nolint:depguard // the package under test
 )
 
 // world is a simulated cluster with the books beside it. It takes the preemption service's turn, and passes it on.

@@ -44,7 +44,8 @@ func shown(n json.Number) string {
 		return "unknown"
 	}
 	places := int32(2)
-	for ; places < 9 && !d.IsZero() && d.Abs().Shift(places).LessThan(decimal.NewFromInt(10)); places++ {
+	for places < 9 && !d.IsZero() && d.Abs().Shift(places).LessThan(decimal.NewFromInt(10)) {
+		places++
 	}
 	return d.StringFixed(places)
 }
