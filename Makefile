@@ -4,7 +4,7 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 LINT_VERSION := 2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-.PHONY: build run test test-torch bench highs traefik lint schemas
+.PHONY: build run test test-torch bench highs traefik prometheus lint schemas
 
 build:
 	go build -o bin/allot ./cmd/allot
@@ -31,6 +31,10 @@ highs:
 traefik: .tools/traefik/bin/traefik
 .tools/traefik/bin/traefik:
 	micromamba create -y -q -p $(CURDIR)/.tools/traefik -c conda-forge 'traefik>=3,<4'
+
+# Two need Prometheus, likewise.
+prometheus:
+	@scripts/install-prometheus
 
 lint: $(LINT)
 	@test -z "$$(gofmt -l $$(git ls-files '*.go') | tee /dev/stderr)" || { echo "run gofmt -w on these files" >&2; exit 1; }

@@ -3,8 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -33,22 +31,13 @@ func demandAt(t time.Time) int {
 
 // startTraefik returns the address on which it takes requests.
 func startTraefik(t *testing.T, provider string) string {
-	program, err := exec.LookPath("../../.tools/traefik/bin/traefik")
-	if err != nil {
-		if program, err = exec.LookPath("traefik"); err != nil && os.Getenv("CI") != "true" {
-			t.Skip(`Traefik is not installed; "make traefik" gets it`)
-		}
-	}
-	require.NoError(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	traefik := exec.CommandContext(t.Context(), program, "--entrypoints.web.address="+listener.Addr().String(),
+	program, address := tool(t, "traefik", "traefik"), freeAddress(t)
+	traefik := exec.CommandContext(t.Context(), program, "--entrypoints.web.address="+address,
 		"--providers.http.endpoint="+provider, "--providers.http.pollInterval=100ms", "--providers.providersThrottleDuration=100ms",
 		"--global.checkNewVersion=false", "--global.sendAnonymousUsage=false")
 	require.NoError(t, traefik.Start())
 	t.Cleanup(func() { _ = traefik.Wait() })
-	return "http://" + listener.Addr().String()
+	return "http://" + address
 }
 
 // repeat calls act at an interval until the returned function is called, or the test ends.
