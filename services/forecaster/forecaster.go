@@ -23,7 +23,7 @@ import (
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	c := newCore()
-	return runner.Run(ctx, env, event.Forecaster, newLive(c, env.Monitor.Metrics()), c.listen, c.poll, runner.FollowTelemetry)
+	return runner.Run(ctx, env, event.Forecaster, newCounted(c, env.Monitor.Metrics()), c.listen, c.poll, runner.FollowTelemetry)
 }
 
 // NewCore is the service without its I/O.

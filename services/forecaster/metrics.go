@@ -10,21 +10,21 @@ import (
 	"github.com/allotproject/allot/internal/state"
 )
 
-// live is the core with its metrics, which the simulator does without.
-type live struct {
+// counted is the core with its metrics, which the simulator does without.
+type counted struct {
 	*core
 	observed, missed               *prom.CounterVec
 	judged, withinTwo, withinRange prom.Counter
 }
 
-func newLive(c *core, metrics promauto.Factory) live {
+func newCounted(c *core, metrics promauto.Factory) counted {
 	counter := func(name, help string) prom.Counter {
 		return metrics.NewCounter(prom.CounterOpts{Name: name, Help: help})
 	}
 	byService := func(name, help string) *prom.CounterVec {
 		return metrics.NewCounterVec(prom.CounterOpts{Name: name, Help: help}, []string{"service"})
 	}
-	return live{
+	return counted{
 		core:        c,
 		observed:    byService("allot_demand_observed_total", "The sum of a service's demand over the steps that had a forecast."),
 		missed:      byService("allot_demand_error_total", "The sum of the absolute errors of those forecasts, made one step ahead."),
@@ -35,7 +35,7 @@ func newLive(c *core, metrics promauto.Factory) live {
 }
 
 // Witness implements [runner.Witness].
-func (c live) Witness(s *state.State, e event.Event, own bool) {
+func (c counted) Witness(s *state.State, e event.Event, own bool) {
 	switch e := e.(type) {
 	case *event.ServiceDeleted:
 		c.observed.DeleteLabelValues(e.Name)
