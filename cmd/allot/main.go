@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/entercmd"
 	"github.com/allotproject/allot/cmd/allot/internal/forecastcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/jobcmd"
+	"github.com/allotproject/allot/cmd/allot/internal/logcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/plancmd"
 	"github.com/allotproject/allot/cmd/allot/internal/reportcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/servecmd"
@@ -82,7 +84,7 @@ Commands find the cluster through ALLOT_URL, or else in the folder that "allot u
 	add("Inference:", servicecmd.New())
 	add("The cluster:", clustercmd.Commands()...)
 	add("Time and money:", append(usagecmd.Commands(), reportcmd.New(), whatifcmd.New())...)
-	add("Running allot:", append(servecmd.Commands(), doctorcmd.New())...)
+	add("Running allot:", slices.Concat(servecmd.Commands(), []*cobra.Command{doctorcmd.New()}, logcmd.Commands())...)
 	add("Without a cluster:", plancmd.New(), simcmd.New(), forecastcmd.New())
 	root.AddCommand(plancmd.NewAdvise(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cli.Args(),

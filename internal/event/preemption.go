@@ -12,9 +12,6 @@ type AttemptID struct {
 	Attempt int       `json:"attempt"`
 }
 
-// OfAttempt lets any event about an attempt say which.
-func (id AttemptID) OfAttempt() AttemptID { return id }
-
 // Assigned is the attempt that an assignment belongs to.
 func Assigned(a api.Assignment) AttemptID { return AttemptID{Job: a.Job, Attempt: a.Attempt} }
 

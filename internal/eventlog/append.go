@@ -61,11 +61,8 @@ func (l *Log) append(ctx context.Context, fence Fence, events []event.Event) (ui
 	messages[0].Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(fence.Last, 10))
 
 	seq, err := l.publish(ctx, messages)
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		const wrongSequence, sequenceInFlight = 10071, 10164
-		if refusal.ErrorCode == wrongSequence || refusal.ErrorCode == sequenceInFlight {
-			return 0, ErrFenced
-		}
+	if outrun(err) {
+		return 0, ErrFenced
 	}
 	return seq, err
 }
@@ -95,4 +92,11 @@ func (l *Log) Fence(ctx context.Context, writer event.Writer) (Fence, error) {
 		return Fence{}, err
 	}
 	return Fence{Writer: writer, Last: last.Sequence, Instance: last.Header.Get(instanceHeader)}, nil
+}
+
+// outrun reports whether a publish was refused since it had not seen the last message.
+func outrun(err error) bool {
+	const wrongSequence, sequenceInFlight = 10071, 10164
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (refusal.ErrorCode == wrongSequence || refusal.ErrorCode == sequenceInFlight)
 }

@@ -38,6 +38,7 @@ type Log struct {
 	secrets   jetstream.Stream
 	snapshots jetstream.ObjectStore
 	logger    *slog.Logger
+	feeds     feeds
 }
 
 // Open creates the stores that are missing. It changes none that exist, so an operator's settings stand.

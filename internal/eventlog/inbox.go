@@ -56,6 +56,8 @@ func (l *Log) ensureInbox(ctx context.Context) (jetstream.Stream, error) {
 	config := jetstream.StreamConfig{
 		Name:     inboxStream,
 		Subjects: []string{"allot.jobs.*.*", "allot.config.*.*"},
+		// A batch of requests costs one sync.
+		AllowAtomicPublish: true,
 	}
 	e, err := l.last(ctx, subject(event.Admission, ">"))
 	if err != nil {

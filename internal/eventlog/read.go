@@ -50,11 +50,11 @@ func (l *Log) Admission(ctx context.Context, seq uint64) (*event.JobAdmitted, *a
 	return nil, nil, Permanent{fmt.Errorf("event %d admits no job", seq)}
 }
 
-// Follow hands every event after a sequence to fold, in order, until ctx ends or the log proves unreadable.
-// Events that were appended together arrive together, so nobody sees half of a decision.
-func (l *Log) Follow(ctx context.Context, after uint64, fold func([]event.Event)) error {
+// read hands on each append after a sequence, with its size, until ctx ends or the log proves unreadable.
+func (l *Log) read(ctx context.Context, after uint64, fold func(events []event.Event, size int)) error {
 	return l.Retry(ctx, "following the log", func() error {
 		var batch []event.Event
+		size := 0
 		from := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
 		return consume(ctx, l.events, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
 			seq := meta.Sequence.Stream
@@ -68,10 +68,10 @@ func (l *Log) Follow(ctx context.Context, after uint64, fold func([]event.Event)
 			if skipped, ok := e.(*event.Skipped); ok {
 				l.logger.Warn("skipping a message in the log", "seq", seq, "error", skipped.Cause)
 			}
-			batch = append(batch, e)
+			batch, size = append(batch, e), size+len(message.Data())
 			if header := message.Headers(); header.Get(jetstreamext.BatchIDHeader) == "" || header.Get(jetstreamext.BatchCommitHeader) != "" {
-				fold(batch)
-				after, batch = seq, nil
+				fold(batch, size)
+				after, batch, size = seq, nil, 0
 			}
 			return nil
 		})

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/nats-io/nats.go"
@@ -11,23 +12,19 @@ import (
 	"github.com/allotproject/allot/internal/event"
 )
 
-// ScanSubjects are all that [Scan] publishes to.
-var ScanSubjects = []string{"$JS.API.STREAM.INFO." + logStream, "$JS.API.STREAM.MSG.GET." + logStream}
-
-// Scan hands fold each event that the log holds now, in order, with the sequence of the last. Unlike [Log.Follow] it
-// creates no consumer, which an administrator may not.
-func Scan(ctx context.Context, conn *nats.Conn, fold func(e event.Event, last uint64)) error {
+// Scan hands fold each event that the log holds now, from a sequence on and in order, with the sequence of the last.
+// A negative start counts from the end. Unlike [Log.Follow] it creates no consumer, which an administrator may not.
+func Scan(ctx context.Context, conn *nats.Conn, from int64, fold func(e event.Event, last uint64)) error {
 	const pageSize = 1024
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(4*requestTimeout))
+	l, err := look(ctx, conn)
 	if err != nil {
 		return err
 	}
-	l := &Log{js: js}
-	if l.events, err = js.Stream(ctx, logStream); err != nil {
-		return fmt.Errorf("opening stream %s: %w", logStream, err)
-	}
 	last := l.events.CachedInfo().State.LastSeq
-	for first := uint64(1); first <= last; first += pageSize {
+	if from < 0 {
+		from += int64(last) + 1
+	}
+	for first := uint64(max(1, from)); first <= last; first += pageSize {
 		page := make([]event.Event, min(pageSize, last-first+1))
 		if err := l.fill(ctx, page, first); err != nil {
 			return err
@@ -46,6 +43,9 @@ func (l *Log) fill(ctx context.Context, page []event.Event, first uint64) error 
 	for i := range page {
 		group.Go(func() (err error) {
 			page[i], err = l.Get(ctx, first+uint64(i))
+			if errors.Is(err, jetstream.ErrMsgNotFound) {
+				return fmt.Errorf("the log is damaged: event %d is missing; restore it from a backup", first+uint64(i))
+			}
 			return err
 		})
 	}

@@ -24,7 +24,7 @@ func TestScanGivesEveryEventInOrder(t *testing.T) {
 		require.NoError(t, err)
 	}
 	seen := 0
-	require.NoError(t, eventlog.Scan(t.Context(), log.Conn(), func(e event.Event, last uint64) {
+	require.NoError(t, eventlog.Scan(t.Context(), log.Conn(), 1, func(e event.Event, last uint64) {
 		seen++
 		require.EqualValues(t, seen, e.(*event.JobWaiting).Job)
 		require.EqualValues(t, batches*size, last)

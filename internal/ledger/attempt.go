@@ -102,7 +102,7 @@ func (t *Tally) credit(s *state.State, lost Entry) {
 }
 
 // blameless are the causes for which lost work is credited.
-var blameless = []event.Cause{event.Displaced, event.Drained, event.Fault, event.Interrupted}
+var blameless = []event.Cause{event.Displaced, event.Drained, event.Fault, event.Interrupted, event.Unstaged}
 
 func lostOnRequeue(job *state.Job, e *event.JobRequeued) int64 {
 	switch {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/allotproject/allot/internal/backup"
 	"github.com/allotproject/allot/internal/tunnel"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -99,6 +100,7 @@ func permissions(user string, admin bool) *server.Permissions {
 	if admin {
 		publish = append(publish, "allot.demand.*",
 			"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.ALLOT_LOG")
+		publish = append(publish, backup.Subjects...)
 		subscribe = append(subscribe, "allot.>", "_INBOX.>")
 	}
 	return &server.Permissions{

@@ -26,6 +26,8 @@ type Env struct {
 	HTTP *http.ServeMux
 	// URL is where people reach that, if something listens.
 	URL string
+	// Contested says that other copies of the service may run, so that a lease picks the one that decides.
+	Contested bool
 	// Data is a folder for what a service can rebuild from the log.
 	Data string
 	// Monitor takes the service's metrics and readiness. It may be nil.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +22,8 @@ type Runner struct {
 	core   Core
 	part   *monitor.Part
 	due    chan struct{} // something has changed since the last decision
+	// renewed is when this copy last asked for its lease and got it.
+	renewed atomic.Pointer[time.Time]
 
 	mu       sync.Mutex // guards the core too
 	state    *state.State
@@ -61,6 +64,9 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 		for _, task := range tasks {
 			group.Go(func() error { return task(running, r) })
 		}
+		if r.Contested {
+			group.Go(func() error { return r.contend(running) })
+		}
 		return r.decideForever(running)
 	})
 	if err := group.Wait(); ctx.Err() == nil {
@@ -89,6 +95,9 @@ func (r *Runner) decideForever(ctx context.Context) error {
 	for {
 		var wake time.Time
 		err := r.Log.Retry(ctx, "appending", func() (err error) {
+			if err := r.standBy(ctx); err != nil {
+				return err
+			}
 			wake, err = r.decide(ctx)
 			return err
 		})

@@ -31,7 +31,7 @@ func (h *History) Review(config *cluster.Config, spec api.JobSpec, job *event.Jo
 	}
 	excess := runs.apply(oversized, &job.Terms)
 	if mode == cluster.SizingJustify && len(excess) > 0 && job.Justification == "" {
-		return document.Invalid("justify", `missing; %s. Or say why this run needs more, as in --justify "a larger batch", which always gets it in`, strings.Join(excess, "; "))
+		return document.Invalid("justify", `this team wants a reason for a job that looks oversized: %s. Or say why this run needs more, as in --justify "a larger batch", which always gets it in`, strings.Join(excess, "; "))
 	}
 	asked := job.Terms
 	asked.TimeLimit = spec.TimeLimit // and not the team's default

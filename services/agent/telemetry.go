@@ -9,6 +9,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // publish is called only at the node's interval, which bounds the feed however many attempts come and go.
@@ -17,7 +18,7 @@ func (d *devices) publish(sample gpu.Sample, counted counters.Reading) {
 	t := eventlog.Telemetry{Node: a.Name, Time: time.Now().UTC()}
 	sample = d.exporter.Page().Over(sample)
 	if a.Driver != nil {
-		t.GPUs = sample.Usage(a.Inventory.Devices)
+		t.GPUs, t.Processes = sample.Usage(a.Inventory.Devices), d.processes(sample)
 	}
 	shares := d.shares(sample)
 	for _, h := range d.holds.all() {
@@ -33,6 +34,24 @@ func (d *devices) publish(sample gpu.Sample, counted counters.Reading) {
 		}
 	}
 	d.feed.Offer(t)
+}
+
+// maxListed of a GPU's processes are enough to see who is on it.
+const maxListed = 16
+
+func (d *devices) processes(sample gpu.Sample) map[string][]api.Process {
+	listed := map[string][]api.Process{}
+	for _, device := range d.agent.Inventory.Devices {
+		all, holders := sample[device.UUID].Processes, d.holds.on(device.UUID)
+		for _, process := range all[:min(len(all), maxListed)] {
+			p := api.Process{ID: process.ID, Name: process.Name, Owner: process.Owner, MemoryMiB: process.MemoryMiB}
+			if i := holderAmong(holders)(process); i >= 0 {
+				p.Job = holders[i].Job
+			}
+			listed[device.UUID] = append(listed[device.UUID], p)
+		}
+	}
+	return listed
 }
 
 // shares are those of the attempts that have one GPU or less.

@@ -77,7 +77,7 @@ func (b *Books) Fold(s *state.State, e event.Event) {
 func (b *Books) Memory() any { return &b.folds }
 
 // Kept implements [runner.Keeper].
-func (b *Books) Kept() []byte { return b.store.Snapshot() }
+func (b *Books) Kept() []byte { return b.store.TakeSnapshot() }
 
 // Keep implements [runner.Keeper].
 func (b *Books) Keep(snapshot []byte) error {

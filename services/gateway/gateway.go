@@ -4,10 +4,12 @@ package gateway
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 
 	"github.com/allotproject/allot/internal/httpapi"
 	"github.com/allotproject/allot/internal/notify"
+	"github.com/allotproject/allot/internal/projection"
 	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
@@ -16,15 +18,23 @@ import (
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
-	g := &gateway{}
+	dir := filepath.Join(env.Data, "gateway")
+	db, err := projection.Open(dir, "jobs", archiveSchema)
+	if err != nil {
+		env.Logger.Warn("keeping finished jobs in memory", "service", query.Gateway, "folder", dir, "error", err)
+	} else {
+		defer db.Close()
+	}
+	g := &gateway{archive: archive{db, map[api.JobID]*record{}}}
 	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery, serveMetrics, httpapi.Serve,
 		g.notifier("webhook", notify.Post), g.notifier("email", notify.Mail),
 		alerter("webhook", notify.Post), alerter("email", notify.Mail))
 }
 
 type gateway struct {
-	runner    *runner.Runner
-	history   history
+	runner  *runner.Runner
+	history history
+	archive
 	estimates estimates
 }
 

@@ -14,22 +14,17 @@ import (
 )
 
 // keptAnswers is how many of the latest requests can still be asked about.
-// Replicas come and go all day, so only the latest keptReplicas are remembered too.
-const (
-	keptAnswers  = 100_000
-	keptReplicas = 20_000
-)
+const keptAnswers = 50_000
 
 // history is what users ask about and the shared state forgets.
 type history struct {
-	Jobs     []record // job n is at n-1
-	Replicas map[api.JobID]*record
-	Answers  map[uint64]answer
-	Watches  notify.Watches
-	Waits    forensics.Waits
-	Sizing   sizing.History
-	Past     occupancy.Past
-	Served   map[string][]api.Served // by service
+	Jobs    map[api.JobID]*record // that are live, replicas too
+	Answers map[uint64]answer
+	Watches notify.Watches
+	Waits   forensics.Waits
+	Sizing  sizing.History
+	Past    occupancy.Past
+	Served  map[string][]api.Served // by service
 }
 
 // record is a job as of its last finished attempt.
@@ -46,27 +41,30 @@ type record struct {
 // answer is what became of a request.
 type answer struct {
 	User    string
-	Outcome api.Outcome
-	Refusal *api.Error `json:",omitempty"`
+	Outcome api.Outcome `json:",omitzero"`
+	Refusal *api.Error  `json:",omitempty"`
 }
 
 func (g *gateway) Memory() any { return &g.history }
 
 func (g *gateway) Fold(s *state.State, e event.Event) {
 	h := &g.history
+	if h.Jobs == nil {
+		h.Jobs = map[api.JobID]*record{}
+	}
 	h.Watches.Fold(s, e)
 	h.Sizing.Fold(s, e)
 	h.Past.Fold(s, e, time.Now())
 	h.note(s, e)
-	if stay := h.Waits.Fold(s, e); stay != nil && h.find(stay.Job) != nil {
-		h.find(stay.Job).Waits = stay.Parts
+	if stay := h.Waits.Fold(s, e); stay != nil && h.Jobs[stay.Job] != nil {
+		h.Jobs[stay.Job].Waits = stay.Parts
 	}
 	if answerer, ok := e.(event.Answerer); ok {
 		h.remember(answerer)
 	}
 	switch e := e.(type) {
 	case *event.JobAdmitted:
-		h.admit(e)
+		h.admit(s, e)
 	case *event.DemandObserved:
 		h.observeDemand(s, e)
 	case *event.ServiceDeleted:
@@ -74,26 +72,28 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 	case *event.ReplicaAdded:
 		h.addReplica(s, e)
 	case *event.JobRequeued:
-		if past, job := h.find(e.Job), s.Running.Find(e.Job); past != nil && job != nil {
+		if past, job := h.Jobs[e.Job], s.Running.Find(e.Job); past != nil && job != nil {
 			showAttempt(&past.Job, job)
 			past.LastRequeue = fmt.Sprintf("attempt %d ended because %s", e.Attempt, e.Reason)
 		}
 	case *event.JobFinished:
-		if past, job := h.find(e.Job), s.Job(e.Job); past != nil && job != nil {
+		if past, job := h.Jobs[e.Job], s.Job(e.Job); past != nil && job != nil {
 			showAttempt(&past.Job, job)
 			past.State, past.Finished, past.ExitCode, past.Reason = e.State, e.Time, e.ExitCode, e.Reason
+			g.finished[e.Job] = past
+			delete(h.Jobs, e.Job)
 		}
 	}
 }
 
-func (h *history) admit(e *event.JobAdmitted) {
-	for id := e.Job; id <= e.Last() && int(id) == len(h.Jobs)+1; id++ {
+func (h *history) admit(s *state.State, e *event.JobAdmitted) {
+	for id := e.Job; id <= e.Last() && e.Job > s.LastJob; id++ {
 		task := newRecord(id, e.User, e.Terms, e.Seq, e.Time)
 		task.Advice, task.Justification = e.Advice, e.Justification
 		if task.Tags = e.Tags; e.Array.Count > 0 {
 			task.Array, task.Index = e.Job, e.Array.First+int(id-e.Job)
 		}
-		h.Jobs = append(h.Jobs, *task)
+		h.Jobs[id] = task
 	}
 }
 
@@ -102,14 +102,8 @@ func (h *history) addReplica(s *state.State, e *event.ReplicaAdded) {
 	if v == nil {
 		return
 	}
-	if h.Replicas == nil {
-		h.Replicas = map[api.JobID]*record{}
-	}
 	revision := v.Revision(e.Revision)
-	h.Replicas[e.Replica] = newRecord(e.Replica, v.User, revision.Terms, revision.Applied, e.Time)
-	if old := e.Replica - keptReplicas; s.Job(old) == nil {
-		delete(h.Replicas, old)
-	}
+	h.Jobs[e.Replica] = newRecord(e.Replica, v.User, revision.Terms, revision.Applied, e.Time)
 }
 
 func newRecord(id api.JobID, user string, t event.Terms, admitted uint64, at time.Time) *record {
@@ -122,16 +116,6 @@ func showTerms(view *api.Job, t event.Terms) {
 	view.Name, view.Team, view.GPUs, view.Needs, view.Kind, view.Tier = t.Name, t.Team, t.Amount().GPUs(), t.Needs, t.Kind, t.Tier
 	view.GPUSlice, view.MIG = t.Slice.Memory, t.Slice.MIG
 	view.Priority, view.TimeLimit, view.EarliestStart, view.Deadline = t.Priority, t.TimeLimit, t.EarliestStart, t.Deadline
-}
-
-func (h *history) find(id api.JobID) *record {
-	if id >= api.FirstReplica {
-		return h.Replicas[id]
-	}
-	if id < 1 || int(id) > len(h.Jobs) {
-		return nil
-	}
-	return &h.Jobs[id-1]
 }
 
 func (h *history) remember(e event.Answerer) {

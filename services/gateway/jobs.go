@@ -90,10 +90,10 @@ var stopReasons = map[event.Cause]string{
 
 // find shows one job, with the log sequence of its admission if the user may look inside it.
 func (g *gateway) find(user string, id api.JobID) (view api.Job, admitted uint64, err error) {
-	err = noSuchJob(id)
 	g.runner.View(func(s *state.State) {
-		if past := g.history.find(id); past != nil {
-			view, err = newViewer(s).show(past), nil
+		var past *record
+		if past, err = g.record(id); err == nil {
+			view = newViewer(s).show(past)
 			if s.Config.Controls(user, past.User) || past.Kind == api.Inference && policy.MayServe(&s.Config, user, past.Team) {
 				admitted = past.Admitted
 			}

@@ -3,7 +3,8 @@ package gateway
 import (
 	"context"
 	"encoding/json"
-	"iter"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/state"
@@ -22,40 +23,56 @@ func (g *gateway) jobs(_ context.Context, _ string, request api.JobsRequest) (ap
 	}
 	g.runner.View(func(s *state.State) {
 		v, size := newViewer(s), 0
-		for past := range g.history.after(request.After, request.Newest) {
-			if past.State.Finished() && !request.All {
-				continue
-			}
+		err = g.each(request, func(past *record) bool {
 			if job := s.Job(past.ID); job != nil && !is(request.State, job.State()) { // which may spare the planning
-				continue
+				return true
 			}
 			view := v.show(past)
 			if !matches(&view) {
-				continue
+				return true
 			}
 			if page.More = size > pageBytes || request.Limit > 0 && len(page.Jobs) == request.Limit; page.More {
-				return
+				return false
 			}
 			if view.State == api.Pending {
 				view.EstimatedStart = starts[view.ID]
 			}
 			encoded, _ := json.Marshal(view)
 			page.Jobs, size = append(page.Jobs, view), size+len(encoded)
-		}
+			return true
+		})
 	})
-	return page, nil
+	return page, err
 }
 
-// after yields the jobs beyond one, upward or downward. With none, it starts from that end.
-func (h *history) after(id api.JobID, down bool) iter.Seq[*record] {
-	step, last := api.JobID(1), api.JobID(len(h.Jobs))
-	if id = min(max(0, id), last+1); down {
-		if step = -1; id == 0 {
-			id = last + 1
-		}
+// each merges the jobs in memory with those in the archive, in a request's order, until yield has had enough.
+func (g *gateway) each(request api.JobsRequest, yield func(*record) bool) (err error) {
+	held := g.history.Jobs
+	if request.All {
+		held = maps.Clone(g.finished)
+		maps.Copy(held, g.history.Jobs)
 	}
-	return func(yield func(*record) bool) {
-		for id += step; id >= 1 && id <= last && yield(&h.Jobs[id-1]); id += step {
-		}
+	before := func(a, b api.JobID) bool { return a != b && a < b != request.Newest }
+	ids := slices.DeleteFunc(sortedIDs(held), func(id api.JobID) bool {
+		return id >= api.FirstReplica || request.After > 0 && !before(request.After, id)
+	})
+	if request.Newest {
+		slices.Reverse(ids)
 	}
+	more := true
+	if request.All {
+		err = g.list(request, func(stored *record) bool {
+			for ; more && len(ids) > 0 && before(ids[0], stored.ID); ids = ids[1:] {
+				more = yield(held[ids[0]])
+			}
+			more = more && yield(stored)
+			return more
+		})
+	}
+	for ; more && len(ids) > 0; ids = ids[1:] {
+		more = yield(held[ids[0]])
+	}
+	return err
 }
+
+func sortedIDs(records map[api.JobID]*record) []api.JobID { return slices.Sorted(maps.Keys(records)) }

@@ -19,7 +19,7 @@ const firstEvents, keptEvents = 20, 500
 // note adds an event to the timelines of the jobs that it concerns.
 func (h *history) note(s *state.State, e event.Event) {
 	for _, id := range concerns(s, e) {
-		if past := h.find(id); past != nil {
+		if past := h.Jobs[id]; past != nil {
 			if past.Events = append(past.Events, e.Head().Seq); len(past.Events) > keptEvents {
 				past.Events = slices.Delete(past.Events, firstEvents, firstEvents+1)
 			}
@@ -35,17 +35,10 @@ func concerns(s *state.State, e event.Event) (jobs []api.JobID) {
 				jobs = append(jobs, a.Job)
 			}
 		}
-	case *event.JobCancelling:
-		return append([]api.JobID{e.Job}, e.Jobs...)
-	case *event.JobChanged:
-		return e.Jobs
-	case *event.JobWaiting:
-		return []api.JobID{e.Job}
-	case *event.JobExtended:
-		return []api.JobID{e.Job}
-	case *event.AttemptProgressed, *event.AttemptExited, *event.ReplicaProbed: // too many, or told by what follows
-	case interface{ OfAttempt() event.AttemptID }:
-		return []api.JobID{e.OfAttempt().Job}
+	case *event.AttemptProgressed, *event.AttemptExited, *event.ReplicaProbed, *event.JobAdmitted, *event.JobPredicted, *event.JobReserved, *event.PairObserved:
+		// These are many, and say little.
+	default:
+		return event.JobsOf(e)
 	}
 	return jobs
 }
@@ -54,9 +47,8 @@ func (g *gateway) timeline(ctx context.Context, _ string, request api.JobRequest
 	var events []uint64
 	gpus := map[string][]string{} // that it has now, by node
 	g.runner.View(func(s *state.State) {
-		past := g.history.find(request.Job)
-		if past == nil {
-			err = noSuchJob(request.Job)
+		var past *record
+		if past, err = g.record(request.Job); err != nil {
 			return
 		}
 		events = slices.Clone(past.Events)

@@ -19,9 +19,8 @@ func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why 
 	var history string
 	var waits []api.WaitPart
 	g.runner.View(func(s *state.State) {
-		past := g.history.find(request.Job)
-		if past == nil {
-			err = noSuchJob(request.Job)
+		var past *record
+		if past, err = g.record(request.Job); err != nil {
 			return
 		}
 		if job := s.Waiting.Find(request.Job); job != nil && job.CancelledBy == "" {

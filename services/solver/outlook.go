@@ -18,6 +18,7 @@ func (c *live) publishOutlook(ctx context.Context, r *runner.Runner) error {
 		var revision uint64
 		var outlook *policy.Outlook
 		var gap *api.Gap
+		led := r.Leads()
 		r.View(func(s *state.State) {
 			revision, outlook, gap = s.Revision, policy.NewOutlook(s, time.Now().UTC()), c.gap
 		})
@@ -25,13 +26,13 @@ func (c *live) publishOutlook(ctx context.Context, r *runner.Runner) error {
 		plan.Timed = gap
 		c.solved("outlook", began)
 		data, err := json.Marshal(plan)
-		if err == nil {
+		if err == nil && led {
 			err = r.Log.Conn().Publish(api.PlanSubject, data)
 		}
 		if err != nil && ctx.Err() == nil {
 			r.Logger.Warn("could not publish the plan", "error", err)
 		}
-		pace(ctx, r, func(s *state.State) bool { return s.Revision != revision || c.gap != gap })
+		pace(ctx, r, func(s *state.State) bool { return s.Revision != revision || c.gap != gap || r.Leads() != led })
 	}
 	return ctx.Err()
 }

@@ -10,6 +10,7 @@ import (
 // Entries are cut at midnight UTC and lie together by day, and days holds their sums. A question about a period thus
 // reads single entries only for the days at its two ends.
 const entriesSchema = `
+CREATE TABLE counter (only INTEGER PRIMARY KEY, entries INTEGER NOT NULL) STRICT;
 CREATE TABLE accounts (id INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;
 CREATE TABLE entries (
 	day INTEGER, job INTEGER, n INTEGER, account INTEGER, name TEXT, start INTEGER, stop INTEGER, ` + amountsSchema + `,
@@ -45,7 +46,7 @@ type entries struct {
 func (s *Store) loadAccounts() error {
 	s.entries.ids = map[ledger.Account]int{}
 	var body []byte
-	return s.each(`SELECT body FROM accounts ORDER BY id`, nil, []any{&body}, func() error {
+	return s.Each(`SELECT body FROM accounts ORDER BY id`, nil, []any{&body}, func() error {
 		var account ledger.Account
 		err := json.Unmarshal(body, &account)
 		s.entries.number(account)
@@ -65,7 +66,7 @@ func (s *Store) accountID(account ledger.Account) (int, error) {
 	id := s.entries.number(account)
 	body, err := json.Marshal(account)
 	if err == nil {
-		_, err = s.tx.Exec(`INSERT INTO accounts VALUES (?, ?)`, id, string(body))
+		_, err = s.Tx.Exec(`INSERT INTO accounts VALUES (?, ?)`, id, string(body))
 	}
 	return id, err
 }
@@ -88,7 +89,7 @@ func (s *Store) flush() error {
 	if len(s.entries.waiting) == 0 {
 		return nil
 	}
-	insert, err := s.tx.Prepare(insertEntry)
+	insert, err := s.Tx.Prepare(insertEntry)
 	if err != nil {
 		return err
 	}
@@ -117,7 +118,7 @@ func (s *Store) write(insert *sql.Stmt, e ledger.Entry, days map[dayOfAccount]le
 }
 
 func (s *Store) addToDays(days map[dayOfAccount]ledger.Amounts) error {
-	add, err := s.tx.Prepare(addToDay)
+	add, err := s.Tx.Prepare(addToDay)
 	if err != nil {
 		return err
 	}

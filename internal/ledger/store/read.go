@@ -41,7 +41,7 @@ func (s *Store) Jobs(span ledger.Span, first api.JobID, about int, found func(le
 	}
 	const days = `(SELECT DISTINCT day FROM days WHERE day * 86400000 < ?2 AND day >= ?1 / 86400000)`
 	var bound sql.NullInt64
-	err = s.tx.QueryRow(`SELECT min((SELECT job FROM entries WHERE day = d.day AND job >= ?3 ORDER BY job LIMIT 1 OFFSET ?4)) FROM `+days+` d`,
+	err = s.Tx.QueryRow(`SELECT min((SELECT job FROM entries WHERE day = d.day AND job >= ?3 ORDER BY job LIMIT 1 OFFSET ?4)) FROM `+days+` d`,
 		span.From, span.To, int64(first), about).Scan(&bound)
 	if last = NoLast; bound.Valid {
 		last = api.JobID(bound.Int64)
@@ -58,7 +58,7 @@ func (s *Store) readEntries(span ledger.Span, found func(ledger.Entry), query st
 	for _, amount := range e.Fields() {
 		into = append(into, amount)
 	}
-	return s.each(query, append([]any{span.From, span.To}, more...), into, func() error {
+	return s.Each(query, append([]any{span.From, span.To}, more...), into, func() error {
 		if id < 0 || id >= len(s.entries.accounts) {
 			return fmt.Errorf("an entry has the unknown account %d", id)
 		}

@@ -75,7 +75,7 @@ func (h *shelf[T]) flush(s *Store) error {
 		return err
 	}
 	h.waiting = h.waiting[:0]
-	_, err := s.tx.Exec(`INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?)`, h.name, earliest, latest, int64(first), int64(last), body.Bytes())
+	_, err := s.Tx.Exec(`INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?)`, h.name, earliest, latest, int64(first), int64(last), body.Bytes())
 	return err
 }
 
@@ -89,7 +89,7 @@ func (h *shelf[T]) read(s *Store, span ledger.Span, job api.JobID, found func(*T
 	}
 	var body []byte
 	var records []T
-	err := s.each(`SELECT body FROM batches WHERE id IN (SELECT id FROM batches
+	err := s.Each(`SELECT body FROM batches WHERE id IN (SELECT id FROM batches
 		WHERE shelf = ?1 AND latest >= ?2 AND earliest < ?3 AND (?4 = 0 OR ?4 BETWEEN first_job AND last_job)) ORDER BY id`,
 		[]any{h.name, span.From, span.To, int64(job)}, []any{&body}, func() error {
 			clear(records[:cap(records)]) // gob leaves a field as it is where the record has a zero

@@ -13,7 +13,7 @@ const statementsSchema = `CREATE TABLE statements (month TEXT, part INTEGER, bod
 func (s *Store) AddStatement(part *event.StatementIssued) error {
 	body, err := json.Marshal(part)
 	if err == nil {
-		_, err = s.tx.Exec(`INSERT OR IGNORE INTO statements VALUES (?, ?, ?)`, string(part.Month), part.Part, body)
+		_, err = s.Tx.Exec(`INSERT OR IGNORE INTO statements VALUES (?, ?, ?)`, string(part.Month), part.Part, body)
 	}
 	return err
 }
@@ -21,7 +21,7 @@ func (s *Store) AddStatement(part *event.StatementIssued) error {
 // Statement joins a month's parts. It is nil if none has been issued.
 func (s *Store) Statement(month api.Month) (statement *api.Statement, err error) {
 	var body []byte
-	err = s.each(`SELECT body FROM statements WHERE month = ? ORDER BY part`, []any{string(month)}, []any{&body}, func() error {
+	err = s.Each(`SELECT body FROM statements WHERE month = ? ORDER BY part`, []any{string(month)}, []any{&body}, func() error {
 		var part event.StatementIssued
 		err := json.Unmarshal(body, &part)
 		if statement == nil {

@@ -75,6 +75,8 @@ var waitPhrases = map[api.WaitReason]string{
 	api.WaitMaintenance:   "it would have run into maintenance",
 	api.WaitReserved:      "its GPUs were reserved for later",
 	api.WaitCordon:        "the GPUs that it could use were cordoned",
+	api.WaitStaging:       "its data was being copied",
+	api.WaitDataMissing:   "its data could not be had",
 	api.WaitScheduling:    "it was being placed",
 	api.WaitLaunch:        "its node was starting it",
 }
@@ -83,7 +85,7 @@ func printWaits(why api.Explanation) {
 	if why.Waited == 0 {
 		return
 	}
-	fmt.Printf("It has waited %s in all:\n", cli.Roughly(why.Waited))
+	fmt.Printf("\nIt has waited %s in all:\n", cli.Roughly(why.Waited))
 	var rows [][]string
 	for _, part := range why.Waits {
 		share := fmt.Sprintf("%3.0f%%", 100*float64(part.Time)/float64(why.Waited))

@@ -29,7 +29,7 @@ func serve() *cobra.Command {
 		Short: "Run one service against an outside NATS",
 		Long: `Run one service against the NATS server at ALLOT_URL, which needs JetStream and "sync_interval: always".
 
-Services may start in any order. Two copies of one are safe.`,
+Services may start in any order. Of two copies, one decides, and the other takes over within 5 s.`,
 		Example: `  export ALLOT_URL=nats://_services:PASSWORD@127.0.0.1:4222
   allot serve solver
   allot serve agent --node n0 --simulate-gpus 8`,
@@ -46,8 +46,8 @@ Services may start in any order. Two copies of one are safe.`,
 func serveService(s controlplane.Service, health *string) *cobra.Command {
 	command := &cobra.Command{Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name)}
 	var data, public string
-	if s.Name == event.Chargeback {
-		command.Flags().StringVar(&data, "data", string(datadir.Default()), "folder for the ledger, which is rebuilt if it is lost")
+	if s.Name == event.Chargeback || s.Name == query.Gateway {
+		command.Flags().StringVar(&data, "data", string(datadir.Default()), "folder for its database, which is rebuilt if it is lost")
 	}
 	if s.Name == query.Gateway {
 		command.Flags().StringVar(&public, "http-url", "", "the `URL` at which people reach the console, if not that of --http")
@@ -58,6 +58,7 @@ func serveService(s controlplane.Service, health *string) *cobra.Command {
 		}
 		return runAlone(command.Context(), *health, func(ctx context.Context, env runner.Env) error {
 			env.Data, env.URL = data, cmp.Or(strings.TrimSuffix(public, "/"), env.URL)
+			env.Contested = s.Name != query.Gateway // of which every copy answers
 			return s.Run(ctx, env)
 		})
 	}

@@ -22,7 +22,7 @@ func usage() *cobra.Command {
 		Long: `Show what your teams used, running jobs included. The default is this month so far, by team.
 
 CREDITED hours were lost to a preemption or a fault, and cost nothing. PRODUCTIVE hours are those in which a GPU was
-busy, and MEMORY is the share of the time in which its memory was. Dates are in the cluster's billing time zone.`,
+busy, and MEMORY BUSY is the share of the time in which its memory was. Dates are in the cluster's billing time zone.`,
 		Example: `  allot usage
   allot usage --month 2026-01 --by department,team --csv
   allot usage --from 2026-01-05 --to 2026-01-12 --by user,job`,
@@ -92,7 +92,7 @@ func usageCSV(report api.Usage, by []api.Grouping) [][]string {
 
 func printUsage(w io.Writer, report api.Usage, by []api.Grouping) error {
 	fmt.Fprintf(w, "From %s to %s\n\n", report.From.Format(cli.PeriodLayout), report.To.Format(cli.PeriodLayout))
-	rows := [][]string{append(keyHeads(by, strings.ToUpper), "GPU-HOURS", "BORROWED", "CREDITED", "PRODUCTIVE", "MEMORY", "KWH", "UNUSED", "COST "+report.Currency)}
+	rows := [][]string{append(keyHeads(by, strings.ToUpper), "GPU-HOURS", "BORROWED", "CREDITED", "PRODUCTIVE", "MEMORY BUSY", "KWH", "UNUSED", "COST "+report.Currency)}
 	for _, r := range report.Rows {
 		rows = append(rows, append(keyCells(r, by, orDash),
 			shown(r.GPUHours), shown(r.Borrowed), shown(r.Credited), productive(r), memoryBusy(r), shown(r.EnergyKWh), shown(r.Unused), shown(r.Cost)))

@@ -2,10 +2,7 @@ package whatifcmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -79,28 +76,8 @@ func (o *options) period(now time.Time) (whatif.Period, error) {
 }
 
 func scanLog(ctx context.Context, fold func(e event.Event, last uint64)) error {
-	address, err := cli.ServerURL()
-	if err != nil {
+	if _, err := cli.ServerURL(); err != nil {
 		return fmt.Errorf("%w\nWithout a cluster, give --cluster FILE and --trace FILE", err)
 	}
-	// The server reports a denied subject on the side, and never answers.
-	ctx, deny := context.WithCancelCause(ctx)
-	defer deny(nil)
-	conn, err := nats.Connect(address, nats.Name("allot whatif"), nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-		if errors.Is(err, nats.ErrPermissionViolation) {
-			deny(fmt.Errorf("only an administrator may read the cluster's history; the NATS user must be allowed to publish to %s",
-				strings.Join(eventlog.ScanSubjects, " and ")))
-		}
-	}))
-	if _, malformed := errors.AsType[*url.Error](err); malformed { // which would quote the password
-		return errors.New("the server's URL is malformed; want nats://USER:PASSWORD@HOST:PORT")
-	}
-	if err != nil {
-		return fmt.Errorf("cannot reach the cluster: %w", err)
-	}
-	defer conn.Close()
-	if err = eventlog.Scan(ctx, conn, fold); ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
+	return cli.Direct(ctx, func(ctx context.Context, conn *nats.Conn) error { return eventlog.Scan(ctx, conn, 1, fold) })
 }

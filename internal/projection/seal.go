@@ -1,4 +1,4 @@
-package store
+package projection
 
 import (
 	"errors"
@@ -25,19 +25,19 @@ func seal(path string) error {
 }
 
 // unseal fails if a database has changed since it was sealed.
-func unseal(path string) error {
+func unseal(path string) (sealed bool, err error) {
 	want, err := os.ReadFile(path + sealSuffix)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return false, nil
 	}
 	got, unreadable := checksum(path)
 	if err = errors.Join(err, unreadable); err != nil {
-		return err
+		return false, err
 	}
 	if got != string(want) {
-		return errors.New("it has changed since it was closed")
+		return false, errors.New("it has changed since it was closed")
 	}
-	return os.Remove(path + sealSuffix)
+	return true, os.Remove(path + sealSuffix)
 }
 
 func checksum(path string) (string, error) {

@@ -1,0 +1,97 @@
+package logcmd
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// scan reads the running cluster's log, or that in the folder of one that is stopped.
+func scan(command *cobra.Command, from int64, fold func(event.Event, uint64)) error {
+	data, _ := command.Flags().GetString("data")
+	if _, err := os.Stat(path.Join(data, "nats")); data != "" && err != nil {
+		return fmt.Errorf("%s holds no cluster", data)
+	}
+	return withServer(command.Context(), data, func(ctx context.Context, conn *nats.Conn) error { return eventlog.Scan(ctx, conn, from, fold) })
+}
+
+const dataUsage = "read the data `folder` of a cluster that is stopped"
+
+type filter struct {
+	job        api.JobID
+	kind, user string
+}
+
+func show() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "show",
+		Short: "Print events: what happened, and who asked for it",
+		Example: `  allot log show --last 20
+  allot log show --job 7
+  allot log show --type 'cluster.*' --json
+  allot log show --user ada`,
+		Args: cli.Args(),
+	}
+	var f filter
+	flags := command.Flags()
+	flags.String("data", "", dataUsage)
+	from := flags.Uint32("from", 0, "start at the event with this `number`")
+	last := flags.Uint32("last", 0, "look at only the latest so many")
+	flags.Int64Var((*int64)(&f.job), "job", 0, "only those about the job with this `id`")
+	flags.StringVar(&f.kind, "type", "*", "only those of this type, which may have wildcards")
+	flags.StringVar(&f.user, "user", "", "only the answers to this user's requests")
+	asJSON := flags.Bool("json", false, "print a line of JSON for each")
+	command.MarkFlagsMutuallyExclusive("from", "last")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if !slices.ContainsFunc(event.Kinds, func(kind event.Kind) bool { matches, _ := path.Match(f.kind, kind.Name); return matches }) {
+			return cli.Usagef("--type: no type of event matches %q; they are like job.admitted and cluster.configured", f.kind)
+		}
+		out := bufio.NewWriter(os.Stdout)
+		err := scan(command, int64(*from)-int64(*last), func(e event.Event, _ uint64) {
+			if f.passes(e) {
+				fmt.Fprintln(out, line(e, *asJSON))
+			}
+		})
+		return cmp.Or(out.Flush(), err)
+	}
+	return command
+}
+
+func asker(e event.Event) string {
+	if answer, ok := e.(event.Answerer); ok {
+		return answer.Answered().User
+	}
+	return ""
+}
+
+func (f filter) passes(e event.Event) bool {
+	matches, _ := path.Match(f.kind, e.Head().Type)
+	return matches && (f.user == "" || f.user == asker(e)) && (f.job == 0 || slices.Contains(event.JobsOf(e), f.job))
+}
+
+func line(e event.Event, asJSON bool) string {
+	head := e.Head()
+	data, _ := event.Encode(e) // it was decoded from JSON
+	if asJSON {
+		return fmt.Sprintf(`{"seq":%d,"writer":%q,%s`, head.Seq, head.Writer, data[1:])
+	}
+	_, fields, _ := strings.Cut(string(data), `Z",`) // after the time, which ends the header
+	if skipped, ok := e.(*event.Skipped); ok {
+		fields = "unreadable: " + skipped.Cause.Error()
+	}
+	return fmt.Sprintf("%7d  %s  %-12s  %-20s  %s", head.Seq, head.Time.Local().Format("2006-01-02 15:04:05.000"),
+		cli.Printable(cmp.Or(asker(e), string(head.Writer))), head.Type, cli.Printable(strings.TrimSuffix(fields, "}")))
+}

@@ -1,0 +1,91 @@
+package backup
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// JetStream's own snapshots are used, since only they keep the time at which each message was stored, by which the
+// agents' events are dated. The client library has no calls for them.
+const (
+	snapshotSubject = "$JS.API.STREAM.SNAPSHOT."
+	restoreSubject  = "$JS.API.STREAM.RESTORE."
+
+	chunkBytes = 128 << 10
+	patience   = time.Minute
+)
+
+// Subjects are all that a backup or a restore publishes to, beside those that ask about a stream.
+var Subjects = []string{snapshotSubject + "*", "$JS.SNAPSHOT.ACK.>", restoreSubject + "*", "$JS.SNAPSHOT.RESTORE.>"}
+
+// description is what the server says of a snapshot, and wants to hear again before it restores it.
+type description struct {
+	Config json.RawMessage `json:"config"`
+	State  json.RawMessage `json:"state"`
+}
+
+type answer struct {
+	description
+	Error          *jetstream.APIError `json:"error"`
+	DeliverSubject string              `json:"deliver_subject"`
+}
+
+func ask(ctx context.Context, conn *nats.Conn, subject string, body []byte) (a answer, err error) {
+	reply, err := conn.RequestWithContext(ctx, subject, body)
+	if err != nil || len(reply.Data) == 0 {
+		return a, err
+	}
+	if err := json.Unmarshal(reply.Data, &a); err != nil {
+		return a, err
+	}
+	if a.Error != nil {
+		return a, a.Error
+	}
+	return a, nil
+}
+
+func download(ctx context.Context, conn *nats.Conn, stream string, to io.Writer) (description, error) {
+	chunks, err := conn.SubscribeSync(conn.NewInbox())
+	if err != nil {
+		return description{}, err
+	}
+	defer func() { _ = chunks.Unsubscribe() }()
+	request := fmt.Appendf(nil, `{"deliver_subject": %q, "no_consumers": true, "jsck": true, "chunk_size": %d}`, chunks.Subject, chunkBytes)
+	a, err := ask(ctx, conn, snapshotSubject+stream, request)
+	for err == nil {
+		var chunk *nats.Msg
+		switch chunk, err = chunks.NextMsg(patience); {
+		case err != nil:
+		case len(chunk.Data) > 0:
+			if _, err = to.Write(chunk.Data); err == nil && chunk.Reply != "" {
+				err = errors.Join(chunk.Respond(nil), ctx.Err())
+			}
+		case chunk.Header.Get("Status") == "" || chunk.Header.Get("Status") == "204":
+			return a.description, nil
+		default:
+			err = fmt.Errorf("the server gave up: %s", chunk.Header.Get("Description"))
+		}
+	}
+	return description{}, err
+}
+
+func upload(ctx context.Context, conn *nats.Conn, stream string, d description, from io.Reader) error {
+	request, err := json.Marshal(d)
+	if err != nil {
+		return err
+	}
+	a, err := ask(ctx, conn, restoreSubject+stream, request)
+	for chunk, size := make([]byte, chunkBytes), 1; err == nil && size > 0; { // an empty chunk is the end
+		if size, err = io.ReadFull(from, chunk); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || err == nil {
+			_, err = ask(ctx, conn, a.DeliverSubject, chunk[:size])
+		}
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+package gateway
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/allotproject/allot/internal/projection"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Raise the revision when a record changes its meaning, so that old archives are rebuilt.
+const archiveSchema = `-- revision 1
+CREATE TABLE jobs (id INTEGER PRIMARY KEY, user TEXT, team TEXT, project TEXT, state TEXT, name TEXT, array INTEGER, body BLOB NOT NULL) STRICT;`
+
+// archive keeps the records of finished jobs, so that memory is bounded by live work. They stay in memory until they
+// are committed with a snapshot, so a disk that is full or missing costs only memory and a slower start.
+// With it the gateway is a [runner.Keeper].
+type archive struct {
+	db       *projection.DB // nil if none could be opened
+	finished map[api.JobID]*record
+}
+
+var errNoArchive = errors.New("there is no folder for it")
+
+func (a *archive) Kept() []byte {
+	if a.db == nil {
+		return nil
+	}
+	return a.db.TakeSnapshot()
+}
+
+func (a *archive) Keep(snapshot []byte) error {
+	if a.db == nil {
+		return errNoArchive
+	}
+	err := a.insertFinished()
+	if err == nil {
+		err = a.db.Commit(snapshot)
+	}
+	if err != nil {
+		a.db.Rollback()
+		return err
+	}
+	clear(a.finished)
+	return nil
+}
+
+func (a *archive) insertFinished() error {
+	insert, err := a.db.Tx.Prepare(`INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?)`)
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+	for _, id := range sortedIDs(a.finished) {
+		r := a.finished[id]
+		body, err := json.Marshal(r)
+		if err == nil {
+			_, err = insert.Exec(int64(id), r.User, r.Team, r.Project, string(r.State), r.Name, int64(r.Array), body)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *gateway) Discard() error {
+	g.history = history{}
+	if g.db != nil && g.db.Reset() != nil {
+		g.db = nil
+	}
+	return nil
+}
+
+// record finds a job that is live or finished.
+func (g *gateway) record(id api.JobID) (found *record, err error) {
+	if found = g.history.Jobs[id]; found == nil {
+		found = g.finished[id]
+	}
+	if found == nil {
+		err = g.read(`id = ?`, []any{int64(id)}, func(r *record) bool { found = r; return false })
+	}
+	if found == nil && err == nil {
+		err = noSuchJob(id)
+	}
+	return found, err
+}
+
+// list yields the stored jobs beyond one that may match a filter, until yield has had enough. Replicas are left out.
+func (a *archive) list(request api.JobsRequest, yield func(*record) bool) error {
+	from, to, order := request.After, api.FirstReplica, "ASC"
+	if request.Newest {
+		if from, order = 0, "DESC"; request.After > 0 {
+			to = min(to, request.After)
+		}
+	}
+	f := request.JobFilter
+	return a.read(`id > ?1 AND id < ?2 AND ?3 IN ('', user) AND ?4 IN ('', team) AND ?5 IN ('', project) AND ?6 IN ('', state) AND ?7 IN (0, array)
+		AND (?8 = '' OR name GLOB ?8) AND (NOT ?9 OR instr(body, CAST('"labels":' AS BLOB))) ORDER BY id `+order,
+		[]any{int64(from), int64(to), f.User, f.Team, f.Project, string(f.State), int64(f.Array), strings.ReplaceAll(f.Name, "[", "[[]"), len(f.Labels) > 0}, yield)
+}
+
+var errEnough = errors.New("enough")
+
+func (a *archive) read(where string, args []any, yield func(*record) bool) error {
+	if a.db == nil {
+		return nil
+	}
+	var body []byte
+	err := a.db.Each(`SELECT body FROM jobs WHERE `+where, args, []any{&body}, func() error {
+		r := &record{}
+		if err := json.Unmarshal(body, r); err != nil || yield(r) {
+			return err
+		}
+		return errEnough
+	})
+	if err == nil || errors.Is(err, errEnough) {
+		return nil
+	}
+	return &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("the gateway's archive of jobs is damaged (%v); stop it, and delete its folder", err)}
+}

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+func TestARestoredClusterHasTheSamePastAndGoesOn(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	first := s.up("--simulate-gpus", "1x2")
+	done := s.submit("echo kept")
+	s.allot("wait", done)
+	running := s.submit(`echo "$ALLOT_ATTEMPT $SECRET" > out; `+s.until("go"), "--gpus", "2", "--env", "SECRET=s3cret")
+	s.awaitFile("out")
+	waiting := s.submit("true")
+	bill, past := s.allot("usage", "--job", done, "--json"), s.allot("why", done, "--json")
+
+	assert.Contains(t, s.allot("backup", "--output", "backup.zip"), "events")
+	info, err := os.Stat(s.path("backup.zip"))
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o600), info.Mode())
+	first.end(syscall.SIGTERM)
+	assert.Contains(t, s.try("restore", "backup.zip", "--data", "data").stderr, "there is a log here already")
+
+	s.allot("restore", "backup.zip", "--data", "new")
+	assert.Contains(t, s.allot("log", "verify", "--data", "new"), "of 3 jobs, of which 1 run and 1 wait")
+	s = s.with("ALLOT_DATA=" + s.path("new"))
+	s.write("go", "")
+	s.up("--simulate-gpus", "1x2")
+	s.allot("wait", running)
+	s.allot("wait", waiting)
+	assert.Equal(t, "2 s3cret\n", s.read("out"))
+	assert.Equal(t, "kept", s.allot("logs", done))
+	assert.Equal(t, bill, s.allot("usage", "--job", done, "--json"))
+	assert.Equal(t, past, s.allot("why", done, "--json"))
+	assert.Equal(t, "4", s.submit("true"))
+	assert.Contains(t, s.allot("log", "verify"), "The log is whole")
+}
+
+func TestABrokenBackupIsRefusedBeforeAnythingIsWritten(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.up("--simulate-gpus", "1x1")
+	s.allot("backup", "good.zip")
+	good := s.read("good.zip")
+	for content, cause := range map[string]string{
+		good[:len(good)/2]:                "is cut short",
+		good[:80] + "damaged" + good[87:]: "its copy of ALLOT_LOG is damaged",
+	} {
+		s.write("bad.zip", content)
+		assert.Contains(t, s.try("restore", "bad.zip", "--data", "new").stderr, cause)
+		assert.NoDirExists(t, s.path("new"))
+	}
+}
+
+func TestTheLogShowsWhoChangedWhat(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.write("cluster.yaml", "teams: [{name: lab, members: [ada]}]")
+	s.up("--simulate-gpus", "1x1", "--config", "cluster.yaml")
+	ada := s.with(s.awaitFile("data/users/ada.env"))
+	s.submit("true", "--hold")
+	s.allot("cancel", ada.submit("true", "--hold"))
+
+	assert.Regexp(t, `^ *\d+ .* admin +cluster.configured .*"members":\["ada"\]`, s.allot("log", "show", "--type", "cluster.*"))
+	assert.Regexp(t, `(?s)ada +job.admitted .*admin +job.cancelling`, s.allot("log", "show", "--job", "2"))
+	assert.Equal(t, api.JobID(2), asJSON[struct{ Job api.JobID }](s, "log", "show", "--user", "ada").Job)
+	assert.Contains(t, ada.try("log", "show").stderr, "only an administrator")
+	assert.Contains(t, ada.try("backup", "stolen.zip").stderr, "only an administrator")
+	assert.NoFileExists(t, s.path("stolen.zip"))
+}
+
+func TestFinishedJobsAreListedFromTheArchive(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	up := s.up("--simulate-gpus", "1x1")
+	for _, name := range []string{"a[1]", "held", "b"} {
+		if id := s.submit("true", "--name", name, "--hold", "--label", "name="+name); name != "held" {
+			s.allot("cancel", id)
+			s.try("wait", id)
+		}
+	}
+	names := func(flags ...string) (names []string) {
+		for _, job := range asJSON[[]api.Job](s, append([]string{"jobs", "--all"}, flags...)...) {
+			names = append(names, job.Name)
+		}
+		return names
+	}
+	for _, damage := range []func(){func() {}, func() { s.write("data/gateway/jobs-1.db", "damaged") }} {
+		up.end(syscall.SIGTERM)
+		damage()
+		up = s.up()
+		assert.Equal(t, []string{"a[1]", "held", "b"}, names())
+		assert.Equal(t, []string{"a[1]"}, names("--name", "a[?]"))
+		assert.Equal(t, []string{"b"}, names("--label", "name=b"))
+		assert.Equal(t, api.Cancelled, s.job("3").State)
+	}
+}
