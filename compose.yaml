@@ -32,7 +32,7 @@ services:
   preemption: {<<: *service, command: [serve, preemption]}
   reclamation: {<<: *service, command: [serve, reclamation]}
   chargeback: {<<: *service, command: [serve, chargeback], volumes: ["ledger:/data"]}
-  gateway: {<<: *service, command: [serve, gateway, "--http=:8484"], ports: ["127.0.0.1:8484:8484"]}
+  gateway: {<<: *service, command: [serve, gateway, "--http=:8484", --insecure], ports: ["127.0.0.1:8484:8484"]}
 
   n0:
     <<: *service

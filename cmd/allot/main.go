@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/allotproject/allot/cmd/allot/internal/accesscmd"
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/cmd/allot/internal/clustercmd"
 	"github.com/allotproject/allot/cmd/allot/internal/doctorcmd"
@@ -63,7 +64,7 @@ func newRoot() *cobra.Command {
 		Short: "Schedule jobs on a shared GPU cluster",
 		Long: `allot schedules a shared GPU cluster as a grid of GPUs by time.
 
-Commands find the cluster through ALLOT_URL, or else in the folder that "allot up" uses by default.`,
+Commands find the cluster through ALLOT_URL, or "allot login", or else in the folder that "allot up" uses by default.`,
 		Example: `  allot up
   allot submit --gpus 2 -- python train.py
   allot jobs`,
@@ -84,7 +85,8 @@ Commands find the cluster through ALLOT_URL, or else in the folder that "allot u
 	add("Inference:", servicecmd.New())
 	add("The cluster:", clustercmd.Commands()...)
 	add("Time and money:", append(usagecmd.Commands(), reportcmd.New(), whatifcmd.New())...)
-	add("Running allot:", slices.Concat(servecmd.Commands(), []*cobra.Command{doctorcmd.New()}, logcmd.Commands())...)
+	add("Access:", accesscmd.Commands()...)
+	add("Running allot:", slices.Concat(servecmd.Commands(), []*cobra.Command{accesscmd.Init(), doctorcmd.New()}, logcmd.Commands())...)
 	add("Without a cluster:", plancmd.New(), simcmd.New(), forecastcmd.New())
 	root.AddCommand(plancmd.NewAdvise(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cli.Args(),

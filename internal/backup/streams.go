@@ -22,9 +22,6 @@ const (
 	patience   = time.Minute
 )
 
-// Subjects are all that a backup or a restore publishes to, beside those that ask about a stream.
-var Subjects = []string{snapshotSubject + "*", "$JS.SNAPSHOT.ACK.>", restoreSubject + "*", "$JS.SNAPSHOT.RESTORE.>"}
-
 // description is what the server says of a snapshot, and wants to hear again before it restores it.
 type description struct {
 	Config json.RawMessage `json:"config"`

@@ -4,7 +4,6 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/document"
@@ -26,6 +25,10 @@ type Config struct {
 	Nodes []Node `json:"nodes,omitempty"`
 	// Admins are administrators beside the user "admin".
 	Admins []string `json:"admins,omitempty"`
+	// Finance are users who read every team's usage, statements and reports, and may do nothing else.
+	Finance []string `json:"finance,omitempty"`
+	// Limits hold where a team sets none.
+	Limits Limits `json:"limits,omitzero"`
 	// Accounts maps users to the Unix accounts that their jobs run as.
 	Accounts map[string]string `json:"accounts,omitempty"`
 	// Teams share the cluster. With none, the team "default" owns all of it.
@@ -73,22 +76,6 @@ func (c *Config) Settings() Scheduling {
 	}
 }
 
-// IsAdmin reports whether a user administers the cluster.
-func (c *Config) IsAdmin(user string) bool { return user == Admin || slices.Contains(c.Admins, user) }
-
-// Controls reports whether a user may cancel, and look inside, the jobs of owner.
-func (c *Config) Controls(user, owner string) bool { return user == owner || c.IsAdmin(user) }
-
-// Users lists everyone whom the file names, and admin.
-func (c *Config) Users() []string {
-	users := append([]string{Admin}, c.Admins...)
-	for _, team := range c.Teams {
-		users = append(users, team.Members...)
-	}
-	slices.Sort(users)
-	return slices.Compact(users)
-}
-
 // Validate reports the first mistake in the file.
 func (c *Config) Validate() error {
 	s := c.Scheduling
@@ -96,6 +83,8 @@ func (c *Config) Validate() error {
 		CheckNodes(c.Nodes),
 		checkUsers("admins", c.Admins),
 		c.checkTeams(),
+		c.checkFinance(),
+		c.Limits.check("limits"),
 		c.checkBilling(),
 		c.checkObjectives(),
 		c.Sharing.check(),

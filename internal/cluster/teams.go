@@ -22,6 +22,8 @@ type Team struct {
 	Parent string `json:"parent,omitempty"`
 	// Members may submit for the team and its children. A team without any, and whose parents and children have none, is open to all.
 	Members []string `json:"members,omitempty"`
+	// Leads may also cancel, change and read the jobs of the team and its children.
+	Leads []string `json:"leads,omitempty"`
 	Quota
 	// Models holds guarantees, on top of the one for any model, and limits for particular GPU models.
 	Models []ModelQuota `json:"models,omitempty"`
@@ -36,6 +38,7 @@ type Team struct {
 	MaxTimeLimit     api.Duration `json:"max_time_limit,omitempty"`
 	// UserLimit is the most GPUs that one user may hold in this team.
 	UserLimit int    `json:"user_limit,omitempty"`
+	Limits    Limits `json:"limits,omitzero"`
 	Idle      Idle   `json:"idle,omitzero"`
 	Sizing    Sizing `json:"sizing,omitzero"`
 	TeamBilling
@@ -182,6 +185,8 @@ func (t Team) validate(field string) error {
 		CheckName(field+".name", t.Name),
 		t.Quota.validate(field, t.AllGuaranteed()),
 		checkUsers(field+".members", t.Members),
+		checkUsers(field+".leads", t.Leads),
+		t.Limits.check(field+".limits"),
 		checkDuration(field+".default_time_limit", t.DefaultTimeLimit),
 		checkDuration(field+".max_time_limit", t.MaxTimeLimit),
 		checkGPUs(field+".user_limit", t.UserLimit),

@@ -2,22 +2,22 @@
 package datadir
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/natsd"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // Dir is a data folder.
@@ -66,24 +66,29 @@ func (d Dir) Lock() (unlock func(), err error) {
 	}, nil
 }
 
-// WriteURL tells a user's CLI where the cluster is.
-func (d Dir) WriteURL(user, url string) error {
-	return renameio.WriteFile(d.EnvFile(user), []byte("ALLOT_URL="+url+"\n"), 0o600, renameio.WithTempDir(string(d)))
+// WriteProfile tells a user's CLI where the cluster is.
+func (d Dir) WriteProfile(user string, profile access.Profile) error {
+	if old, err := os.ReadFile(d.EnvFile(user)); err == nil && bytes.Equal(old, profile.File()) {
+		return nil
+	}
+	return renameio.WriteFile(d.EnvFile(user), profile.File(), 0o600, renameio.WithTempDir(string(d)))
 }
 
-// ReadURL finds the administrator's URL of the cluster that runs in the folder.
-func (d Dir) ReadURL() (string, error) {
-	data, err := os.ReadFile(d.EnvFile(cluster.Admin))
+// ReadProfile finds the administrator's, of the cluster that runs in the folder.
+func (d Dir) ReadProfile() (access.Profile, error) {
+	profile, err := access.ReadProfile(d.EnvFile(cluster.Admin))
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf(`no cluster is running in %s; start one with "allot up", or set ALLOT_URL`, d)
+		err = fmt.Errorf(`no cluster is running in %s; start one with "allot up", run "allot login", or set ALLOT_URL`, d)
 	}
-	return strings.TrimPrefix(strings.TrimSpace(string(data)), "ALLOT_URL="), err
+	return profile, err
 }
 
 // Settings are what a cluster remembers from one start to the next, beside its log.
 type Settings struct {
 	// Passwords are by NATS user.
 	Passwords map[string]string `json:"passwords"`
+	// Credentials are those that the users' passwords were issued as.
+	Credentials map[string]api.CredentialID `json:"credentials,omitempty"`
 	// Simulated are the nodes that the last start was asked to simulate.
 	Simulated []cluster.Node `json:"simulated,omitempty"`
 	// Nodes are those that the last start ran, so that the next can wind up any that it does not.
@@ -93,29 +98,22 @@ type Settings struct {
 }
 
 // Account has a password that is generated the first time that it is asked for.
-func (s *Settings) Account(user string, admin bool) natsd.Account {
+func (s *Settings) Account(user string) natsd.Account {
 	if s.Passwords[user] == "" {
 		s.Passwords[user] = rand.Text()
 	}
-	return natsd.Account{User: user, Password: s.Passwords[user], Admin: admin}
+	return natsd.Account{User: user, Password: s.Passwords[user]}
 }
 
-// Accounts are the services', those of the users whom a configuration names, and last admin's.
-// The passwords of all others are forgotten.
-func (s *Settings) Accounts(config *cluster.Config) []natsd.Account {
-	users := slices.DeleteFunc(config.Users(), func(user string) bool { return user == cluster.Admin })
-	users = slices.Concat([]string{natsd.ServicesUser}, users, []string{cluster.Admin})
-	maps.DeleteFunc(s.Passwords, func(user, _ string) bool { return !slices.Contains(users, user) })
-	accounts := make([]natsd.Account, len(users))
-	for i, user := range users {
-		accounts[i] = s.Account(user, config.IsAdmin(user))
-	}
-	return accounts
+// Forget drops a user's password.
+func (s *Settings) Forget(user string) {
+	delete(s.Passwords, user)
+	delete(s.Credentials, user)
 }
 
 // Settings reads them, or returns empty ones for a new folder.
 func (d Dir) Settings() (*Settings, error) {
-	settings := &Settings{Passwords: map[string]string{}}
+	settings := &Settings{Passwords: map[string]string{}, Credentials: map[string]api.CredentialID{}}
 	data, err := os.ReadFile(d.Path("settings.json"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return settings, nil

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/allotproject/allot/internal/access"
 )
 
 // Status is how a check came out.
@@ -31,8 +33,8 @@ type Finding struct {
 type Node struct {
 	// Data is the absolute path of its data folder.
 	Data string
-	// URL is the server's, or empty.
-	URL    string
+	// Server has an empty URL if there is none.
+	Server access.Profile
 	NoGPUs bool
 	// Exporter is the URL of dcgm-exporter's metrics, or empty.
 	Exporter string
@@ -46,7 +48,7 @@ func Examine(ctx context.Context, n Node) []Finding {
 	return slices.Concat(
 		gpus,
 		[]Finding{dataFolder(n.Data), diskSpace(n.Data)},
-		examineServer(ctx, n.URL),
+		examineServer(ctx, n.Server),
 		[]Finding{infiniBand(root), lockedMemory(), sharedMemory(), containerRuntime(), cdiSpecs(root, cards)},
 		[]Finding{limits(), accounts()},
 	)

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -9,8 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/natsd"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -20,19 +21,19 @@ const (
 	maxSkew = 2 * time.Second
 )
 
-func examineServer(ctx context.Context, address string) []Finding {
+func examineServer(ctx context.Context, profile access.Profile) []Finding {
 	const c check = "server"
-	const wantURL = "Set ALLOT_URL to what the agent will use, like nats://_services:PASSWORD@HOST:4222."
-	if address == "" {
+	const wantURL = "Set ALLOT_URL to what the agent will use, such as its join token."
+	if profile.URL == "" {
 		return []Finding{c.found(Skipped, "ALLOT_URL is not set")}
 	}
-	conn, err := nats.Connect(address, nats.Timeout(serverPatience), nats.CustomInboxPrefix(api.InboxPrefix(natsd.ServicesUser)),
+	conn, err := nats.Connect(profile.URL, profile.Trust, nats.Timeout(serverPatience), nats.CustomInboxPrefix(api.InboxPrefix(cmp.Or(profile.Login(), access.AllServices))),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})) // a denial shows as a timeout below
 	if _, quotesPassword := errors.AsType[*url.Error](err); quotesPassword {
 		err = errors.New("ALLOT_URL is malformed")
 	}
 	if err != nil {
-		return []Finding{c.found(Failure, "cannot connect: %v", err).fix(wantURL + " See that the server runs and that no firewall is in the way.")}
+		return []Finding{c.found(Failure, "cannot connect: %v", access.Explain(err)).fix(wantURL + " See that the server runs and that no firewall is in the way.")}
 	}
 	defer conn.Close()
 

@@ -131,6 +131,8 @@ type JobRejected struct {
 	Name   string `json:"name"`
 	Key    string `json:"key"`
 	Reason string `json:"reason"`
+	// Code is left out if the fault is in the job itself.
+	Code api.ErrorCode `json:"code,omitempty"`
 	// Team, Kind and Tier are given as far as they could be told.
 	Team string   `json:"team,omitempty"`
 	Kind api.Kind `json:"kind,omitempty"`

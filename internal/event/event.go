@@ -74,7 +74,7 @@ type Kind struct {
 }
 
 // Kinds lists every event.
-var Kinds = slices.Concat(format1Kinds, upkeepKinds, sharingKinds, dataKinds, chargebackKinds)
+var Kinds = slices.Concat(format1Kinds, upkeepKinds, sharingKinds, dataKinds, chargebackKinds, credentialKinds)
 
 var format1Kinds = []Kind{
 	{"cluster.configured", Admission, reflect.TypeFor[Configured]()},

@@ -30,6 +30,8 @@ const (
 type Log struct {
 	// OnAppendError, if it is set, is told of each append that fails.
 	OnAppendError func(event.Writer, error)
+	// Confined says that the connection has only the rights of a node.
+	Confined bool
 
 	js        jetstream.JetStream
 	events    jetstream.Stream

@@ -3,6 +3,7 @@ package eventlog
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -17,6 +18,8 @@ type Request struct {
 	Body []byte
 	// Trace is as its sender gave it, or nil.
 	Trace *event.Trace
+	// Stored is when the server took it.
+	Stored time.Time
 }
 
 // Verb is the last token of a request's subject.
@@ -39,6 +42,9 @@ const (
 	CloseMonth Verb = "close"
 	Adjust     Verb = "adjust"
 
+	IssueCredential  Verb = "issue-credential"
+	RevokeCredential Verb = "revoke-credential"
+
 	ApplyService  Verb = "service"
 	DeleteService Verb = "delete-service"
 	ImportDemand  Verb = "demand"
@@ -48,7 +54,7 @@ const (
 var Verbs = []string{
 	string(Submit), string(Cancel), string(Change), string(Configure), string(Grant), string(Revoke), string(Pause),
 	string(Extend), string(Cordon), string(Maintain), string(CloseMonth), string(Adjust),
-	string(ApplyService), string(DeleteService), string(ImportDemand),
+	string(ApplyService), string(DeleteService), string(ImportDemand), string(IssueCredential), string(RevokeCredential),
 }
 
 // ensureInbox numbers a new inbox from after the last answered request, or admission would skip its first messages.
@@ -74,8 +80,8 @@ func (l *Log) FollowInbox(ctx context.Context, after uint64, receive func(Reques
 	return l.Retry(ctx, "reading the inbox", func() error {
 		from := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
 		return consume(ctx, l.inbox, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-			request := Request{Seq: meta.Sequence.Stream, Body: message.Data(), Trace: readTrace(message.Headers())}
-			if tokens := strings.Split(message.Subject(), "."); len(tokens) == 4 {
+			request := Request{Seq: meta.Sequence.Stream, Body: message.Data(), Stored: meta.Timestamp, Trace: readTrace(message.Headers())}
+			if tokens := strings.Split(message.Subject(), "."); len(tokens) == 4 && tokens[0] == "allot" {
 				request.User, request.Verb = tokens[2], Verb(tokens[3])
 			}
 			if err := receive(request); err != nil {

@@ -78,42 +78,6 @@ func (l *Log) read(ctx context.Context, after uint64, fold func(events []event.E
 	})
 }
 
-// LatestAllocation is nil for a node that has never had one.
-func (l *Log) LatestAllocation(ctx context.Context, node string) (*event.Allocation, error) {
-	e, err := l.last(ctx, subject(event.Solver, event.AllocationTopic(node)))
-	allocation, _ := e.(*event.Allocation)
-	return allocation, err
-}
-
-// last is nil if the log has nothing under a subject.
-func (l *Log) last(ctx context.Context, subject string) (event.Event, error) {
-	message, err := l.events.GetLastMsgForSubject(ctx, subject)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return decode(message.Subject, message.Header, message.Data, message.Sequence, message.Time)
-}
-
-// FollowAllocations hands a node's latest allocation, and each later one, to apply.
-func (l *Log) FollowAllocations(ctx context.Context, node string, apply func(*event.Allocation)) error {
-	from := jetstream.OrderedConsumerConfig{
-		DeliverPolicy:  jetstream.DeliverLastPolicy,
-		FilterSubjects: []string{subject(event.Solver, event.AllocationTopic(node))},
-	}
-	return l.Retry(ctx, "following allocations", func() error {
-		return consume(ctx, l.events, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-			e, err := decode(message.Subject(), message.Headers(), message.Data(), meta.Sequence.Stream, meta.Timestamp)
-			if allocation, ok := e.(*event.Allocation); ok {
-				apply(allocation)
-			}
-			return err
-		})
-	})
-}
-
 // consume reads a stream until something fails.
 func consume(ctx context.Context, stream jetstream.Stream, from jetstream.OrderedConsumerConfig, handle func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
 	from.InactiveThreshold, from.MaxResetAttempts = 30*time.Second, 1

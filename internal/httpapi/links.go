@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -66,7 +68,7 @@ func (s *server) redeemLink(w http.ResponseWriter, r *http.Request) {
 }
 
 // FetchLink asks the gateway at a URL for one.
-func FetchLink(ctx context.Context, gateway, token string) (Link, error) {
+func FetchLink(ctx context.Context, gateway string, profile access.Profile) (Link, error) {
 	var answer struct {
 		Link
 		Refusal
@@ -77,10 +79,14 @@ func FetchLink(ctx context.Context, gateway, token string) (Link, error) {
 	if err != nil {
 		return Link{}, err
 	}
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
+	request.Header.Set("Authorization", "Bearer "+Token(profile.URL))
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}, DisableKeepAlives: true}
+	if transport.TLSClientConfig.RootCAs, err = profile.Roots(); err != nil {
 		return Link{}, err
+	}
+	response, err := (&http.Client{Transport: transport}).Do(request)
+	if err != nil {
+		return Link{}, access.Explain(err)
 	}
 	defer response.Body.Close()
 	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil || answer.URL == "" {

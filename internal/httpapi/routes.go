@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -13,6 +14,10 @@ type nothing struct{}
 // Routes are all there are. The OpenAPI document is generated from them.
 var Routes = []Route{
 	query[nothing, api.Session]("GET /session", "getSession", "Say who the token is for", api.QuerySession),
+	query[api.CredentialsRequest, api.CredentialsPage]("GET /credentials", "listCredentials", "List a page of credentials", api.QueryCredentials),
+	single("POST /credentials", "issueCredential", "Issue a credential, and show its token once", issueCredential),
+	command[api.RevokeCredential]("POST /credentials/revoke", "revokeCredentials", "Revoke a credential, or all of a holder's", api.RevokeCredentialSubject),
+	command[oneCredential]("DELETE /credentials/{credential}", "revokeCredential", "Revoke a credential", api.RevokeCredentialSubject),
 
 	query[api.JobsRequest, api.JobsPage]("GET /jobs", "listJobs", "List a page of jobs", api.QueryJobs),
 	command[api.JobSpec]("POST /jobs", "submitJob", "Submit a job", api.SubmitSubject),
@@ -63,4 +68,12 @@ var Routes = []Route{
 
 type oneJob struct {
 	Job api.JobID `json:"job"`
+}
+
+type oneCredential struct {
+	Credential api.CredentialID `json:"credential"`
+}
+
+func issueCredential(c *call, terms api.CredentialTerms) (api.Secret, error) {
+	return rpc.Issue(c.request.Context(), c.conn, terms)
 }

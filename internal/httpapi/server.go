@@ -110,7 +110,7 @@ func ownHost(r *http.Request, public string) bool {
 
 var statuses = map[api.ErrorCode]int{
 	api.CodeInvalid: http.StatusBadRequest, api.CodeUnauthenticated: http.StatusUnauthorized, api.CodeForbidden: http.StatusForbidden,
-	api.CodeNotFound: http.StatusNotFound, api.CodeUnavailable: http.StatusServiceUnavailable,
+	api.CodeNotFound: http.StatusNotFound, api.CodeLimited: http.StatusTooManyRequests, api.CodeUnavailable: http.StatusServiceUnavailable,
 }
 
 // Refusal is the body of every error.

@@ -72,16 +72,7 @@ func (u *users) dial(token string) (*rpc.Conn, error) {
 	if cluster.CheckName("user", user) != nil || password == "" {
 		return nil, &api.Error{Code: api.CodeUnauthenticated, Message: `want the header "Authorization: Bearer USER:PASSWORD", with both as in your ALLOT_URL`}
 	}
-	address, err := url.Parse(u.services.ConnectedUrl())
-	if err != nil || address.Host == "" {
-		return nil, errors.New("the gateway is not connected to NATS")
-	}
-	address.User = url.UserPassword(user, password)
-	own := u.services.Opts
-	conn, err := rpc.Dial(address.String(), nats.NoReconnect(), func(o *nats.Options) error {
-		o.Secure, o.TLSConfig, o.RootCAsCB = own.Secure, own.TLSConfig, own.RootCAsCB
-		return nil
-	})
+	conn, err := rpc.DialBeside(u.services, user, password)
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, &api.Error{Code: api.CodeUnauthenticated, Message: "the user or the password is wrong"}

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/natsd"
 )
@@ -15,8 +16,8 @@ import (
 // Open starts a server that lasts as long as the test.
 func Open(t testing.TB) *eventlog.Log {
 	logger := slog.New(slog.DiscardHandler)
-	account := natsd.Account{User: natsd.ServicesUser, Password: "secret"}
-	server, err := natsd.Start(t.TempDir(), 0, []natsd.Account{account}, logger)
+	account := natsd.Account{User: access.AllServices, Password: "secret"}
+	server, err := natsd.Start(natsd.Config{Name: "test", Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Accounts: []natsd.Account{account}}, logger)
 	require.NoError(t, err)
 	t.Cleanup(server.Stop)
 	conn, err := nats.Connect(server.URL(account))

@@ -116,13 +116,13 @@ func admits(config *cluster.Config, team cluster.Team, user string) bool {
 			members, family = slices.Concat(members, other.Members), append(family, other.Name)
 		}
 	}
-	return len(members) == 0 || slices.Contains(members, user) || config.IsAdmin(user)
+	return len(members) == 0 && !config.IsFinance(user) || slices.Contains(members, user) || config.IsAdmin(user) || config.Leads(user, team.Name)
 }
 
 func soleTeam(config *cluster.Config, user string) (cluster.Team, error) {
 	var own, open []string
 	for _, team := range config.AllTeams() {
-		if slices.Contains(team.Members, user) {
+		if slices.Contains(team.Members, user) || slices.Contains(team.Leads, user) {
 			own = append(own, team.Name)
 		} else if admits(config, config.Inherited(team.Name), user) {
 			open = append(open, team.Name)

@@ -16,13 +16,16 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 const (
 	// tryTimeout bounds one request. It is longer than the gateway ever holds one back.
 	tryTimeout = 5 * time.Second
-	retryPause = 50 * time.Millisecond
+	// connectTries get past an issuer that hangs, since the server picks one at random each time.
+	connectTries = 4
+	retryPause   = 50 * time.Millisecond
 	// defaultTimeout bounds a call whose context has no deadline, unless it is one that waits or follows.
 	defaultTimeout = 15 * time.Second
 )
@@ -56,8 +59,14 @@ func Dial(address string, options ...nats.Option) (*Conn, error) {
 		nats.CustomInboxPrefix(api.InboxPrefix(c.User)), nats.PermissionErrOnSubscribe(true),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // calls report these themselves
 	}
-	if c.NATS, err = nats.Connect(address, append(defaults, options...)...); err != nil {
-		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", server.Host, err)
+	options = slices.Concat(defaults, []nats.Option{access.FromURL(address).Trust}, options)
+	for range connectTries {
+		if c.NATS, err = nats.Connect(address, options...); !access.Unanswered(err) {
+			break
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", server.Host, access.Explain(err))
 	}
 	if c.js, err = jetstream.New(c.NATS); err != nil {
 		c.NATS.Close()

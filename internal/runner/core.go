@@ -34,6 +34,8 @@ type Env struct {
 	Monitor *monitor.Process
 	// Tracer is nil unless spans are exported.
 	Tracer trace.Tracer
+	// Tasks run beside the service's own.
+	Tasks []Task
 }
 
 // Core is the part of a service that decides. It has no clock, network or unseeded randomness.

@@ -61,7 +61,7 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 		if _, keeps := core.(Keeper); !keeps {
 			group.Go(func() error { return r.keepSnapshots(running, saved) })
 		}
-		for _, task := range tasks {
+		for _, task := range append(tasks, env.Tasks...) {
 			group.Go(func() error { return task(running, r) })
 		}
 		if r.Contested {

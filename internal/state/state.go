@@ -31,6 +31,7 @@ type State struct {
 	Accuracy     api.Accuracy
 	Interference interference.Model
 	Books        Books
+	Access       Access
 	Staging      Staging
 
 	// Revision counts the events that can change which jobs should start, so the solver can pass over the rest.
@@ -108,7 +109,7 @@ func (s *State) Apply(e event.Event) {
 func (s *State) reshape(e event.Event) bool {
 	switch e := e.(type) {
 	case *event.Configured:
-		s.Config = e.Config
+		s.Config, s.Access.Narrowed = e.Config, e.Seq
 	case *event.Paused:
 		s.Pause = e.Pause
 	case *event.Granted:
@@ -159,6 +160,10 @@ func (s *State) annotate(e event.Event) bool {
 		if v := s.Services.Find(e.Service); v != nil {
 			v.LastDemand = e.Value
 		}
+	case *event.CredentialIssued:
+		s.Access.issue(e)
+	case *event.CredentialRevoked:
+		s.Access.revoke(e)
 	case *event.AttemptStarted:
 		s.start(e)
 	case *event.AttemptProgressed:

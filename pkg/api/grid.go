@@ -11,8 +11,11 @@ const (
 
 // Session says who asks.
 type Session struct {
-	User  string `json:"user"`
-	Admin bool   `json:"admin"`
+	User    string `json:"user"`
+	Admin   bool   `json:"admin"`
+	Finance bool   `json:"finance,omitempty"`
+	// Leads are the teams that they lead.
+	Leads []string `json:"leads,omitempty"`
 	// Teams are those that they may submit for.
 	Teams []string `json:"teams"`
 	// Console is the URL of the console and the HTTP API, if the gateway serves them.

@@ -41,6 +41,7 @@ const (
 	CodeNotFound        ErrorCode = "not_found"
 	CodeUnauthenticated ErrorCode = "unauthenticated" // only over HTTP
 	CodeForbidden       ErrorCode = "forbidden"
+	CodeLimited         ErrorCode = "limited"     // the user is over one of their limits
 	CodeUnavailable     ErrorCode = "unavailable" // asking again may succeed
 )
 
@@ -56,6 +57,8 @@ type Outcome struct {
 	Job    JobID    `json:"job,omitempty"`
 	Grant  GrantID  `json:"grant,omitempty"`
 	Window WindowID `json:"window,omitempty"`
+	// Credential is the one that was issued.
+	Credential CredentialID `json:"credential,omitempty"`
 	// Warnings are what the user should know about an admitted job.
 	Warnings []string `json:"warnings,omitempty"`
 	// Advice is what the runs of like jobs suggest.

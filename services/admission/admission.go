@@ -35,6 +35,7 @@ type core struct {
 	pendingBytes int
 	envs         []uint64 // the requests whose environments are stored
 	memory       memory
+	gate         gate
 }
 
 // memory is what the service folds for itself.
@@ -52,6 +53,7 @@ func (c *core) Receive(request eventlog.Request) {
 func (c *core) forgetAnswered(s *state.State) {
 	for len(c.pending) > 0 && c.pending[0].Seq <= s.LastRequest {
 		c.pendingBytes -= len(c.pending[0].Body)
+		delete(c.gate.waits, c.pending[0].Seq)
 		c.pending = c.pending[1:]
 	}
 }
@@ -68,34 +70,44 @@ func (c *core) Memory() any { return &c.memory }
 // Decide answers a run of jobs, a run of cancels, or one other request. The next must see the effect, so it waits a round.
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	c.forgetAnswered(s)
-	jobs := submissions{state: s, now: now, lastJob: s.LastJob, memory: &c.memory}
+	jobs := submissions{state: s, now: now, lastJob: s.LastJob, memory: &c.memory, added: map[string]int{}}
 	for _, request := range c.pending {
 		if request.Verb != c.pending[0].Verb || d.Full() {
 			break
 		}
 		answer := event.Answer{Request: request.Seq, User: request.User}
-		var e event.Event
-		switch request.Verb {
-		case eventlog.Submit:
-			e = jobs.submit(answer, request.Body)
-		case eventlog.Cancel:
-			e = cancel(s, answer, request.Body)
-		case eventlog.Change:
-			e = change(s, answer, request.Body, now)
-		case eventlog.Extend:
-			e = extend(s, answer, request.Body, now)
-		case eventlog.ApplyService, eventlog.DeleteService, eventlog.ImportDemand:
-			e = manageService(s, answer, request, now)
-		case eventlog.CloseMonth, eventlog.Adjust:
-			e = keepBooks(s, answer, request, now)
-		default:
-			e = administer(s, answer, request, now)
-		}
+		e := c.respond(&jobs, answer, request)
 		if d.Add(storable(answer, e)); request.Verb != eventlog.Submit && request.Verb != eventlog.Cancel {
 			break
 		}
 	}
 	return d
+}
+
+func (c *core) respond(jobs *submissions, answer event.Answer, request eventlog.Request) event.Event {
+	s, now := jobs.state, jobs.now
+	barred := c.gate.check(s, request, now)
+	if request.Verb == eventlog.Submit {
+		return jobs.submit(answer, request.Body, barred)
+	}
+	if barred != nil {
+		return refuse(answer, barred)
+	}
+	switch request.Verb {
+	case eventlog.Cancel:
+		return cancel(s, answer, request.Body)
+	case eventlog.Change:
+		return change(s, answer, request.Body, now)
+	case eventlog.Extend:
+		return extend(s, answer, request.Body, now)
+	case eventlog.ApplyService, eventlog.DeleteService, eventlog.ImportDemand:
+		return manageService(s, answer, request, now)
+	case eventlog.CloseMonth, eventlog.Adjust:
+		return keepBooks(s, answer, request, now)
+	case eventlog.IssueCredential, eventlog.RevokeCredential:
+		return manageCredentials(s, answer, request, now)
+	}
+	return administer(s, answer, request, now)
 }
 
 // storable refuses a request whose answer the log could not take, which would otherwise hold up every later request.

@@ -67,8 +67,8 @@ func selected(s *state.State, user string, one api.JobID, several []api.JobID) (
 		case job == nil && len(several) == 1:
 			return nil, fmt.Errorf("job %d has already finished", id)
 		case job == nil:
-		case !s.Config.Controls(user, job.User):
-			return nil, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may cancel or change it", id, job.User)}
+		case !s.Config.Oversees(user, job.User, job.Team):
+			return nil, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may cancel or change it, or a lead of its team", id, job.User)}
 		default:
 			jobs = append(jobs, job)
 		}

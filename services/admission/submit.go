@@ -25,9 +25,12 @@ type submissions struct {
 	lastJob   api.JobID
 	memory    *memory
 	batchKeys keys
+	// waiting counts each user's jobs in the state, once a limit asks, and added those of this decision.
+	waiting, added map[string]int
 }
 
-func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
+// submit recognizes a repeated key even if the user is barred, or they would take an admitted job for a refused one.
+func (b *submissions) submit(answer event.Answer, body []byte, barred error) event.Event {
 	spec, err := parseJob(body)
 	if err != nil {
 		return b.reject(answer, body, err)
@@ -37,7 +40,7 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 			return &event.JobDuplicate{Answer: answer, Job: first, Key: spec.Key}
 		}
 	}
-	if err := cluster.CheckName("user", answer.User); err != nil {
+	if err := cmp.Or(barred, cluster.CheckName("user", answer.User)); err != nil {
 		return b.reject(answer, body, err)
 	}
 	terms, err := policy.Admit(b.state, answer.User, spec, b.now)
@@ -56,10 +59,12 @@ func (b *submissions) submit(answer event.Answer, body []byte) event.Event {
 		EnvNames: slices.Sorted(maps.Keys(spec.Env)), Array: *cmp.Or(spec.Array, &api.Array{}), AfterOK: spec.AfterOK, AfterAny: spec.AfterAny,
 		Warnings: append(policy.Warnings(b.state, terms, b.now), budgetWarnings(b.state, terms, spec.Project, b.now)...),
 	}
-	if err := b.memory.Sizing.Review(&b.state.Config, spec, admitted); err != nil {
+	tasks := max(1, admitted.Array.Count)
+	if err := cmp.Or(b.checkQueue(answer.User, terms.Team, tasks), b.memory.Sizing.Review(&b.state.Config, spec, admitted)); err != nil {
 		return b.reject(answer, body, err)
 	}
 	b.lastJob = admitted.Last()
+	b.added[answer.User] += tasks
 	b.batchKeys.remember(admitted)
 	return admitted
 }
@@ -83,12 +88,16 @@ func (b *submissions) reject(answer event.Answer, body []byte, cause error) even
 	}
 	_ = json.Unmarshal(body, &quoted)
 	class := policy.ClassAsked(&b.state.Config, answer.User, quoted.Class)
+	var code api.ErrorCode
+	if known, ok := errors.AsType[*api.Error](cause); ok {
+		code = known.Code
+	}
 	return &event.JobRejected{
 		Answer: answer,
 		Name:   fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Name),
 		Key:    fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Key),
-		Reason: brief(cause),
-		Team:   class.Team, Kind: class.Kind, Tier: class.Tier,
+		Reason: brief(cause), Code: code,
+		Team: class.Team, Kind: class.Kind, Tier: class.Tier,
 	}
 }
 

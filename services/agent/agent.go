@@ -125,8 +125,8 @@ func (a *agent) register(ctx context.Context) (err error) {
 // checkNameFree listens for a namesake before a new folder takes over a known node, which gives up that node's jobs.
 func (a *agent) checkNameFree(ctx context.Context) error {
 	heard := make(chan struct{}, 1)
-	stop, err := a.Log.OnHeartbeat(func(node string) {
-		if node == a.Name && len(heard) == 0 {
+	stop, err := a.Log.OnHeartbeat(a.Name, func(string) {
+		if len(heard) == 0 {
 			heard <- struct{}{}
 		}
 	})

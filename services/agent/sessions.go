@@ -71,6 +71,9 @@ func (s *sessions) serve(ctx context.Context, message *nats.Msg) {
 	}
 	defer hold.Close()
 	id := rand.Text() // ours to choose, since it becomes part of a subject that we publish to
+	if s.Log.Confined {
+		id = s.Name + "." + id // the server lets it use only the tunnels that bear its name
+	}
 	conn, err := tunnel.Accept(s.Log.Conn(), open.User, id)
 	if err != nil {
 		return

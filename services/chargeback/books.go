@@ -128,11 +128,12 @@ func (b *Books) pending(s *state.State, span ledger.Span, found func(ledger.Entr
 }
 
 // sight says whose charges a user may see: those of their teams, and their own wherever they ran.
+// Administrators and finance see all.
 func sight(s *state.State, user string) func(team, owner string) bool {
-	admin, belongs := s.Config.IsAdmin(user), map[string]bool{}
+	all, belongs := s.Config.IsAdmin(user) || s.Config.IsFinance(user), map[string]bool{}
 	return func(team, owner string) bool {
 		if _, known := belongs[team]; !known {
-			belongs[team] = team != "" && (admin || policy.Belongs(&s.Config, user, team))
+			belongs[team] = team != "" && (all || policy.Belongs(&s.Config, user, team))
 		}
 		return belongs[team] || owner == user
 	}

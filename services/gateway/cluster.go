@@ -26,7 +26,7 @@ func (g *gateway) config(_ context.Context, user string, _ struct{}) (config clu
 func (g *gateway) session(_ context.Context, user string, _ struct{}) (api.Session, error) {
 	session := api.Session{User: user, Teams: []string{}, Console: g.runner.URL}
 	g.runner.View(func(s *state.State) {
-		session.Admin = s.Config.IsAdmin(user)
+		session.Admin, session.Finance, session.Leads = s.Config.IsAdmin(user), s.Config.IsFinance(user), s.Config.Led(user)
 		for _, team := range s.Config.TeamNames() {
 			if policy.Belongs(&s.Config, user, team) {
 				session.Teams = append(session.Teams, team)

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -124,6 +125,8 @@ func (h *history) remember(e event.Answerer) {
 	switch e := e.(type) {
 	case *event.JobAdmitted:
 		a.Outcome = api.Outcome{Job: e.Job, Warnings: e.Warnings, Advice: e.Advice}
+	case *event.CredentialIssued:
+		a.Outcome.Credential = e.Credential
 	case *event.Granted:
 		a.Outcome.Grant = e.ID
 	case *event.MaintenanceScheduled:
@@ -133,7 +136,7 @@ func (h *history) remember(e event.Answerer) {
 	case *event.JobCancelling:
 		a.Outcome.Job = e.Job
 	case *event.JobRejected:
-		a.Refusal = &api.Error{Code: api.CodeInvalid, Message: e.Reason}
+		a.Refusal = &api.Error{Code: cmp.Or(e.Code, api.CodeInvalid), Message: e.Reason}
 	case *event.RequestRejected:
 		a.Refusal = &api.Error{Code: e.Code, Message: e.Reason}
 	}

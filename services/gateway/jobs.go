@@ -94,7 +94,7 @@ func (g *gateway) find(user string, id api.JobID) (view api.Job, admitted uint64
 		var past *record
 		if past, err = g.record(id); err == nil {
 			view = newViewer(s).show(past)
-			if s.Config.Controls(user, past.User) || past.Kind == api.Inference && policy.MayServe(&s.Config, user, past.Team) {
+			if s.Config.Oversees(user, past.User, past.Team) || past.Kind == api.Inference && policy.MayServe(&s.Config, user, past.Team) {
 				admitted = past.Admitted
 			}
 		}
@@ -127,7 +127,7 @@ func (g *gateway) logs(ctx context.Context, user string, request api.LogsRequest
 		return page, err
 	}
 	if admitted == 0 {
-		return page, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may read its output", view.ID, view.User)}
+		return page, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may read its output, or a lead of its team", view.ID, view.User)}
 	}
 	page.Finished = view.State.Finished()
 	page.Output, page.Cursor, err = g.runner.Log.ReadOutput(ctx, request)

@@ -14,8 +14,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/natsd"
 )
 
 // running is an "allot up".
@@ -42,13 +42,14 @@ func (b *bench) up(shape string) (*running, error) {
 		return nil, err
 	}
 	for tick := time.Tick(20 * time.Millisecond); r.admin == "" || !ready(address); <-tick {
-		if r.admin, _ = dir.ReadURL(); time.Since(began) > 5*time.Minute {
+		admin, _ := dir.ReadProfile()
+		if r.admin = admin.URL; time.Since(began) > 5*time.Minute {
 			r.stop()
 			return nil, errors.New("the cluster did not start:\n" + said.String())
 		}
 	}
 	r.took = time.Since(began)
-	env, err := os.ReadFile(dir.EnvFile(natsd.ServicesUser))
+	env, err := os.ReadFile(dir.EnvFile(access.AllServices))
 	r.services = strings.TrimPrefix(strings.TrimSpace(string(env)), "ALLOT_URL=")
 	return r, err
 }

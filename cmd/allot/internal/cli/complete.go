@@ -32,7 +32,7 @@ var CompleteTeams = completion(func(ctx context.Context, c *client.Client) (choi
 // completion offers nothing, quickly, when the cluster does not answer.
 func completion(list func(context.Context, *client.Client) []cobra.Completion) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		connection, err := connect()
+		connection, _, err := connect()
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

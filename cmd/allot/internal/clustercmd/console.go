@@ -20,10 +20,6 @@ func console() *cobra.Command {
 		Example: `  xdg-open "$(allot console)"`,
 		Args:    cli.Args(),
 	}, func(ctx context.Context, call cli.Call) error {
-		server, err := cli.ServerURL()
-		if err != nil {
-			return err
-		}
 		session, err := call.Session(ctx)
 		if err != nil {
 			return err
@@ -31,7 +27,7 @@ func console() *cobra.Command {
 		if session.Console == "" {
 			return errors.New("the gateway serves no console; start it with --http ADDRESS")
 		}
-		link, err := httpapi.FetchLink(ctx, session.Console, httpapi.Token(server))
+		link, err := httpapi.FetchLink(ctx, session.Console, call.Profile)
 		if err != nil {
 			return err
 		}

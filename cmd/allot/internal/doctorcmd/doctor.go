@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/datadir"
 	"github.com/allotproject/allot/internal/doctor"
 	"github.com/allotproject/allot/internal/gpu/dcgm"
@@ -40,7 +41,10 @@ Run it as the agent's user, with the agent's ALLOT_URL. It exits with status 1 i
 		if *slicing != "time" && *slicing != "mps" {
 			return cli.Usagef("--slicing: got %q; want time or mps", *slicing)
 		}
-		n := doctor.Node{Data: dir, URL: os.Getenv("ALLOT_URL"), NoGPUs: *noGPUs, MPS: *slicing == "mps"}
+		n := doctor.Node{Data: dir, NoGPUs: *noGPUs, MPS: *slicing == "mps"}
+		if n.Server, err = access.FromEnvironment(); err != nil {
+			return err
+		}
 		if *exporter != "" {
 			if n.Exporter, err = dcgm.Address(*exporter); err != nil {
 				return cli.Usagef("--dcgm-exporter: %w", err)

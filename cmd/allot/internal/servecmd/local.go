@@ -7,17 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"slices"
 
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/controlplane"
 	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/issuer"
 	"github.com/allotproject/allot/internal/natsd"
 	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/internal/runner"
@@ -32,16 +34,18 @@ type localCluster struct {
 	config             *cluster.Config // nil keeps the one in the log
 	simulated          []cluster.Node
 	natsPort, httpPort port
+	network            *network
 	cache              *cacheFlags
 	demo               bool
 	logger             *slog.Logger
 
-	settings    *datadir.Settings
-	nodes       []node.Setup
-	origin      string // of the nodes
-	server      *natsd.Server
-	httpAddress net.Addr
-	admin       *client.Client
+	settings *datadir.Settings
+	nodes    []node.Setup
+	origin   string // of the nodes
+	server   *natsd.Server
+	key      issuer.Key
+	site     site
+	admin    *client.Client
 }
 
 func (c *localCluster) run(ctx context.Context) error {
@@ -58,18 +62,19 @@ func (c *localCluster) run(ctx context.Context) error {
 		return err
 	}
 	defer health.Close()
-	c.httpAddress = health.Addr()
+	c.site = c.network.site(health, c.network.host)
 	if err := c.prepare(); err != nil {
 		return err
 	}
 	defer c.server.Stop()
-	env, err := connect(ctx, c.server.URL(c.settings.Account(natsd.ServicesUser, false)), c.logger, nats.InProcessServer(c.server))
+	inside := access.Profile{URL: c.server.URL(c.settings.Account(access.AllServices))}
+	env, err := connect(ctx, inside, c.logger, nats.InProcessServer(c.server))
 	if err != nil {
 		return err
 	}
 	defer env.Log.Conn().Close()
-	env.Data, env.URL = c.dir.Path(), urlOf(health)
-	if c.admin, err = client.Connect(c.server.URL(c.settings.Account(cluster.Admin, true))); err != nil {
+	env.Data, env.URL = c.dir.Path(), c.site.url
+	if c.admin, err = client.Connect(c.server.URL(c.settings.Account(cluster.Admin)), nats.InProcessServer(c.server)); err != nil {
 		return err
 	}
 	defer c.admin.Close()
@@ -77,9 +82,13 @@ func (c *localCluster) run(ctx context.Context) error {
 	c.expectAll(env.Monitor)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, s := range controlplane.Services {
+		env := env
+		if s.Name == event.Admission { // in one process, one issuer is as good as many
+			env.Tasks = []runner.Task{c.key.Task(inside)}
+		}
 		group.Go(func() error { return s.Run(ctx, env) })
 	}
-	group.Go(func() error { return serveHTTP(ctx, health, env) })
+	group.Go(func() error { return serveHTTP(ctx, c.site, env) })
 	group.Go(func() error {
 		err := c.runAgents(ctx, env, leave, hurry)
 		if err == nil {
@@ -114,8 +123,7 @@ func (c *localCluster) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	accounts := []natsd.Account{c.settings.Account(natsd.ServicesUser, false), c.settings.Account(cluster.Admin, true)}
-	c.server, err = natsd.Start(c.dir.Path("nats"), port, accounts, c.logger)
+	c.server, c.key, err = c.network.startNATS(c.dir, port, c.settings, c.logger)
 	return err
 }
 

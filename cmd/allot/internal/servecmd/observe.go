@@ -44,7 +44,7 @@ func addObserveFlags(command *cobra.Command) *observer {
 	return o
 }
 
-func (o *observer) run(ctx context.Context, healthAddress string, setup node.Setup) error {
+func (o *observer) run(ctx context.Context, alone *standalone, setup node.Setup) error {
 	if err := positive("--report-interval", o.interval); err != nil {
 		return err
 	}
@@ -52,12 +52,12 @@ func (o *observer) run(ctx context.Context, healthAddress string, setup node.Set
 	for _, device := range setup.Inventory.Devices {
 		o.tallies = append(o.tallies, gpu.Tally{Device: device})
 	}
-	if os.Getenv("ALLOT_URL") == "" {
+	if alone.profile.URL == "" {
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		return o.watch(ctx)
 	}
-	return runAlone(ctx, healthAddress, func(ctx context.Context, env runner.Env) error {
+	return runAlone(ctx, alone, func(ctx context.Context, env runner.Env) error {
 		env.Monitor.Expect(event.Agent(setup.Name)).Started()
 		o.feed = env.Log.NewTelemetryFeed()
 		return o.watch(ctx)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/url"
 	"os"
 	"os/signal"
@@ -21,6 +20,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 func serve() *cobra.Command {
@@ -32,18 +32,21 @@ func serve() *cobra.Command {
 Services may start in any order. Of two copies, one decides, and the other takes over within 5 s.`,
 		Example: `  export ALLOT_URL=nats://_services:PASSWORD@127.0.0.1:4222
   allot serve solver
+  allot serve gateway --credential cluster/gateway/env --http :8484 --tls-cert cert.pem --tls-key key.pem
   allot serve agent --node n0 --simulate-gpus 8`,
 	})
-	health := command.PersistentFlags().String("http", "", "serve /healthz, /readyz and /metrics, and the gateway's routes, on this `ADDRESS`, like 127.0.0.1:8485")
+	alone := &standalone{}
+	alone.addFlags(command.PersistentFlags())
+	command.PersistentFlags().StringVar(&alone.http, "http", "", "serve /healthz, /readyz and /metrics, and the gateway's routes, on this `ADDRESS`, like 127.0.0.1:8485")
 	logs := addLogFlags(command.PersistentFlags(), "info")
 	for _, s := range controlplane.Services {
-		command.AddCommand(logs.around(serveService(s, health), "allot-"+string(s.Name)))
+		command.AddCommand(logs.around(serveService(s, alone), "allot-"+string(s.Name)))
 	}
-	command.AddCommand(logs.around(serveAgent(health), "allot-agent"))
+	command.AddCommand(logs.around(serveAgent(alone), "allot-agent"))
 	return command
 }
 
-func serveService(s controlplane.Service, health *string) *cobra.Command {
+func serveService(s controlplane.Service, alone *standalone) *cobra.Command {
 	command := &cobra.Command{Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name)}
 	var data, public string
 	if s.Name == event.Chargeback || s.Name == query.Gateway {
@@ -56,7 +59,16 @@ func serveService(s controlplane.Service, health *string) *cobra.Command {
 		if parsed, err := url.Parse(public); public != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
 			return cli.Usagef("--http-url: got %q; want a URL like https://allot.example", public)
 		}
-		return runAlone(command.Context(), *health, func(ctx context.Context, env runner.Env) error {
+		if err := alone.read(); err != nil {
+			return err
+		}
+		tasks, err := alone.tasks()
+		if err = cmp.Or(err, alone.checkHolder(api.Holder{Service: string(s.Name)})); err != nil {
+			return err
+		}
+		alone.api = s.Name == query.Gateway
+		return runAlone(command.Context(), alone, func(ctx context.Context, env runner.Env) error {
+			env.Tasks = tasks
 			env.Data, env.URL = data, cmp.Or(strings.TrimSuffix(public, "/"), env.URL)
 			env.Contested = s.Name != query.Gateway // of which every copy answers
 			return s.Run(ctx, env)
@@ -65,14 +77,13 @@ func serveService(s controlplane.Service, health *string) *cobra.Command {
 	return command
 }
 
-func runAlone(ctx context.Context, healthAddress string, run func(context.Context, runner.Env) error) error {
-	server := os.Getenv("ALLOT_URL")
-	if server == "" {
-		return cli.Usagef("ALLOT_URL is not set; set it to the NATS server, like nats://USER:PASSWORD@HOST:4222")
+func runAlone(ctx context.Context, alone *standalone, run func(context.Context, runner.Env) error) error {
+	if alone.profile.URL == "" {
+		return cli.Usagef("ALLOT_URL is not set; set it to the NATS server, like nats://USER:PASSWORD@HOST:4222, or give --credential")
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	env, err := connect(ctx, server, slog.Default())
+	env, err := connect(ctx, alone.profile, slog.Default())
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -82,12 +93,12 @@ func runAlone(ctx context.Context, healthAddress string, run func(context.Contex
 	defer env.Log.Conn().Close()
 
 	group, ctx := errgroup.WithContext(ctx)
-	if healthAddress != "" {
-		listener, err := net.Listen("tcp", healthAddress)
+	if alone.http != "" {
+		listener, err := alone.listen(env.Logger)
 		if err != nil {
 			return err
 		}
-		env.URL = urlOf(listener)
+		env.URL = listener.url
 		group.Go(func() error { return serveHTTP(ctx, listener, env) })
 	}
 	group.Go(func() error { return run(ctx, env) })

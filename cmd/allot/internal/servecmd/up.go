@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -23,7 +24,7 @@ func up() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "up",
 		Short: "Run a whole cluster in this process",
-		Long: `Run NATS, every service and the agents in this process, on 127.0.0.1.
+		Long: `Run NATS, every service and the agents in this process, on 127.0.0.1 unless --listen says otherwise.
 
 It uses this machine's GPUs, or simulates two nodes if there is no NVIDIA driver. The data folder remembers the
 configuration and the simulated nodes, so a later start needs neither flag.
@@ -47,7 +48,11 @@ Ctrl-C gives each job its signal and its grace; the next start resumes them. A s
 	logs := addLogFlags(flags, "warn")
 	flags.BoolVarP(&logs.verbose, "verbose", "v", false, "log what the services do, as --log-level info does")
 	cache := addCacheFlags(command)
+	network := addNetworkFlags(flags)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if err := network.check(); err != nil {
+			return err
+		}
 		dir, err := filepath.Abs(*data)
 		if err != nil {
 			return err
@@ -65,8 +70,9 @@ Ctrl-C gives each job its signal and its grace; the next start resumes them. A s
 				return cli.Usagef("--simulate-gpus: %w", err)
 			}
 		}
-		local.natsPort = port{"--nats-port", *natsPort, flags.Changed("nats-port")}
-		local.httpPort = port{"--http-port", *httpPort, flags.Changed("http-port")}
+		local.network = network
+		local.natsPort = port{network.host, "--nats-port", *natsPort, flags.Changed("nats-port")}
+		local.httpPort = port{network.host, "--http-port", *httpPort, flags.Changed("http-port")}
 		return local.run(command.Context())
 	}
 	return logs.around(command, "allot")
@@ -83,22 +89,23 @@ func (c *localCluster) expectAll(process *monitor.Process) {
 }
 
 type port struct {
+	host   string
 	flag   string
 	number int
 	chosen bool // by the user
 }
 
 // listen moves to a free port if the default is taken.
-func (p port) listen() (*net.TCPListener, error) {
+func (p port) listen() (net.Listener, error) {
 	if p.number < 0 || p.number > 65535 {
 		return nil, cli.Usagef("%s: got %d; want 0 to 65535", p.flag, p.number)
 	}
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: p.number})
+	listener, err := net.Listen("tcp", net.JoinHostPort(p.host, strconv.Itoa(p.number)))
 	if errors.Is(err, syscall.EADDRINUSE) && !p.chosen {
-		return port{flag: p.flag, chosen: true}.listen()
+		return port{host: p.host, flag: p.flag, chosen: true}.listen()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; choose another with %s", err, p.flag)
+		return nil, fmt.Errorf("%w; choose another with --listen or %s", err, p.flag)
 	}
 	return listener, nil
 }
@@ -106,7 +113,7 @@ func (p port) listen() (*net.TCPListener, error) {
 // available is the number to give a server that opens its own listener. Left a choice, it prefers the last one used.
 func (p port) available(last int) (int, error) {
 	if last != 0 && (!p.chosen || p.number == 0) {
-		if number, err := (port{number: last, chosen: true}).available(0); err == nil {
+		if number, err := (port{host: p.host, number: last, chosen: true}).available(0); err == nil {
 			return number, nil
 		}
 	}

@@ -3,65 +3,116 @@ package servecmd
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/nats-io/nats.go"
+
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/natsd"
+	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/pkg/api"
 )
 
-// keepUsers gives everyone whom the configuration names a password and an env file, now and after each change.
+// keepUsers gives everyone whom the configuration names a credential and an env file, now and after each change.
 // It calls ready once that is first done.
 func (c *localCluster) keepUsers(ctx context.Context, env runner.Env, ready func() error) error {
-	changes, err := env.Log.Conn().SubscribeSync("allot.events.cluster.configured")
+	changes := make(chan *nats.Msg, 1024)
+	for _, subject := range []string{"allot.events.cluster.configured", "allot.events.credential.revoked"} {
+		if _, err := env.Log.Conn().ChanSubscribe(subject, changes); err != nil {
+			return err
+		}
+	}
+	admin, err := rpc.Dial(c.server.URL(c.settings.Account(cluster.Admin)), nats.InProcessServer(c.server))
 	if err != nil {
 		return err
 	}
-	if err := c.admitUsers(ctx); err != nil {
+	defer admin.NATS.Close()
+	if c.config, err = c.admitUsers(ctx, admin); err != nil {
 		return err
 	}
 	if err := ready(); err != nil {
 		return err
 	}
 	for {
-		if _, err := changes.NextMsgWithContext(ctx); err != nil {
-			return err
+		select {
+		case <-changes:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
-		if err := c.admitUsers(ctx); err != nil && ctx.Err() == nil {
+		for len(changes) > 0 {
+			<-changes
+		}
+		if _, err := c.admitUsers(ctx, admin); err != nil && ctx.Err() == nil {
 			c.logger.Warn("could not update the users", "error", err)
 		}
 	}
 }
 
-func (c *localCluster) admitUsers(ctx context.Context) error {
+func (c *localCluster) admitUsers(ctx context.Context, admin *rpc.Conn) (*cluster.Config, error) {
 	raw, err := c.admin.Config(ctx)
+	config := &cluster.Config{}
+	if err == nil {
+		err = json.Unmarshal(raw, config)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c.config = &cluster.Config{}
-	if err := json.Unmarshal(raw, c.config); err != nil {
-		return err
+	live, err := rpc.Credentials(ctx, admin)
+	if err != nil {
+		return nil, err
 	}
-	accounts := c.settings.Accounts(c.config)
-	if err := c.dir.Save(c.settings); err != nil {
-		return err
+	users := slices.DeleteFunc(config.Users(), func(user string) bool { return user == cluster.Admin })
+	err = c.dismissAllBut(ctx, users)
+	for i := 0; err == nil && i < len(users); i++ {
+		err = c.enrol(ctx, admin, users[i], live)
 	}
-	if err := c.server.SetAccounts(accounts); err != nil {
-		return err
-	}
-	files, _ := filepath.Glob(c.dir.EnvFile("*"))
-	for _, file := range files {
-		if user := strings.TrimSuffix(filepath.Base(file), ".env"); !slices.ContainsFunc(accounts, func(a natsd.Account) bool { return a.User == user }) {
-			_ = os.Remove(file)
+	err = errors.Join(err, c.dir.Save(c.settings))
+	for _, user := range append(users, access.AllServices, cluster.Admin) { // the administrator's says that all is ready
+		if err == nil {
+			err = c.dir.WriteProfile(user, c.network.profile(c.settings.Account(user), c.server.Port()))
 		}
 	}
-	for _, account := range accounts { // the administrator's, which says that all is ready, comes last
-		if err := c.dir.WriteURL(account.User, c.server.URL(account)); err != nil {
+	return config, err
+}
+
+// enrol has the log accept a user's password from the folder. One that has been revoked gives way to a new one.
+func (c *localCluster) enrol(ctx context.Context, admin *rpc.Conn, user string, live []api.Credential) error {
+	terms := api.CredentialTerms{For: api.Holder{User: user}, Note: filepath.Join("users", user+".env")}
+	if id := c.settings.Credentials[user]; id != 0 {
+		if slices.ContainsFunc(live, func(in api.Credential) bool { return in.ID == id && in.For == terms.For && in.Note == terms.Note }) {
+			return nil
+		}
+		c.settings.Forget(user)
+	}
+	request := api.IssueCredential{CredentialTerms: terms, SHA256: access.Hash(c.settings.Account(user).Password)}
+	outcome, err := rpc.Request(ctx, admin, api.IssueCredentialSubject(cluster.Admin), request)
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalid { // one user must not stop the cluster
+		c.logger.Warn("could not give a user a credential", "user", user, "error", err)
+		return nil
+	}
+	if err == nil {
+		c.settings.Credentials[user] = outcome.Credential
+	}
+	return err
+}
+
+// dismissAllBut revokes every credential of those whom the configuration no longer names.
+func (c *localCluster) dismissAllBut(ctx context.Context, users []string) error {
+	for _, user := range slices.Sorted(maps.Keys(c.settings.Passwords)) {
+		if user == cluster.Admin || user == access.AllServices || slices.Contains(users, user) {
+			continue
+		}
+		err := c.admin.RevokeCredential(ctx, api.RevokeCredential{For: api.Holder{User: user}})
+		if refusal, ok := errors.AsType[*api.Error](err); err != nil && (!ok || refusal.Code != api.CodeNotFound) {
 			return err
 		}
+		c.settings.Forget(user)
+		_ = os.Remove(c.dir.EnvFile(user))
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func (o *options) period(now time.Time) (whatif.Period, error) {
 }
 
 func scanLog(ctx context.Context, fold func(e event.Event, last uint64)) error {
-	if _, err := cli.ServerURL(); err != nil {
+	if _, err := cli.Profile(); err != nil {
 		return fmt.Errorf("%w\nWithout a cluster, give --cluster FILE and --trace FILE", err)
 	}
 	return cli.Direct(ctx, func(ctx context.Context, conn *nats.Conn) error { return eventlog.Scan(ctx, conn, 1, fold) })

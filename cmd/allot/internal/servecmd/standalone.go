@@ -1,0 +1,81 @@
+package servecmd
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+
+	"github.com/spf13/pflag"
+
+	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/issuer"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// standalone is what every service that runs by itself is told.
+type standalone struct {
+	exposure
+	http       string
+	credential string
+	join       string
+
+	profile access.Profile
+	// api says that the service has routes that take passwords.
+	api bool
+}
+
+func (s *standalone) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&s.credential, "credential", "", "read ALLOT_URL, ALLOT_CA and ALLOT_ISSUER, or a bare URL, from this `FILE`")
+	s.exposure.addFlags(flags)
+}
+
+// read leaves the URL empty if none is given.
+func (s *standalone) read() (err error) {
+	switch {
+	case s.join != "" && s.credential != "":
+		return cli.Usagef("give either --join or --credential")
+	case s.join != "":
+		s.profile = access.FromURL(s.join)
+	case s.credential != "":
+		s.profile, err = access.ReadProfile(s.credential)
+	default:
+		s.profile, err = access.FromEnvironment()
+	}
+	return errors.Join(err, s.load())
+}
+
+// checkHolder tells of another's credential at once. The server would only meet each message with silence.
+func (s *standalone) checkHolder(want api.Holder) error {
+	if held := access.HolderOf(s.profile.Login()); held != want && held.Service+held.Node != "" {
+		return fmt.Errorf("this is the credential of %s, and not of %s", held, want)
+	}
+	return nil
+}
+
+// tasks answer for credentials, if the process has the key.
+func (s *standalone) tasks() ([]runner.Task, error) {
+	if s.profile.Issuer == "" {
+		return nil, nil
+	}
+	key, err := issuer.ParseKey(s.profile.Issuer)
+	if err != nil {
+		return nil, fmt.Errorf("ALLOT_ISSUER: %w", err)
+	}
+	return []runner.Task{key.Task(s.profile)}, nil
+}
+
+func (s *standalone) listen(logger *slog.Logger) (site, error) {
+	listener, err := net.Listen("tcp", s.http)
+	if err != nil {
+		return site{}, err
+	}
+	host, _, _ := net.SplitHostPort(s.http)
+	opened := s.site(listener, host)
+	if opened.closed = opened.closed && s.api; opened.closed {
+		logger.Warn(whyClosed)
+	}
+	return opened, nil
+}

@@ -1,0 +1,60 @@
+package natsd
+
+import (
+	_ "embed"
+	"strings"
+	"text/template"
+
+	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/cluster"
+)
+
+// Config is a server, set up as allot needs one.
+type Config struct {
+	Name string
+	// Listen is HOST:PORT.
+	Listen   string
+	StoreDir string
+	// Accounts have fixed passwords. The server asks the issuer about anyone else.
+	Accounts []Account
+	// IssuerKey is the issuer's public key. Without one, only Accounts get in.
+	IssuerKey, IssuerPassword string
+	TLS                       *TLS
+	Cluster                   *Cluster
+}
+
+// Account lets a login in.
+type Account struct{ User, Password string }
+
+// TLS names files. CA is what the servers of a cluster check each other against.
+type TLS struct{ Cert, Key, CA string }
+
+// Cluster joins a server to others.
+type Cluster struct {
+	Listen, Password string
+	// Routes are the HOST:PORT of every server.
+	Routes []string
+}
+
+// Issuer is the account of the system's that answers callouts.
+func (c Config) Issuer() Account { return Account{access.IssuerLogin, c.IssuerPassword} }
+
+// Permissions are those of a cluster without a cluster file, since they are fixed.
+func (a Account) Permissions() access.Permissions { return access.For(a.User, &cluster.Config{}) }
+
+//go:embed nats.conf.tmpl
+var configText string
+
+var configTemplate = template.Must(template.New("").Funcs(template.FuncMap{"q": quote}).Parse(configText))
+
+// quote escapes as NATS's parser unescapes, which is not as Go does.
+func quote(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
+}
+
+// Text is the configuration file.
+func (c Config) Text() (string, error) {
+	var text strings.Builder
+	err := configTemplate.Execute(&text, c)
+	return text.String(), err
+}

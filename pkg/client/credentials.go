@@ -1,0 +1,24 @@
+package client
+
+import (
+	"context"
+
+	"github.com/allotproject/allot/internal/rpc"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// IssueCredential makes up a password, has the cluster accept it, and checks that it works.
+func (c *Client) IssueCredential(ctx context.Context, terms api.CredentialTerms) (api.Secret, error) {
+	return rpc.Issue(ctx, c.conn, terms)
+}
+
+// RevokeCredential also ends the connections that were made with it.
+func (c *Client) RevokeCredential(ctx context.Context, which api.RevokeCredential) error {
+	_, err := rpc.Request(ctx, c.conn, api.RevokeCredentialSubject(c.User()), which)
+	return err
+}
+
+// Credentials lists the user's own, or for an administrator all.
+func (c *Client) Credentials(ctx context.Context) ([]api.Credential, error) {
+	return rpc.Credentials(ctx, c.conn)
+}

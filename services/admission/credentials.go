@@ -1,0 +1,126 @@
+package admission
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+const maxCredentialsEach = 50
+
+var sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+func manageCredentials(s *state.State, answer event.Answer, request eventlog.Request, now time.Time) event.Event {
+	decide := issue
+	if request.Verb == eventlog.RevokeCredential {
+		decide = withdraw
+	}
+	accepted, err := decide(s, answer, request.Body, now)
+	if err != nil {
+		return refuse(answer, err)
+	}
+	return accepted
+}
+
+func forbidden(format string, args ...any) error {
+	return &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(format, args...)}
+}
+
+func issue(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
+	request, err := document.ParseJSON[api.IssueCredential](body)
+	request.For, request.Expires = cmp.Or(request.For, api.Holder{User: answer.User}), request.Expires.UTC()
+	if err = cmp.Or(err, checkHolder(s, answer.User, request.For)); err != nil {
+		return nil, err
+	}
+	held := s.Access.Of(request.For, now)
+	switch {
+	case request.For.User == cluster.Admin:
+		return nil, errors.New(`admin's password is fixed, so that it works while no service does; name another user, who may be one of the cluster file's "admins"`)
+	case !sha256Pattern.MatchString(request.SHA256) || request.SHA256 == access.Hash(""):
+		return nil, document.Invalid("sha256", "want that of a long random password, as 64 digits from 0-9 and a-f")
+	case !request.Expires.IsZero() && !request.Expires.After(now):
+		return nil, document.Invalid("expires", "that has passed; want a time to come, or leave it out")
+	case len(request.Note) > policy.MaxNameLength:
+		return nil, document.Invalid("note", "longer than %d bytes; shorten it", policy.MaxNameLength)
+	case len(held) >= maxCredentialsEach:
+		return nil, fmt.Errorf("%s has %d credentials, which is the limit; revoke one", request.For, maxCredentialsEach)
+	}
+	if !s.Config.IsAdmin(answer.User) && len(held) == 0 {
+		return nil, forbidden("only an administrator may issue %s's first credential", answer.User)
+	}
+	if request.For.User == answer.User && !s.Config.IsAdmin(answer.User) {
+		request.Expires = within(held, request.Expires)
+	}
+	return &event.CredentialIssued{Answer: answer, Credential: s.Access.LastCredential + 1, IssueCredential: request}, nil
+}
+
+// within keeps users from prolonging their own access: what they issue ends no later than the last that they hold.
+func within(held []state.Credential, expires time.Time) time.Time {
+	var last time.Time
+	for _, c := range held {
+		if c.Expires.IsZero() || !expires.IsZero() && c.Expires.After(expires) {
+			return expires
+		}
+		if c.Expires.After(last) {
+			last = c.Expires
+		}
+	}
+	return last
+}
+
+func checkHolder(s *state.State, user string, h api.Holder) error {
+	var services []string
+	for _, name := range access.Services {
+		services = append(services, string(name))
+	}
+	switch name := cmp.Or(h.User, h.Service, h.Node); {
+	case h != api.Holder{User: user} && !s.Config.IsAdmin(user):
+		return forbidden("only an administrator may issue or revoke another's credentials")
+	case name != h.User+h.Service+h.Node:
+		return document.Invalid("for", "want just one of user, service and node")
+	case h.Service != "" && !slices.Contains(services, name):
+		return document.Invalid("for", "%s", document.Unknown("service", name, services))
+	default:
+		return cluster.CheckName("for", name)
+	}
+}
+
+func withdraw(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
+	request, err := document.ParseJSON[api.RevokeCredential](body)
+	switch {
+	case err != nil:
+		return nil, err
+	case (request.Credential == 0) == (request.For == api.Holder{}):
+		return nil, errors.New(`want either "credential" or "for"`)
+	}
+	revoked := &event.CredentialRevoked{Answer: answer, For: request.For}
+	if request.Credential != 0 {
+		c := s.Access.Find(request.Credential, now)
+		if c == nil {
+			return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(`credential %d is not in force; "allot credential list" shows those that are`, request.Credential)}
+		}
+		revoked.For, revoked.Credentials = c.For, []api.CredentialID{c.ID}
+	}
+	if err := checkHolder(s, answer.User, revoked.For); err != nil {
+		return nil, err
+	}
+	for _, c := range s.Access.Of(request.For, now) {
+		revoked.Credentials = append(revoked.Credentials, c.ID)
+	}
+	if len(revoked.Credentials) == 0 {
+		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("%s has no issued credential in force", request.For)}
+	}
+	return revoked, nil
+}

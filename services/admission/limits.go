@@ -1,0 +1,69 @@
+package admission
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// gate refuses requests for who sent them, whatever they say.
+type gate struct {
+	pace access.Pace
+	// A request is counted once, however often it is decided on.
+	counted uint64
+	waits   map[uint64]time.Duration // of the unanswered requests that came too soon
+}
+
+// check paces requests by when they were stored, so a backlog from an outage does not count as a burst.
+// Cancelling and revoking are never too soon.
+func (g *gate) check(s *state.State, request eventlog.Request, now time.Time) error {
+	switch verb := request.Verb; {
+	case s.Config.IsFinance(request.User) && verb != eventlog.IssueCredential && verb != eventlog.RevokeCredential:
+		return forbidden("%s is in finance, which may only read", request.User)
+	case verb == eventlog.Cancel || verb == eventlog.RevokeCredential:
+		return nil
+	}
+	limit := s.Config.LimitsOf(request.User).RequestsPerMinute
+	if request.Seq > g.counted {
+		g.counted = request.Seq
+		if wait := g.pace.Take(request.User, limit, cmp.Or(request.Stored, now)); wait > 0 {
+			if g.waits == nil {
+				g.waits = map[uint64]time.Duration{}
+			}
+			g.waits[request.Seq] = wait
+		}
+	}
+	if wait := g.waits[request.Seq]; wait > 0 {
+		return &api.Error{Code: api.CodeLimited, Message: fmt.Sprintf(
+			"%s is over the limit of %d requests a minute (limits.requests_per_minute); try again in %s, and send many like jobs as one array",
+			request.User, limit, api.Duration(wait.Truncate(time.Second)+time.Second))}
+	}
+	return nil
+}
+
+// checkQueue counts a user's waiting jobs in all teams against the limit of the team that they now submit for.
+func (b *submissions) checkQueue(user, team string, adding int) error {
+	limit := b.state.Config.LimitsIn(team).QueuedJobs
+	if limit == 0 || b.state.Config.IsAdmin(user) {
+		return nil
+	}
+	if b.waiting == nil {
+		b.waiting = map[string]int{}
+		for _, job := range b.state.Waiting {
+			if job.Replica == nil && job.CancelledBy == "" {
+				b.waiting[job.User]++
+			}
+		}
+	}
+	if waiting := b.waiting[user] + b.added[user]; waiting+adding > limit {
+		return &api.Error{Code: api.CodeLimited, Message: fmt.Sprintf(
+			"%s has %d job(s) waiting, and %d more would be over team %s's limit of %d for each user (limits.queued_jobs); let some start, or cancel some",
+			user, waiting, adding, team, limit)}
+	}
+	return nil
+}
