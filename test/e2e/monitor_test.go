@@ -30,11 +30,11 @@ func metric(t *testing.T, prefix string, sites ...string) (sum float64) {
 }
 
 // serveReady starts a service or an agent, and returns its URL once it says that it is ready.
-func (s shell) serveReady(args ...string) (*daemon, string) {
+func (s shell) serveReady(args ...string) string {
 	address := freeAddress(s.t)
-	d := s.start(append([]string{"serve", "--http", address}, args...)...)
+	s.start(append([]string{"serve", "--http", address}, args...)...)
 	awaitProbe(s.t, "http://"+address+"/readyz", "ok")
-	return d, "http://" + address
+	return "http://" + address
 }
 
 func awaitProbe(t *testing.T, url, want string) {
@@ -50,10 +50,10 @@ func TestCopiesAndRestartsCountEachThingOnce(t *testing.T) {
 	for _, name := range []string{"admission", "forecaster", "gateway"} {
 		services.serveReady(name)
 	}
-	_, agent := services.serveReady("agent", "--node", "n0", "--simulate-gpus", "1", "--default-account", account.Own().Name)
+	agent := services.serveReady("agent", "--node", "n0", "--simulate-gpus", "1", "--default-account", account.Own().Name)
 	var copies []string
 	for _, name := range []string{"solver", "solver", "preemption", "preemption"} {
-		_, site := services.serveReady(name)
+		site := services.serveReady(name)
 		copies = append(copies, site)
 	}
 	sweep := admin.submit(`echo > started; [ $ALLOT_ATTEMPT = 2 ] || `+"{ "+admin.until("never")+"; }", "--tier", "4")
@@ -61,8 +61,8 @@ func TestCopiesAndRestartsCountEachThingOnce(t *testing.T) {
 	admin.allot("wait", admin.submit("true", "--tier", "2"))
 	admin.allot("wait", sweep)
 
-	_, late := services.serveReady("solver")
-	_, later := services.serveReady("preemption")
+	late := services.serveReady("solver")
+	later := services.serveReady("preemption")
 	for series, want := range map[string]float64{
 		"allot_job_wait_seconds_count": 2, `allot_preemptions_total{reason="reclaim",tier="4"}`: 1,
 		`allot_requeues_total{reason="displaced"}`: 1, `allot_jobs_finished_total{state="succeeded"}`: 2,
