@@ -2,14 +2,18 @@ package httpapi
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/allotproject/allot/internal/rpc"
+	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 type demand struct {
 	Service string `json:"service"`
-	api.DemandSample
+	// Value is required, since one that was left out would count as no demand.
+	Value *float64 `json:"value"`
+	Queue float64  `json:"queue,omitempty"`
 }
 
 // reportDemand asks first what NATS would not answer: whether the service exists, and the user may publish.
@@ -23,10 +27,12 @@ func reportDemand(c *call, d demand) (nothing, error) {
 		return nothing{}, err
 	case !session.Admin:
 		return nothing{}, &api.Error{Code: api.CodeForbidden, Message: "only an administrator may report demand"}
-	case d.Value < 0 || d.Queue < 0:
-		return nothing{}, &api.Error{Code: api.CodeInvalid, Message: "value and queue cannot be negative"}
+	case d.Value == nil:
+		return nothing{}, &api.Error{Code: api.CodeInvalid, Message: `value: missing; want a body like {"value": 120.5}`}
+	case min(*d.Value, d.Queue) < 0 || max(*d.Value, d.Queue) > traffic.MaxValue:
+		return nothing{}, &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("value, queue: want numbers from 0 to %g", traffic.MaxValue)}
 	}
-	sample, err := json.Marshal(d.DemandSample)
+	sample, err := json.Marshal(api.DemandSample{Value: *d.Value, Queue: d.Queue})
 	if err == nil {
 		err = c.conn.NATS.Publish(api.DemandSubject(d.Service), sample)
 	}
