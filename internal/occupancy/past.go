@@ -24,6 +24,7 @@ type stretch struct {
 	// A Part, from an Offset, is set where it has less than its one GPU. A Guest adds nothing to its GPU's use.
 	Offset, Part event.Milli `json:",omitempty"`
 	Guest        bool        `json:",omitempty"`
+	Hosts        api.JobID   `json:",omitempty"` // its latest guest
 
 	Job        api.JobID
 	Name, Team string
@@ -79,30 +80,13 @@ func (p *Past) allocate(node *state.Node, e *event.Allocation) {
 				t.GPUs = append(t.GPUs, i)
 			}
 		}
-		if t.Guest = a.Joins != 0; t.Guest {
-			t.Offset, t.Part = event.Whole/2, event.Whole/2
+		if a.Joins != 0 {
+			p.join(&t, a.Joins)
 		} else if t.Part > 0 {
-			t.Offset = p.gap(t, e.Assignments)
+			t.Offset = p.makeRoom(t, e)
 		}
 		p.Open[a.Job] = append(p.Open[a.Job], t)
 	}
-}
-
-// gap is where a slice is drawn among the others of its GPU.
-func (p *Past) gap(slice stretch, neighbours []api.Assignment) (offset event.Milli) {
-	var others []stretch
-	for _, a := range neighbours {
-		if open := p.Open[a.Job]; len(open) == 1 && open[0].Node == slice.Node && slices.Equal(open[0].GPUs, slice.GPUs) {
-			others = append(others, open[0])
-		}
-	}
-	slices.SortFunc(others, func(a, b stretch) int { return int(a.Offset - b.Offset) })
-	for _, other := range others {
-		if other.Offset < offset+slice.Part {
-			offset = max(offset, other.Offset+other.Part)
-		}
-	}
-	return min(offset, event.Whole-slice.Part)
 }
 
 // end closes a job's stretches on a node, or on all.
@@ -112,6 +96,7 @@ func (p *Past) end(id api.JobID, node string, at time.Time) {
 			return false
 		}
 		p.keep(t, at)
+		p.leave(t, at)
 		return true
 	})
 	if len(p.Open[id]) == 0 {
@@ -125,6 +110,12 @@ func (p *Past) keep(t stretch, until time.Time) {
 	}
 	t.To = until.UnixMilli()
 	p.Ended = append(p.Ended, t)
+}
+
+// cut ends an open stretch and begins its successor.
+func (p *Past) cut(t *stretch, at time.Time) {
+	p.keep(*t, at)
+	t.From = at.UnixMilli()
 }
 
 // judge cuts a stretch where its job began or ceased to borrow.
@@ -142,8 +133,7 @@ func (p *Past) judge(s *state.State) {
 				continue
 			}
 			if t.Use != "" {
-				p.keep(*t, s.Time)
-				t.From = s.Time.UnixMilli()
+				p.cut(t, s.Time)
 			}
 			t.Use = use
 		}

@@ -1,0 +1,3 @@
+package occupancy
+
+const MaxBlocks = maxBlocks
