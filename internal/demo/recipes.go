@@ -54,7 +54,8 @@ func (r recipe) job(fails bool, now time.Time) api.JobSpec {
 	}
 	spec := api.JobSpec{
 		Name: "demo-" + r.name, Team: r.team, Kind: r.kind, GPUs: &r.gpus, Tags: api.Tags{Labels: label},
-		Command:    []string{"sh", "-c", script, "demo", strconv.Itoa(seconds), status},
+		Command:    []string{"sh", "-c", `eval "$DEMO_SCRIPT"`, "demo", strconv.Itoa(seconds), status},
+		Env:        map[string]string{"DEMO_SCRIPT": script},                        // so that the command is short where it is shown
 		TimeLimit:  api.Duration(time.Duration(seconds+seconds/5+10) * time.Second), // a preemption costs it a step
 		Checkpoint: true, Grace: new(api.Duration(2 * time.Second)),
 	}
