@@ -168,3 +168,23 @@ func (c webCluster) browseAs(user string, refusals ...int) *browser {
 	b.awaitSignedIn()
 	return b
 }
+
+func TestTheBrowserReportsWhatAPageMustNotDo(t *testing.T) {
+	t.Parallel()
+	c := upOnTheWeb(t)
+	b := c.browse()
+	b.load(c.web)
+	evaluate[int](b, `document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})),
+		console.error("logged"), setTimeout(() => { throw new Error("thrown") })`)
+	eventually(t, "it has heard all three", func() bool {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		heard := strings.Join(b.complaints, "\n")
+		if !strings.Contains(heard, "Content Security Policy") || !strings.Contains(heard, "logged") || !strings.Contains(heard, "thrown") {
+			return false
+		}
+		b.complaints = nil
+		return true
+	})
+	assert.False(t, evaluate[bool](b, "Boolean(window.ran)"))
+}

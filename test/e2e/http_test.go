@@ -18,7 +18,7 @@ import (
 func TestHTTPPaging(t *testing.T) {
 	t.Parallel()
 	c := upOnTheWeb(t, "--simulate-gpus", "3x4")
-	ada := c.caller("ada")
+	ada := c.webClient("ada")
 	ada.do("POST /jobs", shellJob("true", `"hold": true`, `"array": {"count": 5}`, `"labels": {"run": "a b"}`))
 	ada.do("POST /jobs", shellJob("true", `"hold": true`, `"array": {"count": 3000}`))
 	pages := func(query string) (ids [][]api.JobID) {
@@ -47,7 +47,7 @@ func TestHTTPPaging(t *testing.T) {
 	for _, team := range []string{"nlp", "vision"} {
 		c.allot("wait", c.submit("sleep 0.1", "--team", team))
 	}
-	admin := c.caller("admin")
+	admin := c.webClient("admin")
 	eventually(t, "both are billed", func() bool { return len(call[api.Usage](admin, "GET /usage", "").Rows) == 2 })
 	rest := call[api.Usage](admin, "GET /usage?start.team=vision", "").Rows
 	require.Len(t, rest, 1)
@@ -57,7 +57,7 @@ func TestHTTPPaging(t *testing.T) {
 func TestHTTPErrorsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	c := upOnTheWeb(t)
-	admin, config := c.caller("admin"), c.allot("config", "show")
+	admin, config := c.webClient("admin"), c.allot("config", "show")
 	for _, bad := range []struct {
 		status           int
 		line, body, says string
@@ -102,19 +102,19 @@ func TestHTTPWantsAUsersToken(t *testing.T) {
 	c := upOnTheWeb(t)
 	wildcard := regexp.MustCompile(`{\w+}`)
 	for _, route := range httpapi.Routes {
-		newCaller(t, c.web, "").refused(401, route.Method+" "+wildcard.ReplaceAllString(route.Path, "1"), "{}")
+		newWebClient(t, c.web, "").refused(401, route.Method+" "+wildcard.ReplaceAllString(route.Path, "1"), "{}")
 	}
 	for _, token := range []string{"admin", "admin:", "admin:wrong", "nobody:x", c.token("_services"), "admin" + strings.TrimPrefix(c.token("ada"), "ada")} {
-		assert.Equal(t, api.CodeUnauthenticated, newCaller(t, c.web, token).refused(401, "GET /jobs", "").Code)
+		assert.Equal(t, api.CodeUnauthenticated, newWebClient(t, c.web, token).refused(401, "GET /jobs", "").Code)
 	}
-	assert.Equal(t, "Bearer", c.caller("ada").with("Authorization", "Basic "+c.token("ada")).send("GET /jobs", "").header.Get("WWW-Authenticate"))
+	assert.Equal(t, "Bearer", c.webClient("ada").with("Authorization", "Basic "+c.token("ada")).send("GET /jobs", "").header.Get("WWW-Authenticate"))
 
-	bob := c.caller("bob")
+	bob := c.webClient("bob")
 	changes := bob.follow("/changes")
 	c.write("cluster.yaml", strings.Replace(twoTeams, "[bob]", "[ada]", 1))
 	c.allot("config", "apply", "cluster.yaml")
 	eventually(t, "a removed user's token stops working", func() bool { return bob.send("GET /session", "").status == http.StatusUnauthorized })
-	c.caller("ada").do("POST /jobs", shellJob("true", `"team": "vision"`))
+	c.webClient("ada").do("POST /jobs", shellJob("true", `"team": "vision"`))
 	for name := range changes { // and the stream ends
 		assert.Equal(t, "change", name)
 	}
@@ -123,7 +123,7 @@ func TestHTTPWantsAUsersToken(t *testing.T) {
 func TestHTTPPermissionsAreThoseOfNATS(t *testing.T) {
 	t.Parallel()
 	c := upOnTheWeb(t)
-	ada, bob := c.caller("ada"), c.caller("bob")
+	ada, bob := c.webClient("ada"), c.webClient("bob")
 	ada.do("POST /jobs", shellJob("echo secret; echo > "+c.path("started")+"; "+c.until("never")))
 	c.awaitFile("started")
 	c.applyService("v1", "team: nlp, max: 1")
@@ -158,12 +158,12 @@ func TestHTTPPermissionsAreThoseOfNATS(t *testing.T) {
 func TestHTTPFromAnotherOriginOrHostChangesNothing(t *testing.T) {
 	t.Parallel()
 	c := upOnTheWeb(t)
-	admin, job := c.caller("admin"), shellJob("true", `"team": "nlp"`, `"hold": true`)
+	admin, job := c.webClient("admin"), shellJob("true", `"team": "nlp"`, `"hold": true`)
 	admin.with("Origin", c.web).do("POST /jobs", job)
 	admin.with("Host", "localhost").do("POST /jobs", job)
 	before := c.allot("config", "show")
 	rebound := admin.with("Host", "other.example").with("Origin", "http://other.example").with("Sec-Fetch-Site", "same-origin")
-	for _, foreign := range []caller{
+	for _, foreign := range []webClient{
 		admin.with("Origin", "https://other.example"), admin.with("Origin", "null"), admin.with("Origin", "http://127.0.0.1:1"),
 		admin.with("Sec-Fetch-Site", "cross-site"), admin.with("Sec-Fetch-Site", "same-site"),
 		admin.with("Host", "other.example"), admin.with("Host", "127.0.0.1.other.example"), admin.with("Host", "192.0.2.1"), rebound,
@@ -194,7 +194,7 @@ func TestHTTPURLNamesAGatewayBehindAProxy(t *testing.T) {
 		_, err := get("http://" + address + httpapi.Prefix + "/openapi.json")
 		return err == nil
 	})
-	direct := newCaller(t, "http://"+address, "admin:one")
+	direct := newWebClient(t, "http://"+address, "admin:one")
 	proxied := direct.with("Host", "allot.example").with("Origin", "https://allot.example")
 	assert.Equal(t, "https://allot.example", call[api.Session](proxied, "GET /session", "").Console)
 	assert.Regexp(t, `^https://allot\.example/#/sign-in/\w+$`, call[httpapi.Link](proxied, "POST /links", "").URL)

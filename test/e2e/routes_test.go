@@ -24,7 +24,7 @@ import (
 func TestHTTPEveryRoute(t *testing.T) {
 	t.Parallel()
 	c := upOnTheWeb(t)
-	admin, routes, missed := c.caller("admin"), http.NewServeMux(), map[string]bool{}
+	admin, routes, missed := c.webClient("admin"), http.NewServeMux(), map[string]bool{}
 	for _, route := range httpapi.Routes {
 		pattern := route.Method + " " + httpapi.Prefix + route.Path
 		routes.Handle(pattern, http.NotFoundHandler())
@@ -34,14 +34,14 @@ func TestHTTPEveryRoute(t *testing.T) {
 		_, pattern := routes.Handler(request)
 		delete(missed, pattern)
 	}
-	for _, use := range []func(*testing.T, webCluster, caller){useJobRoutes, useQueueRoutes, useMoneyRoutes, useClusterRoutes, useServiceRoutes, useSessionRoutes} {
+	for _, use := range []func(*testing.T, webCluster, webClient){useJobRoutes, useQueueRoutes, useMoneyRoutes, useClusterRoutes, useServiceRoutes, useSessionRoutes} {
 		use(t, c, admin)
 	}
 	assert.Empty(t, missed, "these routes were not used")
 }
 
 // useJobRoutes takes job 1 through its life, and watches it on each stream.
-func useJobRoutes(t *testing.T, c webCluster, h caller) {
+func useJobRoutes(t *testing.T, c webCluster, h webClient) {
 	changes, events, allocations, plans := h.follow("/changes"), h.follow("/events"), h.follow("/allocations"), h.follow("/plan")
 	before := nextEvent[struct{ Seq uint64 }](t, changes, "change")
 	body := shellJob("echo one; "+c.until("go")+"; echo two", `"team": "vision"`, `"gpus": 6`, `"key": "k"`, `"time_limit": "1h"`)
@@ -76,7 +76,7 @@ func useJobRoutes(t *testing.T, c webCluster, h caller) {
 	assert.Equal(t, []string{"job.admitted", "job.finished"}, []string{milestones[0].Type, milestones[len(milestones)-1].Type})
 }
 
-func runThroughUpgrade(t *testing.T, h caller, script string) string {
+func runThroughUpgrade(t *testing.T, h webClient, script string) string {
 	upgraded := h.with("Connection", "Upgrade").with("Upgrade", "ssh").send("GET /jobs/1/tunnel", "")
 	require.Equal(t, http.StatusSwitchingProtocols, upgraded.status)
 	near, far := net.Pipe() // ssh wants a net.Conn
@@ -94,7 +94,7 @@ func runThroughUpgrade(t *testing.T, h caller, script string) string {
 	return output.String()
 }
 
-func useQueueRoutes(t *testing.T, c webCluster, h caller) {
+func useQueueRoutes(t *testing.T, c webCluster, h webClient) {
 	require.EqualValues(t, 2, h.do("POST /jobs", shellJob("true", `"team": "nlp"`, `"hold": true`, `"array": {"count": 3}`)).Job)
 	assert.Equal(t, api.WaitHeld, call[api.Explanation](h, "GET /jobs/2/why", "").Reason)
 	h.do("POST /jobs/change", `{"jobs": [2], "priority": 9}`)
@@ -105,7 +105,7 @@ func useQueueRoutes(t *testing.T, c webCluster, h caller) {
 	eventually(t, "all are cancelled", func() bool { return len(call[api.JobsPage](h, "GET /jobs?all=true&state=cancelled", "").Jobs) == 3 })
 }
 
-func useMoneyRoutes(t *testing.T, _ webCluster, h caller) {
+func useMoneyRoutes(t *testing.T, _ webCluster, h webClient) {
 	eventually(t, "job 1 is billed", func() bool {
 		return slices.ContainsFunc(call[api.Usage](h, "GET /usage?by=team&by=job", "").Rows, func(r api.UsageRow) bool { return r.Job == 1 && r.Team == "vision" })
 	})
@@ -121,7 +121,7 @@ func useMoneyRoutes(t *testing.T, _ webCluster, h caller) {
 	eventually(t, "last month is closed", func() bool { return call[api.Statement](h, "GET /statements/"+last, "").Closed })
 }
 
-func useClusterRoutes(t *testing.T, _ webCluster, h caller) {
+func useClusterRoutes(t *testing.T, _ webCluster, h webClient) {
 	node := func() api.Node { return call[api.NodesPage](h, "GET /nodes", "").Nodes[0] }
 	h.do("POST /nodes/n0/cordon", `{"reason": "a fan"}`)
 	assert.Equal(t, "a fan", node().Closures[0].Reason)
@@ -145,7 +145,7 @@ func useClusterRoutes(t *testing.T, _ webCluster, h caller) {
 	assert.True(t, teams().Pause.Paused)
 }
 
-func useServiceRoutes(t *testing.T, _ webCluster, h caller) {
+func useServiceRoutes(t *testing.T, _ webCluster, h webClient) {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	h.do("PUT /services/chat", fmt.Sprintf(`{"team": "vision", "command": [%q, %q, "v1"], "max": 4, "capacity": 10, "drain": "0s", "demand": {"step": "1s", "day": "1m"}}`, self, replicaRole))
@@ -165,18 +165,18 @@ func useServiceRoutes(t *testing.T, _ webCluster, h caller) {
 	eventually(t, "it is gone", func() bool { return len(call[api.Services](h, "GET /services", "").Services) == 0 })
 }
 
-func useSessionRoutes(t *testing.T, c webCluster, h caller) {
+func useSessionRoutes(t *testing.T, c webCluster, h webClient) {
 	assert.Equal(t, api.Session{User: "admin", Admin: true, Teams: []string{"nlp", "vision"}, Console: c.web}, call[api.Session](h, "GET /session", ""))
 	code, found := strings.CutPrefix(call[httpapi.Link](h, "POST /links", "").URL, c.web+"/#/sign-in/")
 	require.True(t, found)
-	holder := newCaller(t, c.web, code)
+	holder := newWebClient(t, c.web, code)
 	holder.refused(http.StatusUnauthorized, "GET /session", "")
 	assert.Equal(t, c.token("admin"), call[string](holder, "POST /links/redeem", ""))
 	holder.refused(http.StatusUnauthorized, "POST /links/redeem", "")
 
 	document := call[struct {
 		Paths map[string]map[string]json.RawMessage
-	}](newCaller(t, c.web, ""), "GET /openapi.json", "")
+	}](newWebClient(t, c.web, ""), "GET /openapi.json", "")
 	for _, route := range httpapi.Routes {
 		assert.Contains(t, document.Paths[route.Path], strings.ToLower(route.Method), route.Path)
 	}

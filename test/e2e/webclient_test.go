@@ -36,10 +36,10 @@ func (c webCluster) token(user string) string {
 	return httpapi.Token(strings.TrimPrefix(c.awaitFile("data/users/"+user+".env"), "ALLOT_URL="))
 }
 
-func (c webCluster) caller(user string) caller { return newCaller(c.t, c.web, c.token(user)) }
+func (c webCluster) webClient(user string) webClient { return newWebClient(c.t, c.web, c.token(user)) }
 
-// caller is a client of the HTTP API. Its requests are written like "GET /jobs".
-type caller struct {
+// webClient is a client of the HTTP API. Its requests are written like "GET /jobs".
+type webClient struct {
 	t      *testing.T
 	web    string
 	header http.Header
@@ -47,11 +47,11 @@ type caller struct {
 	succeeded func(*http.Request)
 }
 
-func newCaller(t *testing.T, web, token string) caller {
-	return caller{t: t, web: web, header: http.Header{"Authorization": {"Bearer " + token}}}
+func newWebClient(t *testing.T, web, token string) webClient {
+	return webClient{t: t, web: web, header: http.Header{"Authorization": {"Bearer " + token}}}
 }
 
-func (c caller) with(name, value string) caller {
+func (c webClient) with(name, value string) webClient {
 	c.header = c.header.Clone()
 	c.header.Set(name, value)
 	return c
@@ -63,7 +63,7 @@ type answer struct {
 	body   io.ReadCloser
 }
 
-func (c caller) send(line, body string) answer {
+func (c webClient) send(line, body string) answer {
 	c.t.Helper()
 	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
 	c.t.Cleanup(cancel)
@@ -81,7 +81,7 @@ func (c caller) send(line, body string) answer {
 }
 
 // call makes a request that must succeed.
-func call[Result any](c caller, line, body string) (result Result) {
+func call[Result any](c webClient, line, body string) (result Result) {
 	c.t.Helper()
 	a := c.send(line, body)
 	text, err := io.ReadAll(a.body)
@@ -91,13 +91,13 @@ func call[Result any](c caller, line, body string) (result Result) {
 	return result
 }
 
-func (c caller) do(line, body string) api.Outcome {
+func (c webClient) do(line, body string) api.Outcome {
 	c.t.Helper()
 	return call[api.Outcome](c, line, body)
 }
 
 // refused returns the error of a request that must get a status.
-func (c caller) refused(status int, line, body string) api.Error {
+func (c webClient) refused(status int, line, body string) api.Error {
 	c.t.Helper()
 	var refusal httpapi.Refusal
 	a := c.send(line, body)
@@ -107,7 +107,7 @@ func (c caller) refused(status int, line, body string) api.Error {
 }
 
 // follow opens a stream now, and yields the name and data of each event until the server ends it.
-func (c caller) follow(path string) iter.Seq2[string, []byte] {
+func (c webClient) follow(path string) iter.Seq2[string, []byte] {
 	c.t.Helper()
 	a := c.send("GET "+path, "")
 	require.Equal(c.t, http.StatusOK, a.status, path)
