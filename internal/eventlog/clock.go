@@ -20,3 +20,12 @@ func ServerTime(ctx context.Context, conn *nats.Conn) (time.Time, error) {
 	}
 	return stream.CachedInfo().TimeStamp, nil
 }
+
+// Time reads the clock that dates the agents' events.
+func (l *Log) Time(ctx context.Context) (time.Time, error) {
+	info, err := l.inspect(ctx, logStream)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.TimeStamp, nil
+}

@@ -41,15 +41,33 @@ type Log struct {
 	snapshots jetstream.ObjectStore
 	logger    *slog.Logger
 	feeds     feeds
+	replicas  int // of a new store
 }
 
 // Open creates the stores that are missing. It changes none that exist, so an operator's settings stand.
+// It waits for a cluster of servers that is not ready.
 func Open(ctx context.Context, conn *nats.Conn, logger *slog.Logger) (*Log, error) {
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	if err != nil {
 		return nil, err
 	}
 	l := &Log{js: js, logger: logger}
+	if l.replicas, err = replicasFor(conn); err != nil {
+		return nil, err
+	}
+	if conn.ConnectedClusterName() == "" {
+		return l, l.open(ctx)
+	}
+	if err := l.Retry(ctx, "opening the log", func() error { return l.open(ctx) }); err != nil {
+		return nil, err
+	}
+	if has := l.events.CachedInfo().Config.Replicas; has < l.replicas {
+		logger.Warn("the log is kept by fewer servers than a new one would be", "has", has, "wanted", l.replicas)
+	}
+	return l, nil
+}
+
+func (l *Log) open(ctx context.Context) (err error) {
 	l.events, err = l.ensure(ctx, jetstream.StreamConfig{
 		Name:               logStream,
 		Subjects:           []string{"allotlog.>"},
@@ -59,36 +77,36 @@ func Open(ctx context.Context, conn *nats.Conn, logger *slog.Logger) (*Log, erro
 		DenyPurge:          true,
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if l.inbox, err = l.ensureInbox(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if l.secrets, err = l.ensure(ctx, secretsConfig); err != nil {
-		return nil, err
+		return err
 	}
 	if l.output, err = l.ensure(ctx, outputConfig); err != nil {
-		return nil, err
+		return err
 	}
 	if _, err = l.ensure(ctx, jetstream.StreamConfig{
 		Name: planStream, Subjects: []string{api.PlanSubject}, MaxMsgs: 1, Storage: jetstream.MemoryStorage,
 	}); err != nil {
-		return nil, err
+		return err
 	}
 	if _, err = l.ensure(ctx, telemetryConfig); err != nil {
-		return nil, err
+		return err
 	}
-	l.snapshots, err = js.ObjectStore(ctx, snapshotBucket)
+	l.snapshots, err = l.js.ObjectStore(ctx, snapshotBucket)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		l.snapshots, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: snapshotBucket})
+		l.snapshots, err = l.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: snapshotBucket, Replicas: l.replicas})
 	}
-	return l, err
+	return err
 }
 
 func (l *Log) ensure(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	stream, err := l.js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = l.js.CreateStream(ctx, config)
+		stream, err = l.create(ctx, config)
 	}
 	if errors.Is(err, nats.ErrNoResponders) {
 		err = fmt.Errorf("%w; is JetStream enabled on the server?", err)

@@ -78,8 +78,7 @@ func (l *Log) ensureInbox(ctx context.Context) (jetstream.Stream, error) {
 // FollowInbox hands every request after a sequence to receive, in order, until ctx ends.
 func (l *Log) FollowInbox(ctx context.Context, after uint64, receive func(Request) error) error {
 	return l.Retry(ctx, "reading the inbox", func() error {
-		from := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
-		return consume(ctx, l.inbox, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+		return l.tail(ctx, inboxStream, after, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
 			request := Request{Seq: meta.Sequence.Stream, Body: message.Data(), Stored: meta.Timestamp, Trace: readTrace(message.Headers())}
 			if tokens := strings.Split(message.Subject(), "."); len(tokens) == 4 && tokens[0] == "allot" {
 				request.User, request.Verb = tokens[2], Verb(tokens[3])

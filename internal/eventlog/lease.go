@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"time"
 
@@ -27,6 +28,7 @@ var leaseConfig = jetstream.StreamConfig{
 type Lease struct {
 	log     *Log
 	subject string
+	holder  string // names this copy in its renewals
 	stream  jetstream.Stream
 	// seen is the latest renewal that is known, since when, and whether it is this copy's.
 	seen  uint64
@@ -36,7 +38,7 @@ type Lease struct {
 
 // NewLease is for use by one goroutine.
 func (l *Log) NewLease(writer event.Writer) *Lease {
-	return &Lease{log: l, subject: leasePrefix + string(writer)}
+	return &Lease{log: l, subject: leasePrefix + string(writer), holder: rand.Text()}
 }
 
 // Try takes or renews it, and reports whether this copy should decide.
@@ -44,39 +46,40 @@ func (e *Lease) Try(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 2*LeaseTick)
 	defer cancel()
 	if !e.mine {
-		latest, err := e.latest(ctx)
+		latest, holder, err := e.latest(ctx)
 		if err != nil {
 			return true
 		}
 		if latest != e.seen {
 			e.seen, e.since = latest, time.Now()
 		}
-		if latest != 0 && time.Since(e.since) < LeaseTerm {
+		// A renewal of its own is one whose answer was lost.
+		if latest != 0 && holder != e.holder && time.Since(e.since) < LeaseTerm {
 			return false
 		}
 	}
-	ack, err := e.log.js.Publish(ctx, e.subject, nil, jetstream.WithExpectLastSequencePerSubject(e.seen))
+	ack, err := e.log.js.Publish(ctx, e.subject, []byte(e.holder), jetstream.WithExpectLastSequencePerSubject(e.seen))
 	if e.mine = err == nil; e.mine {
-		e.seen, e.since = ack.Sequence, time.Now().Add(-LeaseTerm) // it need not wait for a renewal of its own to run out
+		e.seen = ack.Sequence
 	}
 	return !outrun(err)
 }
 
-func (e *Lease) latest(ctx context.Context) (_ uint64, err error) {
+func (e *Lease) latest(ctx context.Context) (_ uint64, holder string, err error) {
 	if e.stream == nil {
 		if e.stream, err = e.log.ensure(ctx, leaseConfig); err != nil {
-			return 0, err
+			return 0, "", err
 		}
 	}
 	message, err := e.stream.GetLastMsgForSubject(ctx, e.subject)
 	switch {
 	case errors.Is(err, jetstream.ErrMsgNotFound):
-		return 0, nil
+		return 0, "", nil
 	case err != nil:
 		e.stream = nil // a server that restarts may have lost it
-		return 0, err
+		return 0, "", err
 	}
-	return message.Sequence, nil
+	return message.Sequence, string(message.Data), nil
 }
 
 // Release lets another copy take over at once.

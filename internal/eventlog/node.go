@@ -72,13 +72,14 @@ func follow[E event.Event](ctx context.Context, l *Log, doing, topic string, app
 			apply(wanted)
 		}
 	}
-	for tick := time.Tick(recheckInterval); ; {
+	for tick, fetched := time.Tick(recheckInterval), time.Now(); ; fetched = time.Now() {
 		err := l.Retry(ctx, doing, func() error {
-			if seen > 0 {
+			// A node that was away takes only the latest, or it would start work that has since gone elsewhere.
+			if seen > 0 && time.Since(fetched) < recheckInterval+time.Second {
 				return l.walk(ctx, stored, seen+1, take)
 			}
 			e, err := l.last(ctx, stored)
-			if e != nil {
+			if e != nil && e.Head().Seq > seen {
 				take(e)
 			}
 			return err

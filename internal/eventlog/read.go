@@ -15,13 +15,13 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// End is the sequence of the log's last event.
+// End is the sequence of the log's last event, as the leading server has it.
 func (l *Log) End(ctx context.Context) (uint64, error) {
-	stream, err := l.js.Stream(ctx, logStream) // a handle of its own, since Info writes to the handle
+	info, err := l.inspect(ctx, logStream)
 	if err != nil {
 		return 0, err
 	}
-	return stream.CachedInfo().State.LastSeq, nil
+	return info.State.LastSeq, nil
 }
 
 // Get reads one event.
@@ -55,10 +55,12 @@ func (l *Log) read(ctx context.Context, after uint64, fold func(events []event.E
 	return l.Retry(ctx, "following the log", func() error {
 		var batch []event.Event
 		size := 0
-		from := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
-		return consume(ctx, l.events, from, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+		return l.tail(ctx, logStream, after, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
 			seq := meta.Sequence.Stream
 			if want := after + uint64(len(batch)) + 1; seq != want {
+				if _, err := l.Get(ctx, want); !errors.Is(err, jetstream.ErrMsgNotFound) {
+					return errLostMessages // the gap may be this server's alone
+				}
 				return Permanent{fmt.Errorf("the log is damaged: event %d is followed by %d; restore it from a backup", want-1, seq)}
 			}
 			e, err := decode(message.Subject(), message.Headers(), message.Data(), seq, meta.Timestamp)
@@ -76,17 +78,6 @@ func (l *Log) read(ctx context.Context, after uint64, fold func(events []event.E
 			return nil
 		})
 	})
-}
-
-// consume reads a stream until something fails.
-func consume(ctx context.Context, stream jetstream.Stream, from jetstream.OrderedConsumerConfig, handle func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
-	from.InactiveThreshold, from.MaxResetAttempts = 30*time.Second, 1
-	consumer, err := stream.OrderedConsumer(ctx, from)
-	if err != nil {
-		return err
-	}
-	const window = 8 << 20 // bounds what waits in memory, however large the messages
-	return receive(ctx, consumer, jetstream.PullMaxBytes(window), handle)
 }
 
 // receive hands on a consumer's messages until something fails.

@@ -71,11 +71,18 @@ func Serve(ctx context.Context, r *runner.Runner, service string, handlers map[a
 		names = rpc.ChargebackQueries
 	}
 	for _, name := range names {
-		subscription, err := r.Log.Conn().QueueSubscribe(api.QuerySubject("*", name), service, receive)
-		if err != nil {
-			return err
+		// The server picks one copy from a queue group, and gives all copies what they take outside of one.
+		for _, group := range []string{service, ""} {
+			subscription, err := r.Log.Conn().QueueSubscribe(api.QuerySubject("*", name), group, func(message *nats.Msg) {
+				if forAll := message.Header.Get(rpc.EveryCopy) != ""; forAll == (group == "") {
+					receive(message)
+				}
+			})
+			if err != nil {
+				return err
+			}
+			defer func() { _ = subscription.Unsubscribe() }()
 		}
-		defer func() { _ = subscription.Unsubscribe() }()
 	}
 	<-ctx.Done()
 	return nil

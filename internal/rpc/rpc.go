@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -23,12 +24,17 @@ import (
 const (
 	// tryTimeout bounds one request. It is longer than the gateway ever holds one back.
 	tryTimeout = 5 * time.Second
+	// oneCopyTimeout is how long a query waits for the one copy that the server picked, which may hang.
+	oneCopyTimeout = 3750 * time.Millisecond
 	// connectTries get past an issuer that hangs, since the server picks one at random each time.
 	connectTries = 4
 	retryPause   = 50 * time.Millisecond
 	// defaultTimeout bounds a call whose context has no deadline, unless it is one that waits or follows.
 	defaultTimeout = 15 * time.Second
 )
+
+// EveryCopy is the header of a query that each copy of its service is to answer.
+const EveryCopy = "Allot-Every-Copy"
 
 // ChargebackQueries are those that the gateway does not answer.
 var ChargebackQueries = []api.Query{api.QueryUsage, api.QueryStatement, api.QueryQueue, api.QueryEfficiency}
@@ -119,7 +125,16 @@ func Ask[Result, Question any](ctx context.Context, c *Conn, name api.Query, que
 	if err != nil {
 		return none, err
 	}
-	result, err := persist(ctx, func(ctx context.Context) (Result, error) { return askOnce[Result](ctx, c, name, body) })
+	message := &nats.Msg{Subject: api.QuerySubject(c.User, name), Data: body}
+	result, err := persist(ctx, func(ctx context.Context) (Result, error) {
+		if message.Header != nil || name == api.QueryEnter { // which must not be acted on twice
+			return askOnce[Result](ctx, c, message)
+		}
+		ctx, cancel := context.WithTimeout(ctx, oneCopyTimeout)
+		defer cancel()
+		defer func() { message.Header = nats.Header{EveryCopy: {"1"}} }()
+		return askOnce[Result](ctx, c, message)
+	})
 	return result, c.blame(name, err)
 }
 
@@ -138,8 +153,8 @@ func persist[Result any](ctx context.Context, try func(context.Context) (Result,
 	}
 }
 
-func askOnce[Result any](ctx context.Context, c *Conn, name api.Query, body []byte) (none Result, err error) {
-	message, err := c.NATS.RequestWithContext(ctx, api.QuerySubject(c.User, name), body)
+func askOnce[Result any](ctx context.Context, c *Conn, question *nats.Msg) (none Result, err error) {
+	message, err := c.NATS.RequestMsgWithContext(ctx, question)
 	if err != nil {
 		return none, c.explain(err)
 	}
@@ -160,7 +175,7 @@ func (c *Conn) explain(err error) error {
 	case errors.Is(err, nats.ErrNoResponders):
 		return unavailable("no gateway is running")
 	case errors.Is(err, jetstream.ErrNoStreamResponse):
-		return unavailable("allot has never run on this server")
+		return unavailable("allot has never run on this server, or the servers have no leader")
 	case errors.Is(err, nats.ErrMaxPayload):
 		return &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("it is far over the size limit of %d KiB; move long arguments to a file", api.MaxJobBytes>>10)}
 	case !errors.Is(err, context.DeadlineExceeded):
@@ -183,6 +198,10 @@ func (c *Conn) blame(name api.Query, err error) error {
 func transient(err error) bool {
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		return refusal.Code == api.CodeUnavailable
+	}
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		const earlierTryInFlight = 10158
+		return refusal.Code == http.StatusServiceUnavailable || refusal.ErrorCode == earlierTryInFlight
 	}
 	return errors.Is(err, context.DeadlineExceeded)
 }

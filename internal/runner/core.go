@@ -36,6 +36,8 @@ type Env struct {
 	Tracer trace.Tracer
 	// Tasks run beside the service's own.
 	Tasks []Task
+	// MachineTime reads the machine's clock, which may jump. It defaults to [time.Now].
+	MachineTime func() time.Time
 }
 
 // Core is the part of a service that decides. It has no clock, network or unseeded randomness.
@@ -69,7 +71,11 @@ type Receiver interface{ Receive(eventlog.Request) }
 
 // Listener is a core that observes heartbeats.
 type Listener interface {
-	// Hear says since when a node is silent. The zero time means that it is heard.
+	// Heartbeat takes one, and reports whether it changes the core's view of the node.
+	Heartbeat(node string, now time.Time) (news bool)
+	// Listen is called every second or two, with whether the log can be reached. It finds the nodes that are silent.
+	Listen(s *state.State, now time.Time, connected bool)
+	// Hear stands in for those two: it says since when a node is silent. The zero time means that it is heard.
 	Hear(node string, silentSince time.Time)
 }
 

@@ -46,7 +46,7 @@ func (r *Runner) standBy(ctx context.Context) error {
 		select {
 		case <-r.due:
 		case <-tick:
-			r.View(func(s *state.State) { r.core.Decide(s, time.Now().UTC()) })
+			r.View(func(s *state.State) { r.core.Decide(s, r.Now()) })
 		case <-ctx.Done():
 			return ctx.Err()
 		}

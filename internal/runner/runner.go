@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/monitor"
 	"github.com/allotproject/allot/internal/state"
 )
@@ -25,6 +23,10 @@ type Runner struct {
 	// renewed is when this copy last asked for its lease and got it.
 	renewed atomic.Pointer[time.Time]
 
+	clockMu sync.Mutex
+	clock   Clock
+	began   time.Time // when the clock's stopwatch read zero
+
 	mu       sync.Mutex // guards the core too
 	state    *state.State
 	changed  chan struct{} // closed by the next change, if anyone waits for it
@@ -38,7 +40,10 @@ type Task func(ctx context.Context, r *Runner) error
 // Run runs a service until ctx ends. The core and the tasks start once the state has caught up with the log.
 func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...Task) error {
 	env.Logger = env.Logger.With("service", string(writer))
-	r := &Runner{Env: env, writer: writer, core: core, part: env.Monitor.Expect(writer), due: make(chan struct{}, 1), state: &state.State{}}
+	if env.MachineTime == nil {
+		env.MachineTime = time.Now
+	}
+	r := &Runner{Env: env, writer: writer, core: core, part: env.Monitor.Expect(writer), due: make(chan struct{}, 1), state: &state.State{}, began: time.Now()}
 	defer r.part.Stopped()
 	saved, err := r.restore(ctx)
 	if ctx.Err() != nil {
@@ -56,6 +61,10 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 		if err := r.Log.Retry(running, "catching up", func() error { return r.Sync(running) }); err != nil {
 			return err
 		}
+		if err := r.setClock(running); err != nil {
+			return err
+		}
+		group.Go(func() error { return r.checkClock(running) })
 		r.part.Started()
 		r.Logger.Info("caught up with the log")
 		if _, keeps := core.(Keeper); !keeps {
@@ -89,57 +98,6 @@ func (r *Runner) fold(events []event.Event) {
 		r.part.Reached(s.Seq)
 		r.keep(s, r.kept.next())
 	})
-}
-
-func (r *Runner) decideForever(ctx context.Context) error {
-	for {
-		var wake time.Time
-		err := r.Log.Retry(ctx, "appending", func() (err error) {
-			if err := r.standBy(ctx); err != nil {
-				return err
-			}
-			wake, err = r.decide(ctx)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		var alarm <-chan time.Time
-		if !wake.IsZero() {
-			alarm = time.After(time.Until(wake))
-		}
-		select {
-		case <-r.due:
-		case <-alarm:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// decide makes one decision, and returns once the state shows whether it was stored.
-func (r *Runner) decide(ctx context.Context) (wake time.Time, err error) {
-	var decision Decision
-	fence, now := eventlog.Fence{Writer: r.writer}, time.Time{}
-	r.View(func(s *state.State) {
-		began := time.Now()
-		now = began.UTC()
-		decision, fence.Last = r.core.Decide(s, now), s.Writers[r.writer]
-		r.part.Decided(time.Since(began))
-		r.propose(s, decision.Events, now)
-	})
-	if len(decision.Events) == 0 {
-		return decision.Wake, nil
-	}
-	seq, err := r.Log.Append(ctx, fence, decision.Events)
-	switch {
-	case err == nil:
-		return decision.Wake, r.reach(ctx, seq)
-	case errors.Is(err, eventlog.ErrFenced):
-		return now, r.Sync(ctx)
-	default:
-		return now, errors.Join(err, r.Sync(ctx))
-	}
 }
 
 // View calls read while nothing else touches the state or the core.

@@ -14,7 +14,7 @@ import (
 func FollowTelemetry(ctx context.Context, r *Runner) error {
 	var news atomic.Bool
 	stop, err := r.Log.OnTelemetry(func(t eventlog.Telemetry) {
-		r.View(func(s *state.State) { r.core.(Watcher).Watch(s, t, time.Now()) })
+		r.View(func(s *state.State) { r.core.(Watcher).Watch(s, t, r.Now()) })
 		news.Store(true)
 	})
 	if err != nil {

@@ -105,7 +105,7 @@ func (c *Cluster) reportExit(a *agent, id event.AttemptID, exit event.Exit) {
 }
 
 func (c *Cluster) report(a *agent, fact event.Event) {
-	if a.cutOff {
+	if a.cutOff || c.unhurried {
 		a.unsent = append(a.unsent, fact)
 	} else {
 		c.append(event.Agent(a.node), fact)

@@ -39,6 +39,7 @@ type Cluster struct {
 	outdated  []*agent // those with an allocation that they have not applied
 	programs  map[api.JobID]*execution
 	sources   map[string]Source
+	unhurried bool // its agents keep their facts until a [Plane] asks for them
 }
 
 type service struct {
@@ -49,9 +50,13 @@ type service struct {
 	decided uint64 // the sequence at which it last had nothing to say
 }
 
+func newCluster(start time.Time) *Cluster {
+	return &Cluster{now: start, agents: map[string]*agent{}, replicas: map[uint64]Program{}, programs: map[api.JobID]*execution{}}
+}
+
 // New starts a cluster with the configuration's nodes and teams.
 func New(config cluster.Config, start time.Time) (*Cluster, error) {
-	c := &Cluster{now: start, agents: map[string]*agent{}, replicas: map[uint64]Program{}, programs: map[api.JobID]*execution{}}
+	c := newCluster(start)
 	for _, s := range controlplane.Services {
 		if s.NewCore != nil {
 			core := s.NewCore()
@@ -200,6 +205,10 @@ func (c *Cluster) decide(s *service) bool {
 
 func (c *Cluster) append(writer event.Writer, e event.Event) {
 	event.Stamp(e, writer, c.now)
+	c.commit(e)
+}
+
+func (c *Cluster) commit(e event.Event) {
 	e.Head().Seq = c.state.Seq + 1
 	for _, s := range c.services {
 		if s.folder != nil {

@@ -64,7 +64,7 @@ func watch(d *runner.Decision, job *state.Job, now time.Time) {
 		cause = event.Cancelled
 	case attempt.Cause != "": // it was reclaimed, or is a gang that has lost a member
 		cause = attempt.Cause
-	case job.TimeLimit > 0 && !attempt.Started.IsZero() && d.Due(attempt.Started.Add(job.TimeLimit.Std()-job.Kept), now):
+	case job.TimeLimit > 0 && !attempt.Started.IsZero() && d.Due(began(attempt).Add(job.TimeLimit.Std()-job.Kept), now):
 		cause = event.TimeLimit
 	case attempt.Displacement != nil:
 		cause, notice.Grace = event.Displaced, policy.DisplacedGrace(job)
@@ -72,4 +72,12 @@ func watch(d *runner.Decision, job *state.Job, now time.Time) {
 		return
 	}
 	d.Add(&event.AttemptStopping{AttemptID: job.AttemptID(), Cause: cause, Notice: notice})
+}
+
+// began is when an attempt started. That is dated by the server's clock, which may have jumped back since the allocation.
+func began(attempt *state.Attempt) time.Time {
+	if attempt.Started.Before(attempt.Allocated) {
+		return attempt.Allocated
+	}
+	return attempt.Started
 }

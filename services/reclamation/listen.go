@@ -13,24 +13,21 @@ import (
 	"github.com/allotproject/allot/internal/state"
 )
 
-// A node counts as silent once it has missed a few heartbeats.
-const silentAfter = 3 * eventlog.HeartbeatInterval
+const (
+	// A node counts as silent once it has missed a few heartbeats.
+	silentAfter = 3 * eventlog.HeartbeatInterval
+	// deafAfter is the shortest pause of this process that could make a node seem so.
+	deafAfter = silentAfter - eventlog.HeartbeatInterval
+	// Issuers speak each second. Their silence must be noticed before that of a node which they would let in.
+	issuerSilentAfter = silentAfter / 2
+)
 
-// Issuers speak each second. Their silence must be noticed before that of a node which they would let in.
-const issuerSilentAfter = silentAfter / 2
-
-// listen tells the core when a node falls silent or is heard again. Silence counts only while this process could have
-// heard: after an outage of the server or a pause of its own, every node starts afresh.
+// listen feeds the core heartbeats, and proof that it could have heard them.
 func (c *core) listen(ctx context.Context, r *runner.Runner) error {
-	heard := map[string]time.Time{} // guarded by the runner
 	stop, err := r.Log.OnHeartbeat("*", func(node string) {
 		var news bool
-		r.View(func(*state.State) {
-			since, observed := c.silent[node]
-			heard[node], news = time.Now(), !observed || !since.IsZero()
-		})
-		if news {
-			r.Observe(func(*state.State) { c.Hear(node, time.Time{}) })
+		if r.View(func(*state.State) { news = c.Heartbeat(node, r.Now()) }); news {
+			r.Observe(func(*state.State) {})
 		}
 	})
 	if err != nil {
@@ -47,49 +44,88 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 	}
 	defer func() { _ = issuers.Unsubscribe() }()
 
-	checked, reconnects := time.Now(), r.Log.Conn().Stats().Reconnects
-	for tick := time.Tick(time.Second); ; {
+	for tick, reconnects := time.Tick(time.Second), r.Log.Conn().Stats().Reconnects; ; {
 		select {
 		case <-tick:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		connected := r.Log.Conn().FlushTimeout(eventlog.HeartbeatInterval) == nil
-		now := time.Now()
-		deaf := !connected || now.Sub(checked) > silentAfter
-		// Heartbeats make up for a brief outage. Figures that were lost in it are not sent again.
+		// A server that is cut off from the others answers a ping, but not for the log.
+		asking, cancel := context.WithTimeout(ctx, eventlog.HeartbeatInterval)
+		_, err := r.Log.End(asking)
+		cancel()
 		before := reconnects
-		checked, reconnects = now, r.Log.Conn().Stats().Reconnects
+		reconnects = r.Log.Conn().Stats().Reconnects
 		r.Observe(func(s *state.State) {
-			if c.listened = now; deaf || reconnects != before {
+			now := r.Now()
+			// Heartbeats make up for a brief outage. Figures that were lost in it are not sent again.
+			if reconnects != before {
 				c.startAfresh(now)
 			}
-			if deaf {
-				clear(heard)
-				clear(c.silent)
+			if time.Since(began)-time.Duration(answered.Load()) >= issuerSilentAfter {
+				c.excuseLockedOut(s, now)
 			}
-			if now.Sub(began)-time.Duration(answered.Load()) >= issuerSilentAfter {
-				c.excuseLockedOut(s, heard, now)
-			}
-			for _, node := range s.Nodes {
-				if last, known := heard[node.Name]; !known {
-					heard[node.Name] = now
-				} else if now.Sub(last) > silentAfter {
-					c.Hear(node.Name, last)
-				}
-			}
+			c.Listen(s, now, err == nil)
 		})
 	}
 }
 
 // excuseLockedOut is for when no service answers for credentials. A silent node with a join token may be trying to
 // reconnect, so it starts afresh.
-func (c *core) excuseLockedOut(s *state.State, heard map[string]time.Time, now time.Time) {
+func (c *core) excuseLockedOut(s *state.State, now time.Time) {
 	for _, credential := range s.Access.Credentials {
 		if node := credential.For.Node; node != "" && credential.Live(now) {
-			if heard[node] = now; !c.silent[node].IsZero() {
+			if c.heard[node] = now; !c.silent[node].IsZero() {
 				delete(c.silent, node)
 			}
 		}
 	}
+}
+
+// Heartbeat implements [runner.Listener].
+func (c *core) Heartbeat(node string, now time.Time) (news bool) {
+	since, observed := c.silent[node]
+	c.heard[node], c.silent[node] = now, time.Time{}
+	return !observed || !since.IsZero()
+}
+
+// Listen implements [runner.Listener]. Silence counts only while this process could have heard: after an outage of
+// the servers, a pause of its own or a step of its clock, every node starts afresh.
+func (c *core) Listen(s *state.State, now time.Time, connected bool) {
+	if !connected || c.dozed(now) {
+		c.forget(now)
+	}
+	c.listened = now
+	for _, node := range s.Nodes {
+		if last, known := c.heard[node.Name]; !known {
+			c.heard[node.Name] = now
+		} else if now.Sub(last) > silentAfter {
+			c.Hear(node.Name, last)
+		}
+	}
+}
+
+// Hear implements [runner.Listener].
+func (c *core) Hear(node string, silentSince time.Time) {
+	if c.silent[node] = silentSince; !silentSince.IsZero() {
+		delete(c.sights, node)
+	}
+}
+
+func (c *core) dozed(now time.Time) bool {
+	return !c.listened.IsZero() && now.Sub(c.listened).Abs() > deafAfter
+}
+
+// forget drops all that rests on having heard nothing.
+func (c *core) forget(now time.Time) {
+	clear(c.heard)
+	clear(c.silent)
+	clear(c.told)
+	c.startAfresh(now)
+}
+
+// startAfresh forgets the figures, since some may have been missed.
+func (c *core) startAfresh(now time.Time) {
+	clear(c.sights)
+	c.opened = now
 }

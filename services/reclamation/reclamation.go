@@ -5,7 +5,6 @@ package reclamation
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -33,7 +32,11 @@ func NewCore() runner.Core { return newCore() }
 type core struct {
 	// silent has the nodes that this copy has a view on: since when each is silent, or zero if it is heard.
 	silent map[string]time.Time
-	// listened is when this copy last made sure that it can hear. It stays zero in a simulation, which always can.
+	// heard is each node's last heartbeat, or when this copy began to wait for one.
+	heard map[string]time.Time
+	// told is since when a node is known to have had an attempt's notice.
+	told map[share]time.Time
+	// listened is when this copy last made sure that it can hear. It stays zero in a simulation without faults.
 	listened time.Time
 	// opened is when it began to listen, or last began again.
 	opened time.Time
@@ -48,24 +51,15 @@ type core struct {
 func newCore() *core {
 	return &core{
 		silent: map[string]time.Time{}, sights: map[string]*sight{}, rules: map[ruleKey]*cluster.IdleRule{},
+		heard: map[string]time.Time{}, told: map[share]time.Time{},
 		record: record{Streaks: map[string][]failure{}, Worked: map[string]time.Time{}},
 	}
 }
 
-// Hear implements [runner.Listener].
-func (c *core) Hear(node string, silentSince time.Time) {
-	if c.silent[node] = silentSince; !silentSince.IsZero() {
-		delete(c.sights, node)
-	}
-}
-
-// startAfresh forgets the figures, since some may have been missed.
-func (c *core) startAfresh(now time.Time) {
-	clear(c.sights)
-	c.opened = now
-}
-
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
+	if c.dozed(now) {
+		c.forget(now) // this process was paused, and a timer got in before the news
+	}
 	settings := s.Config.Settings()
 	for _, node := range s.Nodes {
 		if since, observed := c.silent[node.Name]; observed && !d.Full() {
@@ -78,20 +72,15 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	if c.opened.IsZero() {
 		c.opened = now
 	}
-	if !c.listened.IsZero() && now.Sub(c.listened) > silentAfter {
-		c.startAfresh(now) // this process was paused, and a timer got in before the news
-	}
 	for _, job := range s.Running {
 		if a := job.Attempt; len(c.sights)+len(a.Flags) > 0 && watched(job) && !a.Ending() && !a.Over() && !d.Full() {
 			c.review(&d, s, job, now)
 		}
-		if notice := job.Attempt.Notice; notice != nil {
-			due := job.Attempt.NoticeAt.Add(notice.Grace.Std() + settings.KillTimeout.Std())
-			if d.Due(due, now) {
-				c.cordon(&d, s, job)
-			}
+		if job.Attempt.Notice != nil {
+			c.cordon(&d, s, job, settings.KillTimeout.Std(), now)
 		}
 	}
+	c.forgetConcluded(s)
 	c.record.suspect(&d, s, now)
 	upkeep, wake := policy.Upkeep(s, now)
 	d.Add(upkeep[:min(len(upkeep), eventlog.MaxBatch-len(d.Events))]...)
@@ -118,20 +107,5 @@ func judge(d *runner.Decision, node *state.Node, silentSince time.Time, timeout 
 	}
 	if verdict != node.State {
 		d.Add(&event.NodeJudged{Node: node.Name, State: verdict})
-	}
-}
-
-// cordon gives up on the members that have outlasted their kill. A silent node may just be unable to say that they died.
-func (c *core) cordon(d *runner.Decision, s *state.State, job *state.Job) {
-	for _, member := range job.Attempt.Members {
-		if member.Exit != nil || !c.silent[member.Node].IsZero() || d.Full() {
-			continue
-		}
-		for _, hold := range s.Nodes.Find(member.Node).Holds {
-			if event.Assigned(hold) == job.AttemptID() {
-				reason := fmt.Sprintf("job %d did not die when it was killed", job.ID)
-				d.Add(&event.GPUsCordoned{AttemptID: job.AttemptID(), Node: member.Node, GPUs: hold.GPUs, Reason: reason})
-			}
-		}
 	}
 }

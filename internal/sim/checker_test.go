@@ -1,0 +1,94 @@
+package sim_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/audit"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+type span struct{ from, to time.Time }
+
+// checker holds the log against what truly happened: to the nodes, to the programs, and to the time.
+type checker struct {
+	t     *testing.T
+	plane *sim.Plane
+	audit audit.Audit
+
+	acknowledged map[uint64]bool // the submissions that are yet to be admitted
+	cuts         map[string][]span
+	lost         map[api.JobID]bool // the jobs that were on a node when it was lost
+	runs         []sim.Run
+}
+
+func newChecker(t *testing.T, plane *sim.Plane) *checker {
+	c := &checker{t: t, plane: plane, acknowledged: map[uint64]bool{}, cuts: map[string][]span{}, lost: map[api.JobID]bool{}}
+	plane.OnEvent = c.check
+	plane.Cluster.OnRun = func(run sim.Run) { c.runs = append(c.runs, run) }
+	return c
+}
+
+// check sees an event before the audit's state does.
+func (c *checker) check(e event.Event) {
+	s, now := &c.audit.State, c.plane.Cluster.Now()
+	switch e := e.(type) {
+	case *event.JobAdmitted:
+		require.True(c.t, c.acknowledged[e.Request], "request %d is admitted twice", e.Request)
+		delete(c.acknowledged, e.Request)
+	case *event.JobRejected:
+		c.t.Fatalf("request %d is rejected: %s", e.Request, e.Reason)
+	case *event.NodeJudged:
+		if e.State == api.NodeLost {
+			c.checkLost(e)
+		}
+	case *event.AttemptStopping:
+		if job := s.Running.Find(e.Job); e.Cause == event.TimeLimit && job != nil && job.AttemptID() == e.AttemptID {
+			require.GreaterOrEqual(c.t, now.Sub(job.Attempt.Allocated), job.TimeLimit.Std()-job.Kept, "job %d is stopped early", e.Job)
+			require.WithinRange(c.t, job.Attempt.Allocated, epoch, now)
+		}
+	case *event.JobRequeued:
+		require.True(c.t, e.Cause == event.Displaced || c.lost[e.Job], "job %d is requeued: %s", e.Job, e.Reason)
+	case *event.JobFinished:
+		job := s.Job(e.Job)
+		require.NotNil(c.t, job, "job %d finishes twice", e.Job)
+		timedOut := job.Attempt != nil && job.Attempt.Cause == event.TimeLimit
+		require.True(c.t, e.State == api.Succeeded || job.CancelledBy != "" || timedOut || c.lost[e.Job], "job %d ends: %s", e.Job, e.Reason)
+	}
+	c.audit.Add(e)
+	require.Empty(c.t, c.audit.Faults)
+}
+
+func (c *checker) checkLost(e *event.NodeJudged) {
+	silent := slices.ContainsFunc(c.cuts[e.Node], func(cut span) bool {
+		return !e.Time.Before(cut.from.Add(nodeTimeout-2*step)) && !e.Time.After(cut.to.Add(step))
+	})
+	require.True(c.t, silent, "node %s is judged lost at %s, and was cut off at %v", e.Node, e.Time, c.cuts[e.Node])
+	for _, job := range c.audit.State.Running {
+		if slices.Contains(job.Attempt.Nodes(), e.Node) {
+			c.lost[job.ID] = true
+		}
+	}
+}
+
+// finish checks the programs' runs. Only the run on a lost node, which nobody can stop, may overlap the job's next.
+func (c *checker) finish(plane *sim.Plane) {
+	for i, a := range c.runs {
+		for _, b := range c.runs[:i] {
+			if a.Job == b.Job && !c.lost[a.Job] {
+				require.False(c.t, b.Finished, "job %d ran again after it was done", a.Job)
+			}
+			if a.Start.Before(b.End) && b.Start.Before(a.End) {
+				require.False(c.t, a.Job == b.Job && !c.lost[a.Job], "job %d ran twice at once", a.Job)
+				require.False(c.t, slices.ContainsFunc(a.GPUs, func(gpu string) bool { return slices.Contains(b.GPUs, gpu) }),
+					"jobs %d and %d held a GPU at once", a.Job, b.Job)
+			}
+		}
+	}
+	checkBills(c.t, plane.Log(), plane.Cluster.Now())
+}
