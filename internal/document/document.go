@@ -58,24 +58,34 @@ type validator interface{ Validate() error }
 // ReadFile reads a YAML or JSON file; the path "-" is standard input.
 // If *T has a Validate method, the document must also pass that.
 func ReadFile[T any](path string) (T, error) {
-	var none T
+	data, err := ReadAtMost(path, maxFileBytes)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return Parse[T](path, data)
+}
+
+// ReadAtMost reads a file, or for "-" standard input. One that says that it is too large is refused unread.
+func ReadAtMost(path string, limit int64) ([]byte, error) {
 	source := os.Stdin
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
-			return none, err
+			return nil, err
 		}
 		defer file.Close()
 		source = file
 	}
-	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
-	if err != nil {
-		return none, err
+	tooLarge := &Error{File: path, Problem: fmt.Sprintf("larger than the limit of %d MiB", limit>>20)}
+	if info, err := source.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge
 	}
-	if len(data) > maxFileBytes {
-		return none, &Error{File: path, Problem: fmt.Sprintf("larger than the limit of %d MiB", maxFileBytes>>20)}
+	data, err := io.ReadAll(io.LimitReader(source, limit+1))
+	if int64(len(data)) > limit {
+		return nil, tooLarge
 	}
-	return Parse[T](path, data)
+	return data, err
 }
 
 // Parse is [ReadFile] for a file's content.

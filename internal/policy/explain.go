@@ -170,11 +170,7 @@ func (r *Round) explainGuarantee(why *explanation, c *candidate) {
 	if t.guaranteed.total() < t.promised.total() && len(r.state.Config.Teams) > 0 {
 		why.fact("the cluster is short of GPUs, so that guarantee is down from %d", t.promised.total())
 	}
-	most := 0
-	for free := range r.freeOn(c.Job) {
-		most = max(most, free)
-	}
-	if most > 0 && most < c.GPUs && most != room {
+	if most := r.freeRoom(c.Job).most; most > 0 && most < c.GPUs && most != room {
 		why.advise("ask for at most %d GPUs, which is the most that one node has free", most)
 	}
 }

@@ -46,7 +46,8 @@ func newOutlook(s *state.State, now time.Time, line timeline) *Outlook {
 	for id, hold := range g.reservations {
 		o.holders[hold] = api.PlannedJob{Job: id, Reserved: true}
 	}
-	for _, c := range st.queue(s.Waiting) {
+	queue, _ := st.queue(s.Waiting)
+	for _, c := range queue {
 		if _, reserved := g.reservations[c.ID]; reserved || c.Blocked() || c.Slice.MIG != "" || s.Pause.Paused || len(o.jobs) == outlookJobs || c.EarliestStart.After(g.line[len(g.line)-1]) {
 			continue
 		}

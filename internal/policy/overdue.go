@@ -45,12 +45,10 @@ func longestPatience(s *state.State) time.Duration {
 func (r *Round) reserveOverdue() []event.Event {
 	var overdue []*candidate
 	var served []*team
-	for _, c := range r.queue {
+	for _, c := range r.where(func(c *candidate) bool { return c.Reservation != nil || r.starving(c) }) {
 		switch reservation := c.Reservation; {
 		case reservation == nil:
-			if r.starving(c) {
-				overdue = append(overdue, c)
-			}
+			overdue = append(overdue, c)
 		case reservation.Purpose != event.Overdue:
 		case r.now.Sub(reservation.Start) >= staleAfter && c.held():
 			return []event.Event{withdrawal(c.Job, r.now)} // it could not use the GPUs, so it must not keep them from others

@@ -37,16 +37,42 @@ func (r *Round) block(c *candidate, at planner.Placement) {
 	}
 }
 
-// freeOn yields the number of free GPUs on each node that a job could use, with the node's size.
-func (r *Round) freeOn(job *state.Job) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		only := r.warmNodes(job, r.nodesFor(job), failing)
-		for n, node := range r.problem.Nodes {
-			if suits(job, node.Model) && (only == nil || slices.Contains(only, n)) && !yield(max(0, r.free[n]), node.GPUs) {
-				return
-			}
+// freeRoom sums up the free GPUs of the nodes that a job could use.
+type freeRoom struct {
+	gpus int
+	// whole are on empty nodes. partial is the most on another, most that on any, and widest the size of the largest.
+	whole, partial, most, widest int
+}
+
+// freeRoom is worked out once, between starts, for all the jobs that could use any node.
+func (r *Round) freeRoom(job *state.Job) freeRoom {
+	only := r.warmNodes(job, r.nodesFor(job), failing)
+	anywhere := only == nil && len(job.GPUModels) == 0
+	if anywhere && r.anyRoom != nil {
+		return *r.anyRoom
+	}
+	room := freeRoom{most: -1}
+	add := func(n int) {
+		node, free := &r.problem.Nodes[n], max(0, r.free[n])
+		if !suits(job, node.Model) {
+			return
+		}
+		if room.gpus, room.most, room.widest = room.gpus+free, max(room.most, free), max(room.widest, node.GPUs); free == node.GPUs {
+			room.whole += free
+		} else {
+			room.partial = max(room.partial, free)
 		}
 	}
+	for _, n := range only {
+		add(n)
+	}
+	for n := 0; only == nil && n < len(r.problem.Nodes); n++ {
+		add(n)
+	}
+	if anywhere {
+		r.anyRoom = new(room)
+	}
+	return room
 }
 
 func suits(job *state.Job, model string) bool { return allows(job.GPUModels, model) }
@@ -55,27 +81,12 @@ func allows(models []string, model string) bool {
 	return len(models) == 0 || slices.Contains(models, model)
 }
 
-func (r *Round) freeFor(job *state.Job) (gpus int) {
-	for free := range r.freeOn(job) {
-		gpus += free
-	}
-	return gpus
-}
+func (r *Round) freeFor(job *state.Job) int { return r.freeRoom(job).gpus }
 
 // fitsFree reports whether the free GPUs lie together as a job needs them, whoever they are promised to.
 func (r *Round) fitsFree(job *state.Job) bool {
-	whole, partial, widest := 0, 0, 0
-	for free, size := range r.freeOn(job) {
-		if widest = max(widest, size); free == size {
-			whole += free
-		} else {
-			partial = max(partial, free)
-		}
-		if free >= job.GPUs {
-			return true
-		}
-	}
-	return job.GPUs > widest && whole+partial >= job.GPUs
+	room := r.freeRoom(job)
+	return room.most >= job.GPUs || job.GPUs > room.widest && room.whole+room.partial >= job.GPUs
 }
 
 // Reasons yields each waiting job that something keeps from starting, in the order of the queue.

@@ -19,6 +19,8 @@ type Round struct {
 	*grid
 	pass  *planner.Pass
 	queue []*candidate
+	// byID has the same jobs as they lie in memory, which is several times quicker to go through.
+	byID []candidate
 
 	longestPatience time.Duration
 
@@ -26,6 +28,7 @@ type Round struct {
 	victimLists map[claim][]int
 	fruitless   int
 
+	anyRoom  *freeRoom
 	narrowed map[narrowing][]int // nodes
 	cordons  bool                // some node has any
 
@@ -65,7 +68,8 @@ func (r *Round) serve() {
 func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
 
 func (st *Standing) newRound() *Round {
-	r := &Round{victimLists: map[claim][]int{}, queue: st.queue(st.state.Waiting), tasks: map[api.JobID]int{}}
+	r := &Round{victimLists: map[claim][]int{}, tasks: map[api.JobID]int{}}
+	r.queue, r.byID = st.queue(st.state.Waiting)
 	r.longestPatience = longestPatience(st.state)
 	r.cordons = slices.ContainsFunc(st.state.Nodes, func(node *state.Node) bool { return len(node.Closures) > 0 })
 	for _, h := range st.holders {
@@ -114,7 +118,7 @@ func (r *Round) serveOwners() {
 	for i, t := range r.teams.all {
 		assurance[i] = t.account.Assurance(r.now)
 	}
-	owners := slices.DeleteFunc(slices.Clone(r.queue), func(c *candidate) bool { return c.tried || !r.owed(c) })
+	owners := r.where(func(c *candidate) bool { return !c.tried && r.owed(c) })
 	slices.SortStableFunc(owners, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(a.Tier, b.Tier), cmp.Compare(assurance[a.team.index], assurance[b.team.index]))
 	})
@@ -126,7 +130,7 @@ func (r *Round) serveOwners() {
 }
 
 func (r *Round) serveBorrowers() {
-	for _, c := range r.queue {
+	for _, c := range r.where(func(c *candidate) bool { return c.Slice.MIG != "" }) {
 		if !c.tried && r.overdueInstance(c) {
 			r.try(c)
 		}
@@ -254,6 +258,7 @@ func (r *Round) start(c *candidate, at planner.Placement) {
 	for _, p := range at.Parts {
 		r.free[p.Node] -= p.GPUs
 	}
+	r.anyRoom = nil
 	if c.Sliced() && c.seat == nil {
 		r.open(c, at.Parts[0].Node)
 	}

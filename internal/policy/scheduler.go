@@ -108,7 +108,8 @@ func sooner(wake, t, now time.Time) time.Time {
 func (r *Round) wake() (wake time.Time) {
 	by := func(t time.Time) { wake = sooner(wake, t, r.now) }
 	by(r.stagingWake)
-	for _, c := range r.queue {
+	for i := range r.byID {
+		c := &r.byID[i]
 		by(c.RetryAt)
 		by(c.insistsFrom())
 		by(c.EarliestStart)

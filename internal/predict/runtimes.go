@@ -4,7 +4,6 @@ package predict
 
 import (
 	"fmt"
-	"iter"
 	"math/bits"
 	"time"
 
@@ -101,19 +100,12 @@ func (c *class) add(bin int) {
 	}
 }
 
-// Guess is the total runtime of a job that has run for worked. The others that are running, oldest first and each
-// with its running time, offset a bias of the record: short jobs are the first to enter it.
-func (r *Runtimes) Guess(job Job, worked time.Duration, others iter.Seq2[Job, time.Duration]) api.Runtime {
+// Guess is the total runtime of a job that has run for worked. The others that are running offset a bias of the record:
+// short jobs are the first to enter it. The job is the one at self among them, or else self is negative.
+func (r *Runtimes) Guess(job Job, worked time.Duration, running *Running, self int) api.Runtime {
 	var everyone evidence
-	var own []sample
-	for other, ran := range others {
-		if other.Kind == job.Kind && sizeClass(other.GPUs) == sizeClass(job.GPUs) {
-			everyone.running[binOf(ran)]++
-		}
-		if other.User == job.User {
-			own = append(own, sample{traits: traitsOf(other), Bin: binOf(ran)})
-		}
-	}
+	everyone.running = running.ofClass(job, self)
+	own := running.ofUser(job.User, self)
 	if c := r.Classes[job.class()]; c != nil {
 		for bin, jobs := range c.Ended {
 			everyone.ended[bin] = float64(jobs)

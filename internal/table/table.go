@@ -4,13 +4,15 @@ package table
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/allotproject/allot/internal/document"
 )
+
+// MaxBytes holds several million jobs of a trace.
+const MaxBytes = 1 << 30
 
 // Table is a file's rows. Reading a cell cannot fail: it gives a zero value, and [Table.Err] keeps the first mistake.
 type Table struct {
@@ -40,7 +42,7 @@ type Row struct {
 
 // Read reads a file whose header is the first row with a column of that name.
 func Read(path, key string) (*Table, error) {
-	data, err := os.ReadFile(path)
+	data, err := document.ReadAtMost(path, MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package traffic
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -34,7 +33,7 @@ type Series struct {
 
 // Read reads a file. Its rows may be in any order, and one without a value is a gap.
 func Read(path string) (*Series, error) {
-	data, err := os.ReadFile(path)
+	data, err := document.ReadAtMost(path, table.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

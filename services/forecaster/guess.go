@@ -1,7 +1,6 @@
 package forecaster
 
 import (
-	"iter"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -20,20 +19,37 @@ const (
 )
 
 func (r *runtimes) decide(d *runner.Decision, s *state.State, now time.Time) {
+	var running *predict.Running
+	var last *state.Job
+	var guess api.Runtime
 	for _, next := range r.Agenda {
 		if d.Full() || !d.Due(next.At, now) {
 			return
 		}
-		d.Add(&event.JobPredicted{Job: next.Job, Runtime: r.guess(s, s.Job(next.Job), now), Accuracy: r.Accuracy})
+		if running == nil {
+			running = &predict.Running{}
+			for _, job := range s.Running {
+				running.Add(describe(job), job.Worked(now))
+			}
+		}
+		// New jobs come in sweeps, and equal ones have equal guesses.
+		if job := s.Job(next.Job); last == nil || job.Attempts+last.Attempts > 0 || describe(job) != describe(last) {
+			last, guess = job, r.guess(s, job, running, now)
+		}
+		d.Add(&event.JobPredicted{Job: next.Job, Runtime: guess, Accuracy: r.Accuracy})
 	}
 }
 
-func (r *runtimes) guess(s *state.State, job *state.Job, now time.Time) api.Runtime {
+func (r *runtimes) guess(s *state.State, job *state.Job, running *predict.Running, now time.Time) api.Runtime {
 	worked := job.Worked(now)
+	self, runs := s.Running.Search(job.ID)
+	if !runs {
+		self = -1
+	}
 	var guess api.Runtime
 	if implied := r.Jobs[job.ID].Implied; implied > 0 && implied > worked-worked/historyStride {
 		guess = fromProgress(implied, worked)
-	} else if guess = r.Model.Guess(describe(job), worked, others(s, job, now)); worked > 0 {
+	} else if guess = r.Model.Guess(describe(job), worked, running, self); worked > 0 {
 		guess.Median = max(guess.Median, api.Duration(worked+max(minRemaining, worked/historyStride)))
 	}
 	return api.Runtime{
@@ -56,14 +72,4 @@ func atMostLimit(job *state.Job, runtime time.Duration) api.Duration {
 		return min(rounded, job.TimeLimit)
 	}
 	return rounded
-}
-
-func others(s *state.State, job *state.Job, now time.Time) iter.Seq2[predict.Job, time.Duration] {
-	return func(yield func(predict.Job, time.Duration) bool) {
-		for _, other := range s.Running {
-			if other != job && !yield(describe(other), other.Worked(now)) {
-				return
-			}
-		}
-	}
 }

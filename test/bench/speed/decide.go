@@ -17,7 +17,7 @@ import (
 
 var epoch = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
 
-// stopwatch times the solver's decisions on a state that has changed. On any other it has next to nothing to do.
+// stopwatch times the solver's decisions, but for those on an unchanged state in which it has next to nothing to do.
 type stopwatch struct {
 	runner.Core
 	revision  uint64
@@ -35,8 +35,8 @@ func timeSolver(c *sim.Cluster) *stopwatch {
 func (w *stopwatch) Decide(s *state.State, now time.Time) runner.Decision {
 	began := time.Now()
 	d := w.Core.Decide(s, now)
-	if s.Revision != w.revision {
-		w.revision, w.times = s.Revision, append(w.times, time.Since(began))
+	if took := time.Since(began); s.Revision != w.revision || took > time.Millisecond {
+		w.revision, w.times = s.Revision, append(w.times, took)
 	}
 	for _, e := range d.Events {
 		if _, ok := e.(*event.AttemptDisplaced); ok {
