@@ -4,7 +4,7 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 LINT_VERSION := 2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-.PHONY: build run test test-torch bench highs traefik prometheus lint schemas
+.PHONY: build run test test-torch bench dist highs traefik prometheus lint schemas
 
 build:
 	go build -o bin/allot ./cmd/allot
@@ -22,7 +22,12 @@ test-torch: build
 
 # PLAN_BENCH is passed to the planner's benchmark; see docs/planner.md.
 bench: build highs
-	go run ./test/bench/plan $(PLAN_BENCH)
+	go test ./test/forensics -run '^$$' -bench . -benchtime 3x
+	go run ./test/bench/plan $(PLAN_BENCH); planned=$$?; go run ./test/bench/speed && exit $$planned
+
+SYSTEMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist:
+	scripts/dist $(SYSTEMS)
 
 highs:
 	@scripts/install-highs

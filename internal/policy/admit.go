@@ -219,6 +219,9 @@ func Warnings(s *state.State, terms event.Terms, now time.Time) []string {
 	if team := s.Teams[terms.Team]; team != nil {
 		claimed += team.Claimed + team.Wanted
 	}
+	if team := s.Config.Team(terms.Team); team != nil && team.Limit != nil {
+		claimed = min(claimed, event.Wholes(*team.Limit))
+	}
 	if len(s.Config.Teams) < 2 || claimed <= guaranteed {
 		return nil
 	}

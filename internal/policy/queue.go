@@ -21,7 +21,7 @@ type candidate struct {
 
 	team      *team
 	remaining time.Duration
-	place int // in the queue
+	place     int // in the queue
 
 	tried     bool
 	owner     bool // it was tried as one that fits a guarantee

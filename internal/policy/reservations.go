@@ -32,12 +32,13 @@ func (st *Standing) presentLine() timeline {
 
 // honourReservations starts the jobs whose promised GPUs are due and free.
 func (r *Round) honourReservations() {
-	for _, c := range r.queue {
+	promised := r.where(func(c *candidate) bool { return c.Reservation != nil })
+	for _, c := range promised {
 		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && c.Reservation.Purpose == event.Pinned {
 			r.startPinned(c, hold)
 		}
 	}
-	for _, c := range r.queue {
+	for _, c := range promised {
 		_, reserved := r.reservations[c.ID]
 		waitsOnlyForItsTime := c.reason == api.WaitEarliestStart && !r.state.Pause.Paused && c.CancelledBy == ""
 		if reserved && (!c.tried || waitsOnlyForItsTime) && c.Reservation.Purpose != event.Pinned && !r.dueAt(c.Job).After(r.now) {

@@ -83,7 +83,7 @@ func printObjectives(w io.Writer, objectives []api.Attainment) error {
 			verdict = "met"
 		}
 		goal := fmt.Sprintf("%g%% within %s", o.Percent, o.Wait)
-		rows = append(rows, []string{cmp.Or(strings.Join(class, ", "), "any other job"), goal, fmt.Sprint(o.Met + o.Missed), inTime(o.Verdicts), verdict})
+		rows = append(rows, []string{cmp.Or(strings.Join(class, ", "), "any job"), goal, fmt.Sprint(o.Met + o.Missed), inTime(o.Verdicts), verdict})
 	}
 	fmt.Fprintln(w)
 	return cli.PrintTable(w, rows)

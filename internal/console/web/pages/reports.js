@@ -42,7 +42,7 @@ function Queue({ report: { rows, total, objectives, rejections } }) {
     <//>
     ${(objectives || rejections) && html`<div class="halves">
       ${objectives && html`<${Card} title="Objectives"><${Table} rows=${objectives} columns=${[
-        ["For", (o) => className(o) || "any other job"], ["Objective", (o) => `${o.percent}% within ${o.wait}`], ["In time", inTime, "number"],
+        ["For", (o) => className(o) || "any job"], ["Objective", (o) => `${o.percent}% within ${o.wait}`], ["In time", inTime, "number"],
         ["", (o) => o.met + o.missed > 0 && html`<${Badge} text=${o.attained ? "met" : "missed"} />`, "number"],
       ]} /><//>`}
       ${rejections && html`<${Card} title="Rejections"><${Table} rows=${rejections} columns=${[["Jobs", (r) => r.jobs], ["Latest such reason", (r) => plain(r.reason), "prose"]]} /><//>`}
