@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -101,5 +104,34 @@ func TestFinishedJobsAreListedFromTheArchive(t *testing.T) {
 		assert.Equal(t, []string{"a[1]"}, names("--name", "a[?]"))
 		assert.Equal(t, []string{"b"}, names("--label", "name=b"))
 		assert.Equal(t, api.Cancelled, s.job("3").State)
+	}
+}
+
+// Never rewrite the file: a new layout or format gets its own.
+func TestAStoredBackupOpensWhole(t *testing.T) {
+	t.Parallel()
+	stored, err := filepath.Abs("testdata/backup-format-2.zip")
+	require.NoError(t, err)
+	s := newShell(t)
+	s.allot("restore", stored, "--data", "data")
+	assert.Contains(t, s.allot("log", "verify", "--data", "data"), "41 events in format 2")
+	s.up("--simulate-gpus", "1x2")
+	assert.Equal(t, "0.452", asJSON[[]api.UsageRow](s, "usage", "--job", "2", "--month", "2026-12")[0].Cost.String())
+	assert.Contains(t, s.allot("statement", "2026-12"), "goodwill")
+	s.allot("release", "4")
+	s.allot("wait", "4") // which tests its environment
+}
+
+func TestALogFromANewerReleaseIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	up := s.up("--simulate-gpus", "1x1")
+	conn, err := nats.Connect(strings.TrimPrefix(s.awaitFile("data/users/_services.env"), "ALLOT_URL="))
+	require.NoError(t, err)
+	defer conn.Close()
+	require.NoError(t, conn.Publish("allotlog.solver.events.new.thing", []byte(`{"type": "new.thing", "v": 1000}`)))
+	assert.Equal(t, 1, up.wait())
+	for _, args := range [][]string{{"up", "--nats-port", "0", "--http-port", "0"}, {"log", "verify", "--data", "data"}} {
+		assert.Contains(t, s.try(args...).stderr, "written by a newer allot; upgrade this one (format 1000")
 	}
 }

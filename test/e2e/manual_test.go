@@ -66,7 +66,7 @@ func TestTheManualsCommandsExist(t *testing.T) {
 		}
 		return helps[command]
 	}
-	call, flag := regexp.MustCompile(`(?m)(?:^|\(|bin/)allot ([a-z]+)( [a-z]+\b)?([^#|)\n]*)`), regexp.MustCompile(`[ \[](--[a-z][a-z-]*)`)
+	call, flag := regexp.MustCompile(`(?m)(?:^|\(|bin/)allot ([a-z]+)( [a-z][a-z-]*)?([^#|)\n]*)`), regexp.MustCompile(`[ \[](--[a-z][a-z-]*)`)
 	for _, page := range append(pages, "../../README.md") {
 		for _, match := range call.FindAllStringSubmatch(strings.ReplaceAll(commandsIn(t, page), "\\\n", ""), -1) {
 			command := match[1]
