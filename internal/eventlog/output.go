@@ -75,6 +75,9 @@ func (l *Log) ReadOutput(ctx context.Context, request api.LogsRequest) ([]api.Ou
 			return nil, 0, err
 		}
 		after = message.Sequence
+		if message.Header.Get(offsetHeader) == "" { // a stray acknowledgement
+			continue
+		}
 		if piece := pieceOf(message); request.Rank == nil || *request.Rank == piece.Rank {
 			pieces, size = append(pieces, piece), size+len(piece.Data)
 		}

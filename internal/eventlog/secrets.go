@@ -14,7 +14,20 @@ import (
 // The values of jobs' environments may be secret, so they are kept here, by request, and not in the log.
 const secretsPrefix = "allotenv."
 
-var secretsConfig = jetstream.StreamConfig{Name: "ALLOT_ENV", Subjects: []string{secretsPrefix + "*"}, MaxMsgsPerSubject: 1}
+// A subject keeps every message, or a stray acknowledgement would displace an environment.
+var secretsConfig = jetstream.StreamConfig{Name: "ALLOT_ENV", Subjects: []string{secretsPrefix + "*"}}
+
+// GuardEnvs lifts the limit of one message to a subject, with which earlier releases made the stream.
+func (l *Log) GuardEnvs(ctx context.Context) error {
+	stream, err := l.js.Stream(ctx, secretsConfig.Name)
+	if err != nil || stream.CachedInfo().Config.MaxMsgsPerSubject != 1 {
+		return err
+	}
+	config := stream.CachedInfo().Config
+	config.MaxMsgsPerSubject = -1
+	_, err = l.js.UpdateStream(ctx, config)
+	return err
+}
 
 // PutEnv stores the environment that a request carries.
 func (l *Log) PutEnv(ctx context.Context, request uint64, env map[string]string) error {
@@ -28,16 +41,22 @@ func (l *Log) PutEnv(ctx context.Context, request uint64, env map[string]string)
 	return err
 }
 
-// Env reads what [Log.PutEnv] stored.
-func (l *Log) Env(ctx context.Context, request uint64) (env map[string]string, err error) {
-	message, err := l.secrets.GetLastMsgForSubject(ctx, fmt.Sprint(secretsPrefix, request))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil, Permanent{errors.New("the values of its environment are gone from the server")}
+// Env reads what [Log.PutEnv] stored. No acknowledgement is a map of strings, so those are passed over.
+func (l *Log) Env(ctx context.Context, request uint64) (map[string]string, error) {
+	for from := uint64(1); ; {
+		message, err := l.secrets.GetMsg(ctx, from, jetstream.WithGetMsgSubject(fmt.Sprint(secretsPrefix, request)))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil, Permanent{errors.New("the values of its environment are gone from the server")}
+		}
+		if err != nil {
+			return nil, err
+		}
+		var env map[string]string
+		if json.Unmarshal(message.Data, &env) == nil {
+			return env, nil
+		}
+		from = message.Sequence + 1
 	}
-	if err != nil {
-		return nil, err
-	}
-	return env, json.Unmarshal(message.Data, &env)
 }
 
 // DeleteEnv removes it, and leaves no marker.

@@ -44,12 +44,11 @@ type Handler func(ctx context.Context, r *runner.Runner, user string, request []
 
 // Serve answers a service's queries until ctx ends.
 func Serve(ctx context.Context, r *runner.Runner, service string, handlers map[api.Query]Handler) error {
-	slots := make(chan struct{}, maxInFlight)
+	slots, gate := make(chan struct{}, maxInFlight), &gate{}
 	receive := func(message *nats.Msg) {
 		tokens := strings.Split(message.Subject, ".")
 		user, name := tokens[2], api.Query(tokens[3])
-		// A service may publish where users may not, so it answers to inboxes only.
-		if owner(name) != service || !strings.HasPrefix(message.Reply, "_INBOX") && !strings.HasPrefix(message.Reply, "_R_.") {
+		if owner(name) != service || !ownInbox(user, message.Reply) {
 			return
 		}
 		if handlers[name] == nil {
@@ -59,7 +58,9 @@ func Serve(ctx context.Context, r *runner.Runner, service string, handlers map[a
 		slots <- struct{}{}
 		go func() {
 			defer func() { <-slots }()
-			if reply, err := handlers[name](ctx, r, user, message.Data); err != nil {
+			if err := gate.check(r, user, name); err != nil {
+				refuse(message, service, err)
+			} else if reply, err := handlers[name](ctx, r, user, message.Data); err != nil {
 				refuse(message, service, err)
 			} else if errors.Is(message.Respond(reply), nats.ErrMaxPayload) {
 				refuse(message, service, &api.Error{Code: api.CodeInvalid, Message: "the answer is larger than the server's max_payload"})

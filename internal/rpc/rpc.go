@@ -99,7 +99,12 @@ func (c *Conn) request(ctx context.Context, message *nats.Msg) (api.Outcome, err
 	defer cancel()
 	id := jetstream.WithMsgID(rand.Text()) // so that trying again cannot store it twice
 	ack, err := persist(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
+		ctx, cancel := c.unlessDenied(ctx, message.Subject)
+		defer cancel()
 		ack, err := c.js.PublishMsg(ctx, message, id)
+		if denial, denied := errors.AsType[*api.Error](context.Cause(ctx)); denied {
+			return nil, denial
+		}
 		return ack, c.explain(err)
 	})
 	if err != nil {

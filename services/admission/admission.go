@@ -24,7 +24,11 @@ const (
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	c := &core{}
-	return runner.Run(ctx, env, event.Admission, c, c.readInbox, c.sweep)
+	return runner.Run(ctx, env, event.Admission, c, c.readInbox, c.sweep, guardEnvs)
+}
+
+func guardEnvs(ctx context.Context, r *runner.Runner) error {
+	return r.Log.Retry(ctx, "updating the stream of environments", func() error { return r.Log.GuardEnvs(ctx) })
 }
 
 // NewCore is the service without its I/O.

@@ -1,6 +1,7 @@
 package chargeback
 
 import (
+	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/document"
@@ -58,6 +59,9 @@ func (b *Books) Queue(s *state.State, now time.Time, user string, request api.Re
 		}
 	}
 	report := queue.Report()
+	for i := 0; i < len(report.Rejections) && s.Config.IsFinance(user); i++ { // the rest may quote a command
+		report.Rejections[i].Reason, _, _ = strings.Cut(report.Rejections[i].Reason, ":")
+	}
 	report.From, report.To = q.from, q.to
 	return report, err
 }

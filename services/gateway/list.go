@@ -11,7 +11,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-func (g *gateway) jobs(_ context.Context, _ string, request api.JobsRequest) (api.JobsPage, error) {
+func (g *gateway) jobs(_ context.Context, user string, request api.JobsRequest) (api.JobsPage, error) {
 	page := api.JobsPage{Jobs: []api.Job{}}
 	matches, err := matcher(request.JobFilter)
 	if err != nil {
@@ -27,7 +27,7 @@ func (g *gateway) jobs(_ context.Context, _ string, request api.JobsRequest) (ap
 			if job := s.Job(past.ID); job != nil && !is(request.State, job.State()) { // which may spare the planning
 				return true
 			}
-			view := v.show(past)
+			view := v.showTo(user, past)
 			if !matches(&view) {
 				return true
 			}

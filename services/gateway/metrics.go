@@ -81,7 +81,7 @@ func scrapeTeams(scrape monitor.Scrape, s *state.State, now time.Time) {
 
 func scrapeServices(scrape monitor.Scrape, s *state.State, now time.Time) {
 	for _, v := range s.Services {
-		view := showService(s, v, now)
+		view := showService(s, "", v, now)
 		scrape.Set(demandGauge, view.Demand, v.Name)
 		scrape.Flag(unheardGauge, v.Alert != "", v.Name)
 		scrape.Set(replicasGauge, float64(view.Wanted), v.Name)

@@ -13,11 +13,11 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-func (g *gateway) services(context.Context, string, struct{}) (api.Services, error) {
+func (g *gateway) services(_ context.Context, user string, _ struct{}) (api.Services, error) {
 	list := api.Services{Services: []api.Service{}}
 	g.runner.View(func(s *state.State) {
 		for _, v := range s.Services {
-			list.Services = append(list.Services, showService(s, v, time.Now()))
+			list.Services = append(list.Services, showService(s, user, v, time.Now()))
 		}
 	})
 	return list, nil
@@ -30,7 +30,7 @@ func (g *gateway) service(_ context.Context, user string, request api.ServiceNam
 			return
 		}
 		now, jobs := time.Now().UTC(), newViewer(s)
-		view = showService(s, v, now)
+		view = showService(s, user, v, now)
 		view.Past, view.Curve = slices.Clone(g.history.Served[v.Name]), policy.Curve(v, now)
 		if policy.MayServe(&s.Config, user, v.Team) {
 			view.Spec = new(v.ServiceSpec)
@@ -42,7 +42,7 @@ func (g *gateway) service(_ context.Context, user string, request api.ServiceNam
 	return view, err
 }
 
-func showService(s *state.State, v *state.Service, now time.Time) api.Service {
+func showService(s *state.State, user string, v *state.Service, now time.Time) api.Service {
 	view := api.Service{
 		Name: v.Name, Team: v.Team, Revision: v.Latest.Number, Deleting: v.Deleting, Capacity: cmp.Or(v.Capacity, 1),
 		Demand: v.LastDemand, Wanted: policy.Wanted(v, now), WarmUp: api.Duration(v.Warming().Round(time.Millisecond)),
@@ -59,15 +59,19 @@ func showService(s *state.State, v *state.Service, now time.Time) api.Service {
 			old++
 		}
 	}
+	failure := v.LastFailure
+	if !inside(&s.Config, user, v.User, v.Team) {
+		failure = withheld
+	}
 	switch {
 	case v.Halted():
 		view.Rollout = fmt.Sprintf("stopped: revision %d failed, and revision %d serves", v.Latest.Number, v.Proven.Number)
-		view.Alerts = append(view.Alerts, "the rollout has stopped: "+v.LastFailure)
+		view.Alerts = append(view.Alerts, "the rollout has stopped: "+failure)
 	case old > 0:
 		view.Rollout = fmt.Sprintf("%d replica(s) still to replace", old)
 	}
 	if v.Failures > 0 && view.Ready < view.Wanted {
-		view.Alerts = append(view.Alerts, fmt.Sprintf("%d replica(s) failed in a row; the last: %s", v.Failures, v.LastFailure))
+		view.Alerts = append(view.Alerts, fmt.Sprintf("%d replica(s) failed in a row; the last: %s", v.Failures, failure))
 	}
 	if v.Alert != "" {
 		view.Alerts = append(view.Alerts, v.Alert)

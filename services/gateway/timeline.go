@@ -43,15 +43,16 @@ func concerns(s *state.State, e event.Event) (jobs []api.JobID) {
 	return jobs
 }
 
-func (g *gateway) timeline(ctx context.Context, _ string, request api.JobRequest) (line api.Timeline, err error) {
+func (g *gateway) timeline(ctx context.Context, user string, request api.JobRequest) (line api.Timeline, err error) {
 	var events []uint64
+	var insider bool
 	gpus := map[string][]string{} // that it has now, by node
 	g.runner.View(func(s *state.State) {
 		var past *record
 		if past, err = g.record(request.Job); err != nil {
 			return
 		}
-		events = slices.Clone(past.Events)
+		events, insider = slices.Clone(past.Events), inside(&s.Config, user, past.User, past.Team)
 		line.Milestones = []api.Milestone{{Time: past.Submitted, Type: "job.admitted", Text: "submitted by " + past.User}}
 		if job := s.Running.Find(request.Job); job != nil {
 			for _, name := range job.Attempt.Nodes() {
@@ -67,6 +68,9 @@ func (g *gateway) timeline(ctx context.Context, _ string, request api.JobRequest
 		e, err := g.runner.Log.Get(ctx, seq)
 		if err != nil {
 			return line, err
+		}
+		if !insider {
+			e = discreet(e)
 		}
 		if measured, ok := e.(*event.AttemptMeasured); ok {
 			line.Utilization = appendBusy(line.Utilization, measured)

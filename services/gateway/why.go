@@ -14,7 +14,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why api.Explanation, err error) {
+func (g *gateway) why(_ context.Context, user string, request api.JobRequest) (why api.Explanation, err error) {
 	var scratch *state.State
 	var history string
 	var waits []api.WaitPart
@@ -26,9 +26,11 @@ func (g *gateway) why(_ context.Context, _ string, request api.JobRequest) (why 
 		if job := s.Waiting.Find(request.Job); job != nil && job.CancelledBy == "" {
 			scratch = s.Clone()
 		} else {
-			why = explainPast(newViewer(s).show(past))
+			why = explainPast(newViewer(s).showTo(user, past))
 		}
-		history, waits = past.LastRequeue, past.Waits
+		if waits = past.Waits; inside(&s.Config, user, past.User, past.Team) {
+			history = past.LastRequeue
+		}
 		if job := s.Job(request.Job); job != nil {
 			waits = g.history.Waits.SoFar(job, time.Now()).Parts
 		}

@@ -253,7 +253,7 @@ func TestNodesThatCannotBeLetInAreNotJudgedLost(t *testing.T) {
 	d.servers[0].stop()
 	d.servers[0].start()
 	// This node falls silent later than n0 did, so its verdict shows that n0's would have been due.
-	listener := listen(t, strings.TrimPrefix(strings.TrimSpace(d.read("secrets/admin/env")), "ALLOT_URL="))
+	listener := listen(t, adminURL(d.shell))
 	beats, err := listener.SubscribeSync("allot.heartbeats.fixed")
 	require.NoError(t, err)
 	for range 2 {
