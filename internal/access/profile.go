@@ -146,11 +146,11 @@ func (p Profile) Trust(o *nats.Options) error {
 	return err
 }
 
-// Like is the option that reaches the server in the same way as another connection.
+// Like is the option that uses TLS as another connection does.
 func Like(other *nats.Conn) nats.Option {
 	return func(o *nats.Options) error {
 		own := &other.Opts
-		o.Secure, o.TLSConfig, o.RootCAsCB, o.InProcessServer = own.Secure, own.TLSConfig, own.RootCAsCB, own.InProcessServer
+		o.Secure, o.TLSConfig, o.RootCAsCB = own.Secure, own.TLSConfig, own.RootCAsCB
 		return nil
 	}
 }

@@ -48,9 +48,13 @@ func Start(config Config, logger *slog.Logger) (*Server, error) {
 	}
 }
 
-// URL is how an account connects from this machine, without TLS.
+// URL is how an account connects from this machine.
 func (s *Server) URL(account Account) string {
-	return fmt.Sprintf("nats://%s:%s@127.0.0.1:%d", account.User, account.Password, s.Port())
+	address := *s.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return fmt.Sprintf("nats://%s:%s@%s", account.User, account.Password, &address)
 }
 
 // Port is where the server listens.

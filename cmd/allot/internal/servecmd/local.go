@@ -68,7 +68,7 @@ func (c *localCluster) run(ctx context.Context) error {
 	}
 	defer c.server.Stop()
 	inside := access.Profile{URL: c.server.URL(c.settings.Account(access.AllServices))}
-	env, err := connect(ctx, inside, c.logger, nats.InProcessServer(c.server))
+	env, err := connect(ctx, inside, c.logger, c.network.trustOwn, nats.InProcessServer(c.server))
 	if err != nil {
 		return err
 	}

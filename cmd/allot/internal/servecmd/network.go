@@ -1,6 +1,8 @@
 package servecmd
 
 import (
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -8,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
@@ -53,6 +56,20 @@ func (n *network) profile(account natsd.Account, port int) access.Profile {
 	}
 	address := net.JoinHostPort(n.name(n.host), strconv.Itoa(port))
 	return access.Profile{URL: fmt.Sprintf("%s://%s:%s@%s", scheme, account.User, account.Password, address), CA: n.ca}
+}
+
+// trustOwn is the option for the process's connections to its own server. They accept that very certificate, whatever
+// names and authority it has. Users' cannot be in-process, since a refusal would block an unbuffered pipe.
+func (n *network) trustOwn(o *nats.Options) error {
+	if n.loaded != nil {
+		o.TLSConfig = &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(peer tls.ConnectionState) error {
+			if !peer.PeerCertificates[0].Equal(n.loaded.Leaf) {
+				return errors.New("the server's certificate is not that of --tls-cert")
+			}
+			return nil
+		}}
+	}
+	return nil
 }
 
 // startNATS fixes the passwords of the services and the administrator only. The key answers for all others.
