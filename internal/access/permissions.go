@@ -15,8 +15,8 @@ import (
 // Permissions are the subjects that a login may use. Anything else is refused.
 type Permissions struct {
 	Publish, Subscribe []string
-	// Respond lets it answer a request at whatever subject the request names.
-	Respond bool
+	// Responses is how often it may answer a request, at whatever subject the request names.
+	Responses int
 }
 
 // AliveSubject carries an empty message each second from every service that answers for credentials.
@@ -45,7 +45,7 @@ func For(login string, config *cluster.Config) Permissions {
 }
 
 func (p Permissions) and(q Permissions) Permissions {
-	return Permissions{slices.Concat(p.Publish, q.Publish), slices.Concat(p.Subscribe, q.Subscribe), p.Respond || q.Respond}
+	return Permissions{slices.Concat(p.Publish, q.Publish), slices.Concat(p.Subscribe, q.Subscribe), max(p.Responses, q.Responses)}
 }
 
 // People publish under their own name only, so the user in a subject can be trusted.
@@ -109,6 +109,10 @@ func service(name event.Writer) Permissions {
 	return every.and(particular[name])
 }
 
+// answers is two because a query reaches a service through two subscriptions, and the server counts the second
+// delivery as a response.
+const answers = 2
+
 var particular = map[event.Writer]Permissions{
 	event.Admission: {Publish: slices.Concat(
 		[]string{"allotenv.*"}, consume("ALLOT_INBOX"), jetStream("STREAM.PURGE", "ALLOT_INBOX", "ALLOT_ENV"), jetStream("STREAM.UPDATE", "ALLOT_ENV"),
@@ -116,14 +120,14 @@ var particular = map[event.Writer]Permissions{
 	event.Forecaster:  {Subscribe: []string{api.DemandSubject("*"), "allottelemetry.*"}},
 	event.Reclamation: {Subscribe: []string{"allot.heartbeats.*", "allottelemetry.*", AliveSubject}},
 	event.Solver:      {Publish: []string{api.PlanSubject}},
-	event.Chargeback:  {Subscribe: []string{api.QuerySubject("*", "*")}, Respond: true},
+	event.Chargeback:  {Subscribe: []string{api.QuerySubject("*", "*")}, Responses: answers},
 	Gateway: {
 		Publish: slices.Concat(
 			[]string{api.EndpointsSubject("*"), "allotnode.*.open", "$JS.ACK.>"},
 			jetStream("STREAM.MSG.GET", "ALLOT_OUTPUT"), jetStream("DIRECT.GET", "ALLOT_TELEMETRY"),
 		),
 		Subscribe: []string{api.QuerySubject("*", "*"), "allotnode.*.opened.*"},
-		Respond:   true,
+		Responses: answers,
 	},
 }
 

@@ -80,8 +80,8 @@ func admit(s *state.State, request *jwt.AuthorizationRequestClaims) *jwt.UserCla
 	user, permissions := jwt.NewUserClaims(request.UserNkey), access.For(login, &s.Config)
 	user.Name, user.Audience, user.Tags = login, globalAccount, jwt.TagList{tag(s, credential)}
 	user.Pub.Allow, user.Sub.Allow = permissions.Publish, permissions.Subscribe
-	if permissions.Respond {
-		user.Resp = &jwt.ResponsePermission{MaxMsgs: 1, Expires: time.Minute}
+	if permissions.Responses > 0 {
+		user.Resp = &jwt.ResponsePermission{MaxMsgs: permissions.Responses, Expires: time.Minute}
 	}
 	if !credential.Expires.IsZero() {
 		user.Expires = credential.Expires.Unix() // at which the server itself hangs up

@@ -289,8 +289,10 @@ func TestServicesWriteOnlyTheirOwnEvents(t *testing.T) {
 	}
 	assert.Contains(t, d.with("ALLOT_URL="+issued).refused("serve", "admission"), "the credential of service solver")
 
-	d.services["solver"].end(syscall.SIGTERM)
-	d.services["solver"] = d.with("ALLOT_URL="+issued).start("serve", "solver")
+	for name, url := range map[string]string{"solver": issued, "gateway": d.allot("credential", "issue", "--service", "gateway")} {
+		d.services[name].end(syscall.SIGTERM)
+		d.services[name] = d.with("ALLOT_URL="+url).start("serve", name)
+	}
 	d.join("n0")
 	d.allot("wait", d.submit("true"))
 }
