@@ -34,7 +34,7 @@ func TestHTTPEveryRoute(t *testing.T) {
 		_, pattern := routes.Handler(request)
 		delete(missed, pattern)
 	}
-	for _, use := range []func(*testing.T, webCluster, webClient){useJobRoutes, useQueueRoutes, useMoneyRoutes, useClusterRoutes, useServiceRoutes, useSessionRoutes} {
+	for _, use := range []func(*testing.T, webCluster, webClient){useJobRoutes, useQueueRoutes, useMoneyRoutes, useClusterRoutes, useServiceRoutes, useSessionRoutes, useCredentialRoutes} {
 		use(t, c, admin)
 	}
 	assert.Empty(t, missed, "these routes were not used")
@@ -179,5 +179,19 @@ func useSessionRoutes(t *testing.T, c webCluster, h webClient) {
 	}](newWebClient(t, c.web, ""), "GET /openapi.json", "")
 	for _, route := range httpapi.Routes {
 		assert.Contains(t, document.Paths[route.Path], strings.ToLower(route.Method), route.Path)
+	}
+}
+
+func useCredentialRoutes(t *testing.T, c webCluster, h webClient) {
+	for _, revoke := range []func(api.CredentialID){
+		func(id api.CredentialID) { h.do(fmt.Sprint("DELETE /credentials/", id), "") },
+		func(api.CredentialID) { h.do("POST /credentials/revoke", `{"for": {"user": "ada"}}`) },
+	} {
+		secret := call[api.Secret](h, "POST /credentials", `{"for": {"user": "ada"}, "note": "a laptop"}`)
+		ada := newWebClient(t, c.web, secret.Token)
+		assert.Equal(t, "ada", call[api.Session](ada, "GET /session", "").User)
+		assert.Equal(t, "a laptop", call[api.CredentialsPage](h, fmt.Sprint("GET /credentials?after=", secret.ID-1), "").Credentials[0].Note)
+		revoke(secret.ID)
+		eventually(t, "its token stops working", func() bool { return ada.send("GET /session", "").status == http.StatusUnauthorized })
 	}
 }
