@@ -24,11 +24,12 @@ func Offline(dir string, logger *slog.Logger) (conn *nats.Conn, stop func(), err
 		s.Shutdown()
 		s.WaitForShutdown()
 	}
-	if len(log.fatal) > 0 {
+	switch {
+	case len(log.fatal) > 0:
 		err = <-log.fatal
-	} else if !s.ReadyForConnections(time.Minute) {
+	case !s.ReadyForConnections(time.Minute):
 		err = errors.New("NATS did not start")
-	} else {
+	default:
 		conn, err = nats.Connect("", nats.InProcessServer(s), nats.NoReconnect())
 	}
 	if err != nil {
