@@ -17,7 +17,7 @@ const (
 	maxBlockGPUs = 256
 	maxBlocks    = 2000
 
-	maxBands = 16
+	maxBands = 8
 	columns  = 120
 	maxTeams = 12
 )

@@ -75,7 +75,7 @@ func TestLayersOfALargeClusterSumToWhatIsHeldAndFitOneMessage(t *testing.T) {
 	w := large(t, 1500)
 	grid := w.grid(around(time.Hour))
 	require.Empty(t, grid.Blocks)
-	require.Len(t, grid.Bands, 16)
+	require.Len(t, grid.Bands, 8)
 
 	held := make([]float64, grid.Columns/2) // in each minute of the past
 	add := func(gpus float64, from, to time.Time) {
