@@ -4,7 +4,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -93,10 +92,23 @@ func parse(server string) (*url.URL, error) {
 	return parsed, nil
 }
 
+func (p Profile) first() (*url.URL, error) {
+	server, _, _ := strings.Cut(p.URL, ",")
+	return parse(server)
+}
+
+// Host is that of the first URL, with its port.
+func (p Profile) Host() (string, error) {
+	server, err := p.first()
+	if err != nil {
+		return "", err
+	}
+	return server.Host, nil
+}
+
 // Login is the user that the first URL names with a password, if any.
 func (p Profile) Login() string {
-	first, _, _ := strings.Cut(p.URL, ",")
-	if server, err := parse(first); err == nil {
+	if server, err := p.first(); err == nil {
 		if _, hasPassword := server.User.Password(); hasPassword {
 			return server.User.Username()
 		}
@@ -153,27 +165,4 @@ func Like(other *nats.Conn) nats.Option {
 		o.Secure, o.TLSConfig, o.RootCAsCB = own.Secure, own.TLSConfig, own.RootCAsCB
 		return nil
 	}
-}
-
-// Explain adds what to do about a failure to connect.
-func Explain(err error) error {
-	_, untrusted := errors.AsType[x509.UnknownAuthorityError](err)
-	var hint string
-	switch {
-	case errors.Is(err, nats.ErrAuthorization):
-		hint = "the password is wrong, or has expired or been revoked"
-	case untrusted:
-		hint = "set ALLOT_CA to the file with the certificate of the cluster's authority"
-	case Unanswered(err):
-		hint = "if NATS is up, then no service with ALLOT_ISSUER is, and one must be to check a password"
-	default:
-		return err
-	}
-	return fmt.Errorf("%w; %s", err, hint)
-}
-
-// Unanswered reports whether the server took a connection and then said nothing. It does while no issuer answers.
-func Unanswered(err error) bool {
-	failure, ok := errors.AsType[*net.OpError](err)
-	return ok && failure.Op == "read" && failure.Timeout()
 }

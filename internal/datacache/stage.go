@@ -95,6 +95,9 @@ func (c *Cache) end(origin event.Origin, st *staging) {
 
 // make returns a new copy, held.
 func (c *Cache) make(ctx context.Context, origin event.Origin, from supplier, before survey, st *staging) (*entry, error) {
+	if err := ctx.Err(); err != nil { // it may have cut short the check of a good copy, which must not make room
+		return nil, err
+	}
 	if err := c.reserve(st, before.bytes); err != nil {
 		return nil, err
 	}

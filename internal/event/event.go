@@ -4,7 +4,6 @@
 package event
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/allotproject/allot/internal/document"
 )
 
 // Version is the latest format. It rises when a reader that skipped what is new would go wrong. Each event carries
@@ -148,14 +149,8 @@ func Topic(e Event) string {
 // AllocationTopic is the [Topic] of a node's allocations.
 func AllocationTopic(node string) string { return "allocations." + node }
 
-// Encode writes a stamped event as JSON. Escaping HTML would let a job of the permitted size outgrow a message.
-func Encode(e Event) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(e)
-	return bytes.TrimSpace(out.Bytes()), err
-}
+// Encode writes a stamped event as JSON.
+func Encode(e Event) ([]byte, error) { return document.EncodeJSON(e) }
 
 // Decode reads what writer stored under topic, and refuses what that writer may not say.
 func Decode(writer Writer, topic string, data []byte) (Event, error) {

@@ -5,11 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/ledger"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-var groupings = []string{string(api.ByTeam), string(api.ByKind), string(api.ByTier), string(api.ByModel)}
 
 // Scope is what a report covers, and how it groups that.
 type Scope struct {
@@ -22,16 +20,8 @@ type Scope struct {
 
 // NewScope checks a request's groupings.
 func NewScope(request api.ReportRequest, sees func(team, user string) bool) (Scope, error) {
-	scope := Scope{By: request.By, Team: request.Team, Job: request.Job, Sees: sees}
-	if len(scope.By) == 0 {
-		scope.By = []api.Grouping{api.ByTeam}
-	}
-	for _, by := range scope.By {
-		if !slices.Contains(groupings, string(by)) {
-			return scope, document.Invalid("by", "%s", document.Unknown("grouping", string(by), groupings))
-		}
-	}
-	return scope, nil
+	by, err := ledger.Groupings(request.By, api.ByTeam, api.ByKind, api.ByTier, api.ByModel)
+	return Scope{By: by, Team: request.Team, Job: request.Job, Sees: sees}, err
 }
 
 func (s *Scope) covers(job api.JobID, team, user string) bool {

@@ -47,11 +47,11 @@ func (r *Runs) Fold(s *state.State, e event.Event, entries []ledger.Entry) *Run 
 	}
 	switch e := e.(type) {
 	case *event.AttemptMeasured:
-		if job := attempting(s, e.AttemptID); job != nil {
+		if job := s.Attempting(e.AttemptID); job != nil {
 			r.of(job.ID).measure(job.Attempt, e)
 		}
 	case *event.JobRequeued:
-		if job := attempting(s, e.AttemptID); job != nil {
+		if job := s.Attempting(e.AttemptID); job != nil {
 			last := r.of(job.ID)
 			r.Jobs[job.ID] = &run{WaitedBefore: job.Waited, Plateau: last.Plateau.resumed()}
 			return last.conclude(job, e.Time, e.Cause, e.Lost.Std())

@@ -60,24 +60,17 @@ func (w *Waits) Fold(s *state.State, e event.Event) *Stay {
 	case *event.Allocation:
 		w.allocate(s, e)
 	case *event.AttemptStarted:
-		if job := attempting(s, e.AttemptID); job != nil && job.Attempt.Started.IsZero() {
+		if job := s.Attempting(e.AttemptID); job != nil && job.Attempt.Started.IsZero() {
 			now := w.of(job)
 			now.turn("", e.Time)
 			now.Since, now.Started = time.Time{}, true
 		}
 	case *event.JobRequeued:
-		if job := attempting(s, e.AttemptID); job != nil {
+		if job := s.Attempting(e.AttemptID); job != nil {
 			w.of(job).turn("", e.Time)
 		}
 	case *event.JobFinished:
 		return w.finish(s.Job(e.Job), e.Time)
-	}
-	return nil
-}
-
-func attempting(s *state.State, id event.AttemptID) *state.Job {
-	if job := s.Running.Find(id.Job); job != nil && job.Attempts == id.Attempt {
-		return job
 	}
 	return nil
 }
@@ -94,7 +87,7 @@ func (w *Waits) of(job *state.Job) *wait {
 
 func (w *Waits) allocate(s *state.State, e *event.Allocation) {
 	for _, a := range e.Assignments {
-		if job := s.Waiting.Find(a.Job); job != nil && a.Attempt == job.Attempts+1 {
+		if job := s.Starting(a); job != nil {
 			now := w.of(job)
 			now.turn(api.WaitLaunch, e.Time)
 			if node := s.Nodes.Find(e.Node); node != nil && len(a.GPUs) > 0 {

@@ -4,7 +4,6 @@ package query
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -108,7 +107,7 @@ func Handle[Request, Result any](answer func(context.Context, string, Request) (
 		if err != nil {
 			return nil, err
 		}
-		return encode(api.Reply[Result]{Result: &result})
+		return document.EncodeJSON(api.Reply[Result]{Result: &result})
 	}
 }
 
@@ -117,15 +116,7 @@ func refuse(message *nats.Msg, service string, cause error) {
 	if !ok {
 		known = &api.Error{Code: api.CodeUnavailable, Message: "the " + service + " service cannot read the log: " + cause.Error()}
 	}
-	if reply, err := encode(api.Reply[struct{}]{Error: known}); err == nil {
+	if reply, err := document.EncodeJSON(api.Reply[struct{}]{Error: known}); err == nil {
 		_ = message.Respond(reply)
 	}
-}
-
-func encode[T any](reply api.Reply[T]) ([]byte, error) {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(reply)
-	return []byte(out.String()), err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -44,7 +45,7 @@ func waitAxis(longest float64) axis {
 func countAxis(most float64) axis {
 	a := axis{ticks: []tick{{1, "≤1"}, {10, "10"}}, logarithmic: true}
 	for n := 100; float64(n/10) < most; n *= 10 {
-		a.ticks = append(a.ticks, tick{float64(n), grouped("%d", n)})
+		a.ticks = append(a.ticks, tick{float64(n), wording.Grouped("%d", n)})
 	}
 	return a
 }
@@ -66,7 +67,7 @@ func linearAxis(most float64) axis {
 	}
 	a := axis{ticks: []tick{{0, "0"}}}
 	for at := step; at-step < max(1, most); at += step {
-		a.ticks = append(a.ticks, tick{at, grouped("%.0f", at)})
+		a.ticks = append(a.ticks, tick{at, wording.Grouped("%.0f", at)})
 	}
 	return a
 }

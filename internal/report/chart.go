@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/internal/replay"
+	"github.com/allotproject/allot/internal/wording"
 )
 
 // The geometry of a chart, in SVG units.
@@ -112,7 +113,7 @@ func (r *Report) dotChart(title string, groups []group) chart {
 		for i, f := range g.byPolicy {
 			if policy := r.Policies[i].Policy; f.Jobs > 0 {
 				apart := 5 * (float64(i) - float64(len(g.byPolicy)-1)/2) // so that equal waits do not hide each other
-				tip := fmt.Sprintf("%s under %s: %s, over %s", g.name, policy, seconds(f.MeanWaitS, f.Jobs), jobs(f.Jobs))
+				tip := fmt.Sprintf("%s under %s: %s, over %s", g.name, policy, seconds(f.MeanWaitS, f.Jobs), wording.Count(f.Jobs, "job"))
 				c.Dots = append(c.Dots, dot{policy, x.place(float64(f.MeanWaitS), c.Left, c.Right), y + apart, tip})
 			}
 		}

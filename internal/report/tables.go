@@ -6,20 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// grouped writes numbers with commas between the thousands.
-var grouped = message.NewPrinter(language.English).Sprintf
 
 // Title says what was replayed.
 func (r *Report) Title() string {
 	span := api.Duration(r.setup.Trace.Span().Round(time.Minute))
-	return grouped("%s: %s submitted over %s, on %d GPUs", filepath.Base(r.setup.Trace.File), jobs(r.Jobs), span, r.GPUs)
+	return wording.Grouped("%s: %s submitted over %s, on %d GPUs", filepath.Base(r.setup.Trace.File), wording.Count(r.Jobs, "job"), span, r.GPUs)
 }
 
 // figure is a row of the policy table.
@@ -32,17 +27,17 @@ type figure struct {
 func (r *Report) PolicyTable() [][]string {
 	figures := []figure{
 		{"POLICY", func(s Score) string { return string(s.Policy) }},
-		{"Jobs run", func(s Score) string { return grouped("%d", s.Jobs) }},
+		{"Jobs run", func(s Score) string { return wording.Grouped("%d", s.Jobs) }},
 		{"Mean wait", func(s Score) string { return seconds(s.MeanWaitS, s.Jobs) }},
 		{"p99.9 wait", func(s Score) string { return seconds(s.P999WaitS, s.Jobs) }},
 		{"Longest wait", func(s Score) string { return seconds(s.MaxWaitS, s.Jobs) }},
 		{fmt.Sprintf("Mean wait, %d+ GPUs", gangGPUs), func(s Score) string { return seconds(s.GangMeanWaitS, s.Gangs) }},
 		{"Worst guarantee kept", func(s Score) string { return fmt.Sprintf("%.4f", s.GuaranteeKeptWorstTeam) }},
-		{"Preemptions", func(s Score) string { return grouped("%d", s.Preemptions) }},
-		{"Most of one job", func(s Score) string { return grouped("%d", s.MostPreemptionsOfAJob) }},
+		{"Preemptions", func(s Score) string { return wording.Grouped("%d", s.Preemptions) }},
+		{"Most of one job", func(s Score) string { return wording.Grouped("%d", s.MostPreemptionsOfAJob) }},
 		{"GPUs allocated", func(s Score) string { return fmt.Sprintf("%.1f%%", 100*s.Utilization) }},
-		{"GPU-hours lost", func(s Score) string { return grouped("%.1f (%.2f%%)", s.GPUHoursLost, 100*s.LostShare) }},
-		{"GPU-hours restarting", func(s Score) string { return grouped("%.1f", s.GPUHoursRestarting) }},
+		{"GPU-hours lost", func(s Score) string { return wording.Grouped("%.1f (%.2f%%)", s.GPUHoursLost, 100*s.LostShare) }},
+		{"GPU-hours restarting", func(s Score) string { return wording.Grouped("%.1f", s.GPUHoursRestarting) }},
 	}
 	if r.Policies[0].Working != nil {
 		figures = append(figures, figure{"GPUs working, with services", func(s Score) string { return fmt.Sprintf("%.1f%%", 100**s.Working) }})
@@ -61,13 +56,13 @@ func (r *Report) PolicyTable() [][]string {
 func (r *Report) TeamTable() [][]string {
 	rows := [][]string{{"TEAM", "GUARANTEE", "POLICY", "JOBS", "MEAN WAIT", "P99.9", "LONGEST", "GANGS", "KEPT", "PREEMPTIONS", "OF ONE JOB"}}
 	for i, team := range r.Policies[0].Teams {
-		name, guarantee := team.Team, grouped("%d", team.Guaranteed)
+		name, guarantee := team.Team, wording.Grouped("%d", team.Guaranteed)
 		for _, score := range r.Policies {
 			t := score.Teams[i]
 			rows = append(rows, []string{
-				name, guarantee, string(score.Policy), grouped("%d", t.Jobs),
+				name, guarantee, string(score.Policy), wording.Grouped("%d", t.Jobs),
 				seconds(t.MeanWaitS, t.Jobs), seconds(t.P999WaitS, t.Jobs), seconds(t.MaxWaitS, t.Jobs), seconds(t.GangMeanWaitS, t.Gangs),
-				fmt.Sprintf("%.4f", t.GuaranteeKept), grouped("%d", t.Preemptions), grouped("%d", t.MostPreemptionsOfAJob),
+				fmt.Sprintf("%.4f", t.GuaranteeKept), wording.Grouped("%d", t.Preemptions), wording.Grouped("%d", t.MostPreemptionsOfAJob),
 			})
 			name, guarantee = "", ""
 		}
@@ -78,12 +73,12 @@ func (r *Report) TeamTable() [][]string {
 // ServiceTable has a header, and a row for each service under each policy. It is nil without services.
 func (r *Report) ServiceTable() (rows [][]string) {
 	for i, service := range r.Policies[0].Services {
-		name, peak := service.Name, grouped("%d", service.PeakGPUs)
+		name, peak := service.Name, wording.Grouped("%d", service.PeakGPUs)
 		for _, score := range r.Policies {
 			s := score.Services[i]
 			rows = append(rows, []string{
-				name, peak, string(score.Policy), fmt.Sprintf("%.2f%%", 100*s.Unserved), grouped("%d s", s.LongestShortfallS),
-				grouped("%d", s.ReplicaStarts), grouped("%.1f", s.GPUHours), grouped("%.1f", s.GPUHoursUsed),
+				name, peak, string(score.Policy), fmt.Sprintf("%.2f%%", 100*s.Unserved), wording.Grouped("%d s", s.LongestShortfallS),
+				wording.Grouped("%d", s.ReplicaStarts), wording.Grouped("%.1f", s.GPUHours), wording.Grouped("%.1f", s.GPUHoursUsed),
 			})
 			name, peak = "", ""
 		}
@@ -98,7 +93,7 @@ func (r *Report) ServiceTable() (rows [][]string) {
 func (r *Report) Notes() (notes []string) {
 	omitted := func(by string, omissions trace.Omissions) {
 		for _, o := range omissions {
-			notes = append(notes, fmt.Sprintf("%s %s: %s (the first is %s).", by, jobs(o.Jobs), o.Reason, o.First))
+			notes = append(notes, fmt.Sprintf("%s %s: %s (the first is %s).", by, wording.Count(o.Jobs, "job"), o.Reason, o.First))
 		}
 	}
 	omitted("Skipped", r.Skipped)
@@ -106,11 +101,11 @@ func (r *Report) Notes() (notes []string) {
 		omitted(string(score.Policy)+" could not run", score.LeftOut)
 		if a := score.Accuracy; a != nil && a.Jobs > 0 {
 			notes = append(notes, fmt.Sprintf("Runtimes guessed at submission: of %s, %.1f%% ran within a factor of two, and %.1f%% within the 80%% range.",
-				jobs(a.Jobs), 100*float64(a.WithinTwo)/float64(a.Jobs), 100*float64(a.WithinRange)/float64(a.Jobs)))
+				wording.Count(a.Jobs, "job"), 100*float64(a.WithinTwo)/float64(a.Jobs), 100*float64(a.WithinRange)/float64(a.Jobs)))
 		}
 	}
 	if history := r.setup.History; history != nil && len(r.setup.Recalled()) < len(history.Jobs) {
-		notes = append(notes, fmt.Sprintf("Ignored %s of the history: not submitted before the trace begins.", jobs(len(history.Jobs)-len(r.setup.Recalled()))))
+		notes = append(notes, fmt.Sprintf("Ignored %s of the history: not submitted before the trace begins.", wording.Count(len(history.Jobs)-len(r.setup.Recalled()), "job")))
 	}
 	return slices.Compact(notes)
 }
@@ -120,12 +115,5 @@ func seconds(s int64, jobs int) string {
 	if jobs == 0 {
 		return "-"
 	}
-	return grouped("%d s", s)
-}
-
-func jobs(n int) string {
-	if n == 1 {
-		return "1 job"
-	}
-	return grouped("%d jobs", n)
+	return wording.Grouped("%d s", s)
 }

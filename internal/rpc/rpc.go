@@ -5,85 +5,29 @@ package rpc
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 const (
 	// tryTimeout bounds one request. It is longer than the gateway ever holds one back.
 	tryTimeout = 5 * time.Second
-	// oneCopyTimeout is how long a query waits for the one copy that the server picked, which may hang.
-	oneCopyTimeout = 3750 * time.Millisecond
-	// connectTries get past an issuer that hangs, since the server picks one at random each time.
-	connectTries = 4
-	retryPause   = 50 * time.Millisecond
+	retryPause = 50 * time.Millisecond
 	// defaultTimeout bounds a call whose context has no deadline, unless it is one that waits or follows.
 	defaultTimeout = 15 * time.Second
 )
 
-// EveryCopy is the header of a query that each copy of its service is to answer.
-const EveryCopy = "Allot-Every-Copy"
-
-// ChargebackQueries are those that the gateway does not answer.
-var ChargebackQueries = []api.Query{api.QueryUsage, api.QueryStatement, api.QueryQueue, api.QueryEfficiency}
-
-// Conn is one user's connection.
-type Conn struct {
-	NATS *nats.Conn
-	User string
-	js   jetstream.JetStream
-}
-
-// Dial acts as the user that the first URL names, or else as admin.
-func Dial(address string, options ...nats.Option) (*Conn, error) {
-	first, _, _ := strings.Cut(address, ",")
-	if !strings.Contains(first, "://") {
-		first = "nats://" + first
-	}
-	server, err := url.Parse(first)
-	if err != nil {
-		return nil, errors.New("the server's URL is malformed; want nats://USER:PASSWORD@HOST:PORT")
-	}
-	c := &Conn{User: "admin"}
-	if _, hasPassword := server.User.Password(); hasPassword {
-		c.User = server.User.Username()
-	}
-	defaults := []nats.Option{
-		nats.Name("allot client"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
-		nats.CustomInboxPrefix(api.InboxPrefix(c.User)), nats.PermissionErrOnSubscribe(true),
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // calls report these themselves
-	}
-	options = slices.Concat(defaults, []nats.Option{access.FromURL(address).Trust}, options)
-	for range connectTries {
-		if c.NATS, err = nats.Connect(address, options...); !access.Unanswered(err) {
-			break
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", server.Host, access.Explain(err))
-	}
-	if c.js, err = jetstream.New(c.NATS); err != nil {
-		c.NATS.Close()
-		return nil, err
-	}
-	return c, nil
-}
-
 // Request publishes a message to the inbox, and waits for admission's answer.
 func Request[T any](ctx context.Context, c *Conn, subject string, message T) (api.Outcome, error) {
-	body, err := encode(message)
+	body, err := document.EncodeJSON(message)
 	if err != nil {
 		return api.Outcome{}, err
 	}
@@ -117,32 +61,6 @@ func (c *Conn) request(ctx context.Context, message *nats.Msg) (api.Outcome, err
 	return outcome, err
 }
 
-// Query asks a service, within the default timeout.
-func Query[Result, Question any](ctx context.Context, c *Conn, name api.Query, question Question) (Result, error) {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	return Ask[Result](ctx, c, name, question)
-}
-
-// Ask is [Query] for as long as ctx allows.
-func Ask[Result, Question any](ctx context.Context, c *Conn, name api.Query, question Question) (none Result, err error) {
-	body, err := encode(question)
-	if err != nil {
-		return none, err
-	}
-	message := &nats.Msg{Subject: api.QuerySubject(c.User, name), Data: body}
-	result, err := persist(ctx, func(ctx context.Context) (Result, error) {
-		if message.Header != nil || name == api.QueryEnter { // which must not be acted on twice
-			return askOnce[Result](ctx, c, message)
-		}
-		ctx, cancel := context.WithTimeout(ctx, oneCopyTimeout)
-		defer cancel()
-		defer func() { message.Header = nats.Header{EveryCopy: {"1"}} }()
-		return askOnce[Result](ctx, c, message)
-	})
-	return result, c.blame(name, err)
-}
-
 // persist outlasts a service or server that is restarting, for as long as ctx allows.
 func persist[Result any](ctx context.Context, try func(context.Context) (Result, error)) (Result, error) {
 	for {
@@ -156,48 +74,6 @@ func persist[Result any](ctx context.Context, try func(context.Context) (Result,
 			return result, fmt.Errorf("%w (%w)", err, ctx.Err())
 		}
 	}
-}
-
-func askOnce[Result any](ctx context.Context, c *Conn, question *nats.Msg) (none Result, err error) {
-	message, err := c.NATS.RequestMsgWithContext(ctx, question)
-	if err != nil {
-		return none, c.explain(err)
-	}
-	var reply api.Reply[Result]
-	switch err := json.Unmarshal(message.Data, &reply); {
-	case reply.Error != nil:
-		return none, reply.Error
-	case err != nil || reply.Result == nil:
-		return none, errors.Join(errors.New("the gateway's reply is malformed"), err)
-	}
-	return *reply.Result, nil
-}
-
-// explain names the cause of a silence. The server reports a denied subject on the side, and never answers.
-func (c *Conn) explain(err error) error {
-	unavailable := func(message string) error { return &api.Error{Code: api.CodeUnavailable, Message: message} }
-	switch last := c.NATS.LastError(); {
-	case errors.Is(err, nats.ErrNoResponders):
-		return unavailable("no gateway is running")
-	case errors.Is(err, jetstream.ErrNoStreamResponse):
-		return unavailable("allot has never run on this server, or the servers have no leader")
-	case errors.Is(err, nats.ErrMaxPayload):
-		return &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("it is far over the size limit of %d KiB; move long arguments to a file", api.MaxJobBytes>>10)}
-	case !errors.Is(err, context.DeadlineExceeded):
-		return err
-	case errors.Is(last, nats.ErrPermissionViolation) && strings.Contains(last.Error(), "Publish"):
-		return &api.Error{Code: api.CodeForbidden, Message: last.Error()}
-	}
-	return unavailable("the cluster does not answer")
-}
-
-// blame does not put the chargeback service's silence down to the gateway.
-func (c *Conn) blame(name api.Query, err error) error {
-	known, ok := errors.AsType[*api.Error](err)
-	if ok && transient(known) && slices.Contains(ChargebackQueries, name) && c.NATS.IsConnected() && !strings.Contains(known.Message, "chargeback") {
-		return &api.Error{Code: api.CodeUnavailable, Message: `the chargeback service is not running, or is still rebuilding its ledger; "allot serve chargeback" starts it`}
-	}
-	return err
 }
 
 func transient(err error) bool {
@@ -225,12 +101,4 @@ func Pause(ctx context.Context, d time.Duration) error {
 	case <-ctx.Done():
 	}
 	return ctx.Err()
-}
-
-func encode[T any](message T) ([]byte, error) {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(message)
-	return []byte(strings.TrimSpace(out.String())), err
 }

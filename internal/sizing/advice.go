@@ -9,6 +9,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -76,7 +77,7 @@ func asFastOnFewer(e evidence, job *event.Terms) string {
 		fewer := timed(gpus)
 		if asked != nil && fewer != nil && 0 < gpus && gpus < job.GPUs && float64(median(fewer, ran)) <= asFast*float64(median(asked, ran)) {
 			return fmt.Sprintf("your last %d runs were as fast on %s as on %d (%s against %s), so ask for --gpus %d",
-				len(fewer)+len(asked), count(gpus, "GPU"), job.GPUs, round(median(fewer, ran)), round(median(asked, ran)), gpus)
+				len(fewer)+len(asked), wording.Count(gpus, "GPU"), job.GPUs, round(median(fewer, ran)), round(median(asked, ran)), gpus)
 		}
 	}
 	return ""
@@ -163,13 +164,6 @@ func checkpoints(e evidence, job *event.Terms) string {
 	every := median(saving, func(r run) api.Duration { return api.Duration(r.Saves) })
 	return fmt.Sprintf("your last %d runs saved their work about every %s and still lost %s; save more often, or also when told to stop and say --checkpoint",
 		len(saving), round(every), round(api.Duration(lost)))
-}
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }
 
 func round(d api.Duration) api.Duration {

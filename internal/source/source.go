@@ -37,7 +37,7 @@ func Check(source string) error {
 		return errors.New("write a file's path as it is, without file://")
 	case IsURL(source) && !urlPattern.MatchString(source):
 		return errors.New(`want a URL like s3://bucket/folder, without a user, a query, spaces or any of # % \`)
-	case rest != "" && path.Clean("/"+rest) != "/"+strings.TrimSuffix(rest, "/"):
+	case rest == "/" || path.Clean("/"+rest) != "/"+strings.TrimSuffix(rest, "/"):
 		return errors.New("holds . or .. or //; write it out in full")
 	}
 	return nil

@@ -26,6 +26,7 @@ func TestCheck(t *testing.T) {
 		"s3://b/open/../shut":  "..",
 		"s3://b//shut":         "//",
 		"/data/../etc":         "..",
+		"//":                   "//",
 		"//data":               "//",
 		"/data\n":              "control",
 	} {

@@ -81,9 +81,17 @@ func (a *Attempt) Nodes() []string {
 	return nodes
 }
 
-// attempting finds the job whose current attempt is id.
-func (s *State) attempting(id event.AttemptID) *Job {
+// Attempting finds the job whose current attempt is id.
+func (s *State) Attempting(id event.AttemptID) *Job {
 	if job := s.Running.Find(id.Job); job != nil && job.Attempts == id.Attempt {
+		return job
+	}
+	return nil
+}
+
+// Starting finds the waiting job whose next attempt an assignment begins.
+func (s *State) Starting(a api.Assignment) *Job {
+	if job := s.Waiting.Find(a.Job); job != nil && a.Attempt == job.Attempts+1 {
 		return job
 	}
 	return nil
@@ -91,7 +99,7 @@ func (s *State) attempting(id event.AttemptID) *Job {
 
 // Working finds the job of a hold, unless that attempt is over or on its way out.
 func (s *State) Working(hold api.Assignment) *Job {
-	if job := s.attempting(event.Assigned(hold)); job != nil && !job.Attempt.Ending() && !job.Attempt.Over() {
+	if job := s.Attempting(event.Assigned(hold)); job != nil && !job.Attempt.Ending() && !job.Attempt.Over() {
 		return job
 	}
 	return nil
@@ -99,13 +107,13 @@ func (s *State) Working(hold api.Assignment) *Job {
 
 // join adds a node to the attempt that a new assignment names, beginning the attempt if this is its first.
 func (s *State) join(node string, a api.Assignment, now time.Time) {
-	if job := s.Waiting.Find(a.Job); job != nil && a.Attempt == job.Attempts+1 {
+	if job := s.Starting(a); job != nil {
 		job.Attempts++
 		job.Attempt = &Attempt{Allocated: now, Reserved: job.Reservation != nil && job.Reservation.Earned}
 		s.dequeue(job)
 		s.Running.add(job)
 	}
-	if job := s.attempting(event.Assigned(a)); job != nil {
+	if job := s.Attempting(event.Assigned(a)); job != nil {
 		members := job.Attempt.Members
 		i, _ := slices.BinarySearchFunc(members, a.Gang.Rank, func(m Member, rank int) int { return m.Rank - rank })
 		job.Attempt.Members = slices.Insert(members, i, Member{Node: node, Rank: a.Gang.Rank, GPUs: len(a.GPUs), Held: event.Held(a)})
@@ -114,13 +122,13 @@ func (s *State) join(node string, a api.Assignment, now time.Time) {
 }
 
 func (s *State) start(e *event.AttemptStarted) {
-	if job := s.attempting(e.AttemptID); job != nil && job.Attempt.Started.IsZero() {
+	if job := s.Attempting(e.AttemptID); job != nil && job.Attempt.Started.IsZero() {
 		job.Attempt.Started = e.Time
 	}
 }
 
 func (s *State) progress(e *event.AttemptProgressed) {
-	job := s.attempting(e.AttemptID)
+	job := s.Attempting(e.AttemptID)
 	if job == nil {
 		return
 	}
@@ -133,14 +141,14 @@ func (s *State) progress(e *event.AttemptProgressed) {
 }
 
 func (s *State) displace(e *event.AttemptDisplaced) {
-	if job := s.attempting(e.AttemptID); job != nil && !job.Attempt.Ending() {
+	if job := s.Attempting(e.AttemptID); job != nil && !job.Attempt.Ending() {
 		job.Attempt.Displacement = &e.Displacement
 		s.withdraw(job)
 	}
 }
 
 func (s *State) stop(e *event.AttemptStopping) {
-	job := s.attempting(e.AttemptID)
+	job := s.Attempting(e.AttemptID)
 	if job == nil || job.Attempt.Notice != nil {
 		return
 	}
@@ -175,7 +183,7 @@ func (s *State) exit(e *event.AttemptExited) {
 
 // endMember ends an attempt's part on a node, and with it the team's use of those GPUs, whether or not they are free.
 func (s *State) endMember(id event.AttemptID, node string, exit event.Exit) {
-	job := s.attempting(id)
+	job := s.Attempting(id)
 	if job == nil {
 		return
 	}

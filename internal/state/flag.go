@@ -27,7 +27,7 @@ func (s *State) foldFlag(e event.Event) bool {
 	case *event.AttemptFlagged:
 		s.flag(e)
 	case *event.AttemptCleared:
-		if job := s.attempting(e.AttemptID); job != nil {
+		if job := s.Attempting(e.AttemptID); job != nil {
 			job.Attempt.unflag(e.Kind)
 		}
 	case *event.JobExtended:
@@ -45,7 +45,7 @@ func (s *State) foldFlag(e event.Event) bool {
 
 // flag passes over a warning that an extension has overtaken.
 func (s *State) flag(e *event.AttemptFlagged) {
-	job := s.attempting(e.AttemptID)
+	job := s.Attempting(e.AttemptID)
 	if job == nil || e.Kind == api.FlagIdle && e.StopAt.Before(job.SparedUntil) {
 		return
 	}
@@ -61,7 +61,7 @@ func (s *State) flag(e *event.AttemptFlagged) {
 
 // reclaim stops no job as idle whose warning was lifted first.
 func (s *State) reclaim(e *event.AttemptReclaimed) {
-	job := s.attempting(e.AttemptID)
+	job := s.Attempting(e.AttemptID)
 	if job == nil || job.Attempt.Ending() || e.Cause == event.Idle && job.Attempt.Flag(api.FlagIdle) == nil {
 		return
 	}

@@ -200,7 +200,7 @@ func (s *State) reserve(e *event.JobReserved) {
 }
 
 func (s *State) requeue(e *event.JobRequeued) {
-	job := s.attempting(e.AttemptID)
+	job := s.Attempting(e.AttemptID)
 	if job == nil {
 		return
 	}

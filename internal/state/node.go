@@ -203,7 +203,7 @@ func (s *State) allocate(e *event.Allocation) {
 		if s.join(node.Name, a, e.Time); a.Joins != 0 {
 			s.couple(node, a)
 		}
-		if s.attempting(id) == nil {
+		if s.Attempting(id) == nil {
 			a.Stop = &kill
 		}
 		node.Holds = append(node.Holds, a)

@@ -97,7 +97,7 @@ func (s *State) addReplica(e *event.ReplicaAdded) {
 }
 
 func (s *State) probe(e *event.ReplicaProbed) {
-	job := s.attempting(e.AttemptID)
+	job := s.Attempting(e.AttemptID)
 	if job == nil || job.Replica == nil || job.Replica.Ready == e.Ready {
 		return
 	}

@@ -24,7 +24,7 @@ func (s *State) Partner(job *Job) *Job {
 
 // couple notes a new pair, unless the first has left the GPU meanwhile.
 func (s *State) couple(node *Node, a api.Assignment) {
-	guest, host := s.attempting(event.Assigned(a)), s.Running.Find(a.Joins)
+	guest, host := s.Attempting(event.Assigned(a)), s.Running.Find(a.Joins)
 	if guest != nil && host != nil && len(a.GPUs) == 1 && slices.Contains(node.Holders(a.GPUs[0]), host.ID) && !host.Attempt.Over() {
 		guest.Attempt.Sharing, host.Attempt.Sharing = Sharing{With: host.ID}, Sharing{With: guest.ID}
 	}
@@ -48,7 +48,7 @@ func (s *State) foldSharing(e event.Event) bool {
 			job.Counters = e.Counters
 		}
 	case *event.PairObserved:
-		jobs := [2]*Job{s.attempting(e.Pair[0].AttemptID), s.attempting(e.Pair[1].AttemptID)}
+		jobs := [2]*Job{s.Attempting(e.Pair[0].AttemptID), s.Attempting(e.Pair[1].AttemptID)}
 		for i, job := range jobs {
 			other, speed := jobs[1-i], e.Pair[i].Permille
 			if job == nil || other == nil || s.Partner(job) != other {

@@ -1,6 +1,10 @@
 package whatif
 
-import "math"
+import (
+	"math"
+
+	"github.com/allotproject/allot/internal/wording"
+)
 
 // caveats notes where the replays of a history depart from the cluster as it was.
 func (h *History) caveats(w *World) {
@@ -11,7 +15,7 @@ func (h *History) caveats(w *World) {
 		}
 	}
 	if unserved > 0 {
-		w.notef("The need may be greater than the replays show: %s, asking for %.6g GPUs in all, queued and never started.", count(unserved, "job"), gpus)
+		w.notef("The need may be greater than the replays show: %s, asking for %.6g GPUs in all, queued and never started.", wording.Count(unserved, "job"), gpus)
 	}
 	if mean, gpus := h.gpuHours/w.Length().Hours(), float64(w.Nodes.GPUs()); math.Abs(mean-gpus) > 0.02*gpus {
 		w.notef("On average %.1f GPUs were usable. The replays have the %.0f of the period's end throughout.", mean, gpus)
@@ -31,7 +35,7 @@ func (w *World) noteJobs(records []*record) {
 			}
 		}
 		if jobs > 0 {
-			w.notef(format, count(jobs, "job"))
+			w.notef(format, wording.Count(jobs, "job"))
 		}
 	}
 	note("Carried over from before the period: %s, replayed for the work that was left, and not counted in the waits.",

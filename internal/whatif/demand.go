@@ -12,6 +12,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/replay"
 	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/internal/wording"
 )
 
 // maxJobs keeps a mistyped factor from using up the memory.
@@ -37,7 +38,7 @@ func (w *World) grow(g Growth) error {
 	var jobs []Job
 	for i, copies := range w.copies(g) {
 		if len(jobs)+copies > maxJobs {
-			return errors.New(grouped("that much demand is more than the limit of %d jobs", maxJobs))
+			return errors.New(wording.Grouped("that much demand is more than the limit of %d jobs", maxJobs))
 		}
 		for n := range copies {
 			job := w.Jobs[i]
@@ -103,10 +104,10 @@ func (w *World) add(added *trace.Trace) error {
 		}
 	}
 	if late > 0 {
-		w.notef("Skipped %s of %s: submitted after the period's end.", count(late, "job"), name)
+		w.notef("Skipped %s of %s: submitted after the period's end.", wording.Count(late, "job"), name)
 	}
 	for _, o := range added.Skipped {
-		w.notef("Skipped %s of %s: %s.", count(o.Jobs, "job"), name, o.Reason)
+		w.notef("Skipped %s of %s: %s.", wording.Count(o.Jobs, "job"), name, o.Reason)
 	}
 	sortJobs(w.Jobs)
 	w.adoptTeams()

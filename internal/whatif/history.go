@@ -6,6 +6,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/predict"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -42,7 +43,7 @@ func NewHistory(period Period) *History {
 func (h *History) Fold(e event.Event) {
 	now := e.Head().Time
 	if h.state.Seq == 0 {
-		h.period.From = latest(h.period.From, now)
+		h.period.From = instant.Latest(h.period.From, now)
 	}
 	h.advance(now)
 	h.before(e, now)
@@ -64,7 +65,7 @@ func (h *History) advance(now time.Time) {
 			return Period{g.From, g.Until}.within(passed).Length() > 0
 		})
 	}
-	h.counted = latest(h.counted, now)
+	h.counted = instant.Latest(h.counted, now)
 	if h.closed = !now.Before(h.period.To); h.closed {
 		h.config, h.nodes = h.state.Config, owned(h.state.Nodes)
 	}

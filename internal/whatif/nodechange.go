@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/wording"
 )
 
 // NodeChange adds nodes or takes them away or, with no sign, replaces them all. Its shape may be left out in part.
@@ -40,7 +41,7 @@ func (nodes Nodes) changed(c NodeChange) (Nodes, error) {
 		want += have
 	case "-":
 		if want = have - c.Count; want < 0 {
-			return nil, fmt.Errorf("cannot take away %s of %s: the cluster has %d", count(c.Count, "node"), pattern.shape(), have)
+			return nil, fmt.Errorf("cannot take away %s of %s: the cluster has %d", wording.Count(c.Count, "node"), pattern.shape(), have)
 		}
 	default:
 		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return n.shape() != pattern.shape() && len(n.Devices) > 0 })

@@ -8,6 +8,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/wording"
 )
 
 // Node is a machine, real or made up.
@@ -27,7 +28,7 @@ type Shape struct {
 func (s Shape) String() string {
 	text := fmt.Sprint(s.GPUs, " ", s.Model)
 	if s.Model == gpu.SimulatedModel {
-		text = count(s.GPUs, "GPU")
+		text = wording.Count(s.GPUs, "GPU")
 	}
 	if s.MIG > 0 {
 		text += fmt.Sprintf(" with %d in MIG mode", s.MIG)

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/internal/wording"
 )
 
 // notes are sentences on all that is not in the figures, and on what they assume.
 func (r *Report) notes(branches []*branch, oneQueue bool) (notes []string) {
 	omitted := func(by string, omissions trace.Omissions) {
 		for _, o := range omissions {
-			notes = append(notes, fmt.Sprintf("%s %s: %s (the first is %s).", by, count(o.Jobs, "job"), o.Reason, o.First))
+			notes = append(notes, fmt.Sprintf("%s %s: %s (the first is %s).", by, wording.Count(o.Jobs, "job"), o.Reason, o.First))
 		}
 	}
 	omitted("Skipped", r.Skipped)
@@ -77,7 +78,7 @@ func (s Sizing) Findings() []string {
 	if i > 0 {
 		evidence += "; " + s.describe(s.Tried[i-1])
 	}
-	findings := []string{fmt.Sprintf("For %s, it takes %s of %s, %s: %s.", goal, count(s.Nodes, "node"), s.Shape, s.difference(), evidence)}
+	findings := []string{fmt.Sprintf("For %s, it takes %s of %s, %s: %s.", goal, wording.Count(s.Nodes, "node"), s.Shape, s.difference(), evidence)}
 	if p := s.Split; p != nil && p.BurstNodes == 0 {
 		findings = append(findings, fmt.Sprintf("It is cheapest to own all and rent none: %s.", p.Cost.text()))
 	} else if p != nil {
@@ -90,18 +91,18 @@ func (s Sizing) Findings() []string {
 func (s Sizing) difference() string {
 	switch {
 	case s.Nodes > s.Had:
-		return grouped("%d more than now", s.Nodes-s.Had)
+		return wording.Grouped("%d more than now", s.Nodes-s.Had)
 	case s.Nodes < s.Had:
-		return grouped("%d fewer than now", s.Had-s.Nodes)
+		return wording.Grouped("%d fewer than now", s.Had-s.Nodes)
 	}
 	return "as many as now"
 }
 
 func (s Sizing) describe(t Trial) string {
 	if t.Unserved {
-		return fmt.Sprintf("with %s some work goes without GPUs", count(t.Nodes, "node"))
+		return fmt.Sprintf("with %s some work goes without GPUs", wording.Count(t.Nodes, "node"))
 	}
-	return fmt.Sprintf("with %s it is %s", count(t.Nodes, "node"), span(t.WaitS))
+	return fmt.Sprintf("with %s it is %s", wording.Count(t.Nodes, "node"), span(t.WaitS))
 }
 
 func (s Sizing) obstacle() string {

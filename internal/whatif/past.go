@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/instant"
 )
 
 // Reality is what happened in the period.
@@ -84,15 +85,15 @@ func (g gathering) job(r *record) Job {
 	work := r.work(g.From)
 	job := Job{
 		ID: jobName(r.job.ID), User: r.job.User, Spec: r.spec(work), Program: r.program(work), GPUs: r.job.Amount().GPUs(),
-		Submitted: latest(r.job.Submitted, r.job.EarliestStart, r.released), After: r.after,
+		Submitted: instant.Latest(r.job.Submitted, r.job.EarliestStart, r.released), After: r.after,
 	}
 	if r.job.Task.Array != 0 {
 		job.Array = arrayName(r.job.Task.Array)
 	}
 	for _, name := range r.after {
-		job.Submitted, job.Ready = latest(job.Submitted, g.missing[name]), latest(job.Ready, g.ended[name])
+		job.Submitted, job.Ready = instant.Latest(job.Submitted, g.missing[name]), instant.Latest(job.Ready, g.ended[name])
 	}
-	job.Ready = latest(job.Ready, job.Submitted)
+	job.Ready = instant.Latest(job.Ready, job.Submitted)
 	return job
 }
 
@@ -113,8 +114,8 @@ func (g gathering) whyNot(r *record, job Job) string {
 
 func (g gathering) note(r *record, end time.Time, replayed bool) {
 	for _, name := range r.names() {
-		if g.ended[name] = latest(g.ended[name], end); !replayed {
-			g.missing[name] = latest(g.missing[name], end)
+		if g.ended[name] = instant.Latest(g.ended[name], end); !replayed {
+			g.missing[name] = instant.Latest(g.missing[name], end)
 		}
 	}
 }
@@ -134,7 +135,7 @@ func throttle(jobs []Job, records []*record) {
 		byEnd := slices.SortedStableFunc(slices.Values(tasks), func(a, b int) int { return end(a).Compare(end(b)) })
 		for n, i := range byStart[min(len(tasks), records[tasks[0]].job.Task.Throttle):] {
 			if earlier := byEnd[n]; !end(earlier).After(start(i)) {
-				jobs[i].After, jobs[i].Ready = append(slices.Clip(jobs[i].After), jobs[earlier].ID), latest(jobs[i].Ready, end(earlier))
+				jobs[i].After, jobs[i].Ready = append(slices.Clip(jobs[i].After), jobs[earlier].ID), instant.Latest(jobs[i].Ready, end(earlier))
 			}
 		}
 	}
@@ -145,7 +146,7 @@ func settle(w *World, reality *Reality, records []*record) {
 	for i, r := range records {
 		job := &w.Jobs[i]
 		job.Carried = job.Ready.Before(w.From)
-		job.Submitted, job.Ready = latest(job.Submitted, w.From), latest(job.Ready, w.From)
+		job.Submitted, job.Ready = instant.Latest(job.Submitted, w.From), instant.Latest(job.Ready, w.From)
 		reality.waited(job, job.Ready, r.runs[len(r.runs)-1].To)
 	}
 }

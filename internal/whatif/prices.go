@@ -12,6 +12,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -100,5 +101,5 @@ func (c *Cost) text() string {
 		return c.fixed()
 	}
 	_, decimals, _ := strings.Cut(c.fixed(), ".")
-	return strings.TrimSuffix(grouped("%d.%s", c.IntPart(), decimals), ".")
+	return strings.TrimSuffix(wording.Grouped("%d.%s", c.IntPart(), decimals), ".")
 }

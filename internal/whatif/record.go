@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -62,7 +63,7 @@ func (r *record) endRun(now time.Time, lost time.Duration) {
 // work is the running time, from a time on, that was not lost, as long as it would have been with the GPU to itself.
 func (r *record) work(from time.Time) (total time.Duration) {
 	for _, run := range r.runs {
-		for _, piece := range r.pieces(Period{latest(run.From, from), run.kept}) {
+		for _, piece := range r.pieces(Period{instant.Latest(run.From, from), run.kept}) {
 			total += time.Duration(piece.speed() * float64(piece.Length()))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/predict"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/pkg/api"
@@ -168,7 +169,7 @@ func (r *replaying) drain(end time.Time) error {
 		if err := c.Settle(); err != nil {
 			return err
 		}
-		if len(s.Running) == 0 && (len(s.Waiting) == 0 || until.Sub(latest(end, r.lastRun)) > patience) {
+		if len(s.Running) == 0 && (len(s.Waiting) == 0 || until.Sub(instant.Latest(end, r.lastRun)) > patience) {
 			return nil
 		}
 	}

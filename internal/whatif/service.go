@@ -10,6 +10,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
@@ -75,7 +76,7 @@ func (v Service) peak(p Period) (replicas int, active Period) {
 	until := p.To
 	for _, level := range slices.Backward(v.curve(p)) {
 		if level.Replicas > 0 {
-			replicas, active = max(replicas, level.Replicas), Period{level.From, latest(active.To, until)}
+			replicas, active = max(replicas, level.Replicas), Period{level.From, instant.Latest(active.To, until)}
 		}
 		until = level.From
 	}

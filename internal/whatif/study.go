@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/internal/wording"
 )
 
 // The names of the columns that are not alternatives, which go by letters.
@@ -106,7 +107,7 @@ func models(branches []*branch) []string {
 
 func (s *Study) explore(b *branch, size bool) error {
 	replay := func(w World) (Outcome, error) {
-		s.Progress(grouped("Replaying %s on %s (%s).", count(len(w.Jobs), "job"), count(w.Nodes.GPUs(), "GPU"), b.name))
+		s.Progress(wording.Grouped("Replaying %s on %s (%s).", wording.Count(len(w.Jobs), "job"), wording.Count(w.Nodes.GPUs(), "GPU"), b.name))
 		return w.Replay()
 	}
 	outcome, err := replay(b.world)

@@ -6,17 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // Title says what was replayed.
 func (r *Report) Title() string {
-	what := count(r.Jobs, "job")
+	what := wording.Count(r.Jobs, "job")
 	if r.Services > 0 {
-		what += " and " + count(r.Services, "service")
+		what += " and " + wording.Count(r.Services, "service")
 	}
 	return fmt.Sprintf("%s over %s, from %s", what, span(r.Length().Seconds()), r.From.UTC().Format("2006-01-02 15:04 MST"))
 }
@@ -25,8 +23,8 @@ func (r *Report) Title() string {
 func (r *Report) Table() [][]string {
 	rows := [][]string{
 		r.row("", func(c Column) string { return strings.ToUpper(c.Name) }),
-		r.row("Nodes", func(c Column) string { return grouped("%d", c.Nodes) }),
-		r.row("GPUs", func(c Column) string { return strings.TrimSuffix(grouped("%.1f", c.GPUs), ".0") }),
+		r.row("Nodes", func(c Column) string { return wording.Grouped("%d", c.Nodes) }),
+		r.row("GPUs", func(c Column) string { return strings.TrimSuffix(wording.Grouped("%.1f", c.GPUs), ".0") }),
 		r.row("Utilization", func(c Column) string { return fmt.Sprintf("%.1f%%", 100*c.Utilization) }),
 		r.row("Priority × GPU-hours", func(c Column) string { return amount(c.Output) }),
 	}
@@ -63,7 +61,7 @@ func (r *Report) waitRows(name string, of func(Column) Waits) [][]string {
 		})
 	}
 	return [][]string{
-		r.row(name, func(c Column) string { return grouped("%d", of(c).Jobs) }),
+		r.row(name, func(c Column) string { return wording.Grouped("%d", of(c).Jobs) }),
 		wait("mean", func(w Waits) float64 { return w.MeanS }),
 		wait("p50", func(w Waits) float64 { return w.P50S }),
 		wait("p95", func(w Waits) float64 { return w.P95S }),
@@ -87,23 +85,11 @@ func (c Column) waitsOf(class Class) Waits {
 	return Waits{}
 }
 
-// grouped writes numbers with commas between the thousands.
-func grouped(format string, args ...any) string {
-	return message.NewPrinter(language.English).Sprintf(format, args...)
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return grouped("%d %ss", n, noun)
-}
-
 func amount(value float64) string {
 	if value < 100 {
 		return fmt.Sprintf("%.2f", value)
 	}
-	return grouped("%.0f", value)
+	return wording.Grouped("%.0f", value)
 }
 
 // span writes seconds in their two largest units.

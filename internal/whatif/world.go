@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/predict"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -42,11 +44,8 @@ func (p Period) Length() time.Duration { return max(0, p.To.Sub(p.From)) }
 
 // within is the part of p that lies in another.
 func (p Period) within(other Period) Period {
-	return Period{latest(p.From, other.From), earliest(p.To, other.To)}
+	return Period{instant.Latest(p.From, other.From), instant.Earliest(p.To, other.To)}
 }
-
-func latest(times ...time.Time) time.Time   { return slices.MaxFunc(times, time.Time.Compare) }
-func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
 
 // Job is a job to replay.
 type Job struct {
@@ -127,7 +126,7 @@ func (w *World) adoptTeams() {
 }
 
 func (w *World) notef(format string, args ...any) {
-	w.Notes = append(slices.Clip(w.Notes), grouped(format, args...))
+	w.Notes = append(slices.Clip(w.Notes), wording.Grouped(format, args...))
 }
 
 // forReplay keeps what decides who gets GPUs, and drops what would turn away jobs that were admitted once.

@@ -31,8 +31,8 @@ const (
 // UsageRequest asks what was used in a period. The default is this month so far, by team.
 type UsageRequest struct {
 	Month Month `json:"month,omitempty"`
-	// From and To are like 2026-01-05 or 2026-01-05T22:00, in the billing time zone unless they give one.
-	// To is not included.
+	// From and To are like 2026-01-05 or 2026-01-05T22:00, in the billing time zone unless they give one,
+	// or like -7d for so long ago. To is not included.
 	From string     `json:"from,omitempty"`
 	To   string     `json:"to,omitempty"`
 	By   []Grouping `json:"by,omitempty"`

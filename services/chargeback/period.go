@@ -2,11 +2,11 @@ package chargeback
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -30,9 +30,9 @@ func monthAsked(s *state.State, month api.Month, present time.Time) (api.Period,
 func periodAsked(s *state.State, request api.UsageRequest, present time.Time) (api.Period, error) {
 	period, err := monthAsked(s, request.Month, present)
 	if request.From != "" || request.To != "" {
-		to, badTo := parseTime(s.Config.Billing, "to", request.To, present)
+		to, badTo := parseTime(s.Config.Billing, "to", request.To, present, present)
 		period = s.PeriodAt(to.Add(-time.Millisecond))
-		from, badFrom := parseTime(s.Config.Billing, "from", request.From, period.From)
+		from, badFrom := parseTime(s.Config.Billing, "from", request.From, present, period.From)
 		period.From, period.To, err = from, to, cmp.Or(badFrom, badTo)
 		switch {
 		case request.Month != "":
@@ -49,18 +49,17 @@ func periodAsked(s *state.State, request api.UsageRequest, present time.Time) (a
 	return period, err
 }
 
-func parseTime(billing cluster.Billing, field, text string, otherwise time.Time) (time.Time, error) {
+func parseTime(billing cluster.Billing, field, text string, present, otherwise time.Time) (time.Time, error) {
 	if text == "" {
 		return otherwise, nil
 	}
 	t, err := billing.Midnight(text)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if err != nil {
-			t, err = time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), billing.Zone())
-		}
+	ok := err == nil
+	if !ok {
+		t, ok = instant.Parse(text, present.In(billing.Zone()))
 	}
-	if err != nil || t.Year() < 1969 {
-		return otherwise, document.Invalid(field, "got %.40q; want a date or time since 1970, like 2026-01-05 or 2026-01-05T22:00", text)
+	if !ok || t.Year() < 1969 {
+		return otherwise, document.Invalid(field, "got %.40q; want a date or time since 1970, like 2026-01-05, 2026-01-05T22:00 or -7d", text)
 	}
 	return time.UnixMilli(max(0, t.UnixMilli())).In(billing.Zone()), nil
 }

@@ -39,6 +39,14 @@ func TestADayIsAsLongAsTheClocksMakeIt(t *testing.T) {
 	assert.EqualValues(t, "25", w.usage(api.UsageRequest{From: "2026-10-25", To: "2026-10-26"}).Rows[0].GPUHours)
 }
 
+func TestAPeriodMayCountBackFromNow(t *testing.T) {
+	w := newWorld(t, midMonth, oneNode)
+	w.job("", 1, 30*24)
+	w.run(10 * 24 * time.Hour)
+	assert.EqualValues(t, "168", w.usage(api.UsageRequest{From: "-7d"}).Rows[0].GPUHours)
+	assert.EqualValues(t, "6", w.usage(api.UsageRequest{From: "-1d", To: "-18h"}).Rows[0].GPUHours)
+}
+
 func TestPricesGoByModelTierAndDate(t *testing.T) {
 	w := newWorld(t, "2026-01-14 20:00", `
 nodes: [{name: a, gpus: 1, model: A100}, {name: h, gpus: 2, model: H100}]

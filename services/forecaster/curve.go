@@ -7,6 +7,7 @@ import (
 
 	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -85,11 +86,11 @@ func (r review) urgent(s *state.State) int {
 
 // alert counts silence only while this copy could have heard, but takes no alert back without news.
 func (r review) alert(deaf time.Time) string {
-	heard, patience := latest(r.Heard, r.feed.heard), deadAfter*r.Model.Step
+	heard, patience := instant.Latest(r.Heard, r.feed.heard), deadAfter*r.Model.Step
 	switch {
 	case r.now.Sub(heard) < patience || r.service.Reserve == api.ReservePeak:
 		return ""
-	case r.service.Alert != "" || r.now.Sub(latest(r.feed.listening, deaf)) < patience:
+	case r.service.Alert != "" || r.now.Sub(instant.Latest(r.feed.listening, deaf)) < patience:
 		return r.service.Alert
 	}
 	cause := r.feed.trouble
@@ -137,7 +138,7 @@ func (r review) differs(curve demand.Curve) bool {
 	soon := r.firm().Add(r.service.Warming())
 	old := r.now.Sub(r.standing[0].From) >= r.Model.Day/8
 	for _, level := range slices.Concat(curve, r.standing) {
-		at := latest(level.From, r.now)
+		at := instant.Latest(level.From, r.now)
 		was, is := r.standing.At(at), curve.At(at)
 		large := max(was, is)-min(was, is) > max(1, was/5)
 		if large || was != is && (old || at.Before(soon)) {

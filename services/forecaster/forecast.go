@@ -5,6 +5,7 @@ import (
 
 	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
@@ -38,7 +39,7 @@ func (c *core) foldDemand(s *state.State, e event.Event) {
 	case *event.DemandObserved:
 		if f := c.changing(e.Service); f != nil {
 			f.Model.Observe(demand.Observation{From: e.From, Until: e.Until, Value: e.Value})
-			f.Heard = latest(f.Heard, e.Until)
+			f.Heard = instant.Latest(f.Heard, e.Until)
 		}
 	case *event.ServiceForecast:
 		if f, v := c.memory.Forecasts[e.Service], s.Services.Find(e.Service); f != nil && v != nil {
@@ -126,10 +127,3 @@ func observations(h api.DemandHistory, now time.Time) (past []demand.Observation
 }
 
 func plausible(value float64) bool { return value >= 0 && value <= traffic.MaxValue }
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}

@@ -39,15 +39,15 @@ func (r *runtimes) fold(s *state.State, e event.Event) {
 			r.predicted(job, e)
 		}
 	case *event.AttemptStarted:
-		if job := attempting(s, e.AttemptID); job != nil && job.Attempt.Started.IsZero() && guessed(job) {
+		if job := unlessReplica(s, e.AttemptID); job != nil && job.Attempt.Started.IsZero() && guessed(job) {
 			r.schedule(job.ID, outlives(job, job.Runtime, e.Time))
 		}
 	case *event.AttemptProgressed:
-		if job := attempting(s, e.AttemptID); job != nil && e.Permille >= minPermille && e.Permille != job.Permille {
+		if job := unlessReplica(s, e.AttemptID); job != nil && e.Permille >= minPermille && e.Permille != job.Permille {
 			r.progressed(job, e)
 		}
 	case *event.JobRequeued:
-		if job := attempting(s, e.AttemptID); job != nil && guessed(job) {
+		if job := unlessReplica(s, e.AttemptID); job != nil && guessed(job) {
 			r.schedule(job.ID, time.Time{})
 		}
 	case *event.JobFinished:
@@ -57,8 +57,9 @@ func (r *runtimes) fold(s *state.State, e event.Event) {
 	}
 }
 
-func attempting(s *state.State, id event.AttemptID) *state.Job {
-	if job := s.Running.Find(id.Job); job != nil && job.Replica == nil && job.AttemptID() == id {
+// unlessReplica is [state.State.Attempting] for jobs that have a runtime.
+func unlessReplica(s *state.State, id event.AttemptID) *state.Job {
+	if job := s.Attempting(id); job != nil && job.Replica == nil {
 		return job
 	}
 	return nil

@@ -26,7 +26,7 @@ func (c *core) Watch(s *state.State, t eventlog.Telemetry, now time.Time) {
 	}
 	for _, held := range node.Holds {
 		id := event.Assigned(held)
-		job := attempting(s, id)
+		job := unlessReplica(s, id)
 		if job == nil || !policy.Sharer(&job.Terms) {
 			continue
 		}

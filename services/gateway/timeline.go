@@ -31,7 +31,7 @@ func concerns(s *state.State, e event.Event) (jobs []api.JobID) {
 	switch e := e.(type) {
 	case *event.Allocation:
 		for _, a := range e.Assignments {
-			if job := s.Waiting.Find(a.Job); job != nil && a.Attempt > job.Attempts {
+			if s.Starting(a) != nil {
 				jobs = append(jobs, a.Job)
 			}
 		}

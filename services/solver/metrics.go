@@ -91,7 +91,7 @@ func (c *live) Witness(s *state.State, e event.Event, own bool) {
 		c.reasons.WithLabelValues(string(e.Reason))
 	case *event.Allocation:
 		for _, a := range e.Assignments {
-			if job := starting(s, a); own && job != nil && a.Attempt == 1 && job.Replica == nil {
+			if job := s.Starting(a); own && job != nil && a.Attempt == 1 && job.Replica == nil {
 				c.countWait(job, e.Time)
 			}
 		}
@@ -100,14 +100,6 @@ func (c *live) Witness(s *state.State, e event.Event, own bool) {
 			c.displaced.WithLabelValues(tierLabel(job.Tier), string(e.Right)).Inc()
 		}
 	}
-}
-
-// starting finds the job of an assignment that the state has yet to see.
-func starting(s *state.State, a api.Assignment) *state.Job {
-	if job := s.Waiting.Find(a.Job); job != nil && a.Attempt == job.Attempts+1 {
-		return job
-	}
-	return nil
 }
 
 func (c *live) waitsOf(terms *event.Terms) prometheus.Observer {

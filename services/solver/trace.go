@@ -21,7 +21,7 @@ func (*live) Trace(tracer trace.Tracer, s *state.State, events []event.Event, be
 			continue
 		}
 		for _, a := range allocation.Assignments {
-			job := starting(s, a)
+			job := s.Starting(a)
 			if job == nil || job.Trace == nil {
 				continue
 			}

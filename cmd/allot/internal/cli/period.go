@@ -17,7 +17,7 @@ const PeriodLayout = "2006-01-02 15:04 -07:00"
 func PeriodFlags(command *cobra.Command, month *api.Month, from, to *string) {
 	flags := command.Flags()
 	flags.StringVar((*string)(month), "month", "", "a month, like 2026-01")
-	flags.StringVar(from, "from", "", "the start, like 2026-01-05 or 2026-01-05T22:00")
+	flags.StringVar(from, "from", "", "the start, like 2026-01-05, 2026-01-05T22:00 or -7d")
 	flags.StringVar(to, "to", "", "the end, which is not included (default now)")
 	command.MarkFlagsMutuallyExclusive("month", "from")
 	command.MarkFlagsMutuallyExclusive("month", "to")

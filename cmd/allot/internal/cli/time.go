@@ -2,9 +2,9 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -31,8 +31,8 @@ type Instant time.Time
 // Set implements [pflag.Value].
 func (i *Instant) Set(text string) error {
 	now := time.Now()
-	if d, err := api.ParseDuration(strings.TrimPrefix(text, "+")); err == nil {
-		*i = Instant(now.Add(d.Std()))
+	if t, ok := instant.Parse(text, now); ok {
+		*i = Instant(t)
 		return nil
 	}
 	if clock, err := time.Parse("15:04", text); err == nil {
@@ -42,12 +42,6 @@ func (i *Instant) Set(text string) error {
 		}
 		*i = Instant(t)
 		return nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), time.Local); err == nil {
-			*i = Instant(t)
-			return nil
-		}
 	}
 	return fmt.Errorf("%q is not a time; write it like 22:00, 2026-01-05T22:00 or +6h", text)
 }

@@ -1,11 +1,8 @@
-// Package logcmd has the commands that look after the log: reading, checking, backing up and restoring it.
 package logcmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -15,16 +12,7 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/backup"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/natsd"
 )
-
-// Commands lists them.
-func Commands() []*cobra.Command {
-	log := cli.Parent(&cobra.Command{Use: "log", Short: "Read or check the cluster's event log", Example: "  allot log show --job 7\n  allot log verify"})
-	log.AddCommand(show(), verify())
-	return []*cobra.Command{log, backUp(), restore()}
-}
 
 func backUp() *cobra.Command {
 	command := &cobra.Command{
@@ -87,23 +75,4 @@ Give the agents new data folders too. Jobs that were running are then requeued.`
 		return nil
 	}
 	return command
-}
-
-// withServer reaches the running cluster or, given a data folder, starts a server on that for the time being.
-func withServer(ctx context.Context, folder string, run func(context.Context, *nats.Conn) error) error {
-	if folder == "" {
-		return cli.Direct(ctx, run)
-	}
-	dir := datadir.Dir(folder)
-	unlock, err := dir.Lock()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	conn, stop, err := natsd.Offline(dir.Path("nats"), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
-	if err != nil {
-		return errors.Join(fmt.Errorf("opening %s", folder), err)
-	}
-	defer stop()
-	return run(ctx, conn)
 }

@@ -3,32 +3,18 @@ package logcmd
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// scan reads the running cluster's log, or that in the folder of one that is stopped.
-func scan(command *cobra.Command, from int64, fold func(event.Event, uint64)) error {
-	data, _ := command.Flags().GetString("data")
-	if _, err := os.Stat(path.Join(data, "nats")); data != "" && err != nil {
-		return fmt.Errorf("%s holds no cluster", data)
-	}
-	return withServer(command.Context(), data, func(ctx context.Context, conn *nats.Conn) error { return eventlog.Scan(ctx, conn, from, fold) })
-}
-
-const dataUsage = "read the data `folder` of a cluster that is stopped"
 
 type filter struct {
 	job        api.JobID

@@ -2,6 +2,7 @@
 package reportcmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -65,11 +66,8 @@ func heads(by []api.Grouping, rest ...string) (cells []string) {
 func classCells(class api.Class, by []api.Grouping, total bool) []string {
 	cells := make([]string, len(by))
 	for i, grouping := range by {
-		cells[i] = classFields(class)[grouping]
-		if total {
+		if cells[i] = cmp.Or(classFields(class)[grouping], "-"); total {
 			cells[i] = "all"
-		} else if cells[i] == "" {
-			cells[i] = "-"
 		}
 	}
 	return cells

@@ -124,3 +124,22 @@ func memoryBusy(r api.UsageRow) string {
 	}
 	return shown(r.MemoryBusy)
 }
+
+func printBudgets(w io.Writer, report api.Usage) error {
+	if len(report.Budgets) == 0 {
+		return nil
+	}
+	rows := [][]string{{"BUDGET", "MONTHLY", "SPENT", "ALERT"}}
+	for _, b := range report.Budgets {
+		var alert string
+		if b.Alerted > 0 {
+			alert = fmt.Sprintf("passed %d%%", b.Alerted)
+		}
+		if b.Stopped {
+			alert += "; new jobs wait"
+		}
+		rows = append(rows, []string{strings.TrimSuffix(b.Team+"/"+b.Project, "/"), shown(b.Monthly), shown(b.Spent), alert})
+	}
+	fmt.Fprintln(w)
+	return cli.PrintTable(w, rows)
+}

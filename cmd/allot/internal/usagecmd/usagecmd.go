@@ -2,40 +2,19 @@
 package usagecmd
 
 import (
-	"encoding/csv"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
-	"unicode"
 
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
-	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // Commands lists them.
 func Commands() []*cobra.Command { return []*cobra.Command{usage(), statement()} }
-
-// formulaStart finds the places where a spreadsheet could take text for a formula: at its start, or after what some
-// locales split cells on.
-var formulaStart = regexp.MustCompile(`(^|[;,])([\s\pZ"]*[=+\-@＝＋－＠])`)
-
-// text makes what a user wrote safe in a CSV cell. Numbers do not pass through it, so negative ones stay numbers.
-func text(written string) string {
-	flat := strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return ' '
-		}
-		return r
-	}, written)
-	return formulaStart.ReplaceAllString(flat, "$1'$2")
-}
-
-func printCSV(w io.Writer, rows [][]string) error { return csv.NewWriter(w).WriteAll(rows) }
 
 // shown is a figure for people: two decimals, or for a small one as many as it takes to see it.
 func shown(n json.Number) string {
@@ -63,28 +42,4 @@ func blankZero[T ~int | ~int64](n T) string {
 	return fmt.Sprint(int64(n))
 }
 
-func orDash(cell string) string {
-	if cell == "" {
-		return "-"
-	}
-	return cell
-}
-
-func printBudgets(w io.Writer, report api.Usage) error {
-	if len(report.Budgets) == 0 {
-		return nil
-	}
-	rows := [][]string{{"BUDGET", "MONTHLY", "SPENT", "ALERT"}}
-	for _, b := range report.Budgets {
-		var alert string
-		if b.Alerted > 0 {
-			alert = fmt.Sprintf("passed %d%%", b.Alerted)
-		}
-		if b.Stopped {
-			alert += "; new jobs wait"
-		}
-		rows = append(rows, []string{strings.TrimSuffix(b.Team+"/"+b.Project, "/"), shown(b.Monthly), shown(b.Spent), alert})
-	}
-	fmt.Fprintln(w)
-	return cli.PrintTable(w, rows)
-}
+func orDash(cell string) string { return cmp.Or(cell, "-") }

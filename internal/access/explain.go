@@ -1,0 +1,33 @@
+package access
+
+import (
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/nats-io/nats.go"
+)
+
+// Explain adds what to do about a failure to connect.
+func Explain(err error) error {
+	_, untrusted := errors.AsType[x509.UnknownAuthorityError](err)
+	var hint string
+	switch {
+	case errors.Is(err, nats.ErrAuthorization):
+		hint = "the password is wrong, or has expired or been revoked"
+	case untrusted:
+		hint = "set ALLOT_CA to the file with the certificate of the cluster's authority"
+	case Unanswered(err):
+		hint = "if NATS is up, then no service with ALLOT_ISSUER is, and one must be to check a password"
+	default:
+		return err
+	}
+	return fmt.Errorf("%w; %s", err, hint)
+}
+
+// Unanswered reports whether the server took a connection and then said nothing. It does while no issuer answers.
+func Unanswered(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "read" && failure.Timeout()
+}

@@ -1,0 +1,54 @@
+package rpc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// connectTries get past an issuer that hangs, since the server picks one at random each time.
+const connectTries = 4
+
+// Conn is one user's connection.
+type Conn struct {
+	NATS *nats.Conn
+	User string
+	js   jetstream.JetStream
+}
+
+// Dial acts as the user that the first URL names, or else as admin.
+func Dial(address string, options ...nats.Option) (*Conn, error) {
+	profile := access.FromURL(address)
+	host, err := profile.Host()
+	if err != nil {
+		return nil, err
+	}
+	c := &Conn{User: cmp.Or(profile.Login(), cluster.Admin)}
+	defaults := []nats.Option{
+		nats.Name("allot client"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
+		nats.CustomInboxPrefix(api.InboxPrefix(c.User)), nats.PermissionErrOnSubscribe(true),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // calls report these themselves
+	}
+	options = slices.Concat(defaults, []nats.Option{profile.Trust}, options)
+	for range connectTries {
+		if c.NATS, err = nats.Connect(address, options...); !access.Unanswered(err) {
+			break
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", host, access.Explain(err))
+	}
+	if c.js, err = jetstream.New(c.NATS); err != nil {
+		c.NATS.Close()
+		return nil, err
+	}
+	return c, nil
+}

@@ -1,0 +1,49 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/allotproject/allot/pkg/api"
+)
+
+var (
+	errNoGateway    = unavailable("no gateway is running")
+	errSilence      = unavailable("the cluster does not answer")
+	errNoChargeback = unavailable(`the chargeback service is not running, or is still rebuilding its ledger; "allot serve chargeback" starts it`)
+)
+
+func unavailable(message string) error {
+	return &api.Error{Code: api.CodeUnavailable, Message: message}
+}
+
+// explain names the cause of a silence. The server reports a denied subject on the side, and never answers.
+func (c *Conn) explain(err error) error {
+	switch last := c.NATS.LastError(); {
+	case errors.Is(err, nats.ErrNoResponders):
+		return errNoGateway
+	case errors.Is(err, jetstream.ErrNoStreamResponse):
+		return unavailable("allot has never run on this server, or the servers have no leader")
+	case errors.Is(err, nats.ErrMaxPayload):
+		return &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("it is far over the size limit of %d KiB; move long arguments to a file", api.MaxJobBytes>>10)}
+	case !errors.Is(err, context.DeadlineExceeded):
+		return err
+	case errors.Is(last, nats.ErrPermissionViolation) && strings.Contains(last.Error(), "Publish"):
+		return &api.Error{Code: api.CodeForbidden, Message: last.Error()}
+	}
+	return errSilence
+}
+
+// blame does not put the chargeback service's silence down to the gateway. What a service has said stands.
+func blame(name api.Query, err error) error {
+	if slices.Contains(ChargebackQueries, name) && (errors.Is(err, errNoGateway) || errors.Is(err, errSilence)) {
+		return errNoChargeback
+	}
+	return err
+}

@@ -1,0 +1,20 @@
+// Package wording writes numbers for people to read.
+package wording
+
+import (
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// Grouped is [fmt.Sprintf] with commas between the thousands.
+func Grouped(format string, args ...any) string {
+	return message.NewPrinter(language.English).Sprintf(format, args...)
+}
+
+// Count writes "1 job" or "1,200 jobs".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Grouped("%d %ss", n, noun)
+}
