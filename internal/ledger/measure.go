@@ -12,8 +12,8 @@ const maxJoulesPerMS = 100
 
 // measure enters what an attempt's GPUs reported. It gets the same part of their figures as it pays for.
 func (t *Tally) measure(s *state.State, e *event.AttemptMeasured) {
-	job, a := s.Running.Find(e.Job), t.Attempts[e.Job]
-	if job == nil || a == nil || job.Attempts != e.Attempt {
+	job, a := s.Attempting(e.AttemptID), t.Attempts[e.Job]
+	if job == nil || a == nil {
 		return
 	}
 	rank := slices.IndexFunc(job.Attempt.Members, func(m state.Member) bool { return m.Node == e.Node })

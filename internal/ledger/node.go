@@ -26,9 +26,8 @@ func shares(s *state.State, node *state.Node) (live []share, claimed map[string]
 	claimed, given := map[string]event.Milli{}, map[string]event.Milli{}
 	claim := func(hold *api.Assignment) event.Milli { return cmp.Or(event.Milli(hold.Slice.Milli), event.Whole) }
 	for i := range node.Holds {
-		hold, job := &node.Holds[i], s.Running.Find(node.Holds[i].Job)
-		if job == nil || job.Attempts != hold.Attempt ||
-			!slices.ContainsFunc(job.Attempt.Members, func(m state.Member) bool { return m.Node == node.Name && m.Exit == nil }) {
+		hold, job := &node.Holds[i], s.Attempting(event.Assigned(node.Holds[i]))
+		if job == nil || !slices.ContainsFunc(job.Attempt.Members, func(m state.Member) bool { return m.Node == node.Name && m.Exit == nil }) {
 			continue
 		}
 		live, holds = append(live, share{job: job}), append(holds, hold)

@@ -83,7 +83,7 @@ func (t *Tally) note(s *state.State, e event.Event) {
 	case *event.AttemptExited:
 		t.Touched[e.Node] = true
 	case *event.JobRequeued:
-		if job := s.Running.Find(e.Job); job != nil && job.Attempts == e.Attempt {
+		if job := s.Attempting(e.AttemptID); job != nil {
 			t.conclude(s, job.ID, lostOnRequeue(job, e))
 		}
 	case *event.JobFinished:

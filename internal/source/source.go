@@ -15,7 +15,8 @@ import (
 const maxLength = 1024
 
 var (
-	urlPattern     = regexp.MustCompile(`^[a-z][a-z0-9+-]+://[A-Za-z0-9][A-Za-z0-9._:-]*(/[^?#%\\\s]*)?$`)
+	// A URL has no wildcards, which curl and gsutil would expand past the prefix that was checked.
+	urlPattern     = regexp.MustCompile(`^[a-z][a-z0-9+-]+://[A-Za-z0-9][A-Za-z0-9._:-]*(/[^?#%*{}\[\]\\\s]*)?$`)
 	versionPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:+-]{0,127}$`)
 )
 
@@ -36,7 +37,7 @@ func Check(source string) error {
 	case scheme == "file":
 		return errors.New("write a file's path as it is, without file://")
 	case IsURL(source) && !urlPattern.MatchString(source):
-		return errors.New(`want a URL like s3://bucket/folder, without a user, a query, spaces or any of # % \`)
+		return errors.New(`want a URL like s3://bucket/folder, without a user, a query, spaces or any of # % \ * { } [ ]`)
 	case rest == "/" || path.Clean("/"+rest) != "/"+strings.TrimSuffix(rest, "/"):
 		return errors.New("holds . or .. or //; write it out in full")
 	}

@@ -33,8 +33,8 @@ type record struct {
 	api.Job
 	Admitted    uint64
 	LastRequeue string `json:",omitempty"`
-	// Events are the sequences of those in its timeline.
-	Events []uint64 `json:",omitempty"`
+	// These are the sequences of the events in its timeline.
+	Events, Measurements []uint64 `json:",omitempty"`
 	// Waits is set once it has finished.
 	Waits []api.WaitPart `json:",omitempty"`
 }

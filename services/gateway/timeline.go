@@ -13,16 +13,23 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// A job's timeline keeps the sequences of its first and its latest events.
+// A job's timeline keeps the sequences of its first and its latest events. Measurements are counted apart, or those of a
+// long job would crowd out its milestones.
 const firstEvents, keptEvents = 20, 500
 
 // note adds an event to the timelines of the jobs that it concerns.
 func (h *history) note(s *state.State, e event.Event) {
 	for _, id := range concerns(s, e) {
-		if past := h.Jobs[id]; past != nil {
-			if past.Events = append(past.Events, e.Head().Seq); len(past.Events) > keptEvents {
-				past.Events = slices.Delete(past.Events, firstEvents, firstEvents+1)
-			}
+		past := h.Jobs[id]
+		if past == nil {
+			continue
+		}
+		kept := &past.Events
+		if _, measured := e.(*event.AttemptMeasured); measured {
+			kept = &past.Measurements
+		}
+		if *kept = append(*kept, e.Head().Seq); len(*kept) > keptEvents {
+			*kept = slices.Delete(*kept, firstEvents, firstEvents+1)
 		}
 	}
 }
@@ -52,7 +59,7 @@ func (g *gateway) timeline(ctx context.Context, user string, request api.JobRequ
 		if past, err = g.record(request.Job); err != nil {
 			return
 		}
-		events, insider = slices.Clone(past.Events), inside(&s.Config, user, past.User, past.Team)
+		events, insider = slices.Concat(past.Events, past.Measurements), inside(&s.Config, user, past.User, past.Team)
 		line.Milestones = []api.Milestone{{Time: past.Submitted, Type: "job.admitted", Text: "submitted by " + past.User}}
 		if job := s.Running.Find(request.Job); job != nil {
 			for _, name := range job.Attempt.Nodes() {

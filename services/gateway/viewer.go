@@ -1,0 +1,63 @@
+package gateway
+
+import (
+	"sync"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// viewer shows jobs as they are at one instant. It plans at most once, and only if some job waits.
+type viewer struct {
+	state     *state.State
+	standing  func() *policy.Standing
+	summaries func() map[api.JobID]string
+}
+
+func newViewer(s *state.State) viewer {
+	now := time.Now().UTC()
+	return viewer{
+		state:     s,
+		standing:  sync.OnceValue(func() *policy.Standing { return policy.NewStanding(s, now) }),
+		summaries: sync.OnceValue(func() map[api.JobID]string { return policy.Decide(s, now).Summaries() }),
+	}
+}
+
+func (v viewer) show(past *record) api.Job {
+	view, job := past.Job, v.state.Job(past.ID)
+	if job == nil {
+		return view
+	}
+	view.State = job.State()
+	if showAttempt(&view, job); job.Attempt != nil {
+		view.SharesWith = job.Attempt.Sharing.With
+	}
+	switch {
+	case job.CancelledBy != "":
+		view.Reason = "cancelled by " + job.CancelledBy
+	case view.State == api.Pending:
+		view.Reason = v.summaries()[job.ID]
+	case job.Attempt.Cause == event.Displaced:
+		view.Reason = policy.Rights[job.Attempt.Displacement.Right]
+	case job.Attempt.Reclaimed != "":
+		view.Reason = job.Attempt.Reclaimed
+	case view.State == api.Stopping:
+		view.Reason = stopReasons[job.Attempt.Cause]
+	default:
+		view.Borrowing = v.standing().Borrowing(job.ID)
+		view.Flags = job.Attempt.Flags
+	}
+	return view
+}
+
+var stopReasons = map[event.Cause]string{
+	event.Retired:     "it is no longer wanted",
+	event.TimeLimit:   "it reached its time limit",
+	event.Failure:     "its command failed on one of its nodes",
+	event.Fault:       "one of its nodes had a fault",
+	event.Unstaged:    "one of its nodes must copy its data anew",
+	event.Interrupted: "one of its nodes is shutting down",
+}
