@@ -4,10 +4,14 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 LINT_VERSION := 2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-.PHONY: build run test test-torch bench dist highs traefik prometheus lint schemas
+.PHONY: build nats-server run test test-torch compose-test bench dist highs traefik prometheus compose lint schemas
 
 build:
 	go build -o bin/allot ./cmd/allot
+
+# The server that the tests use, for a cluster of several machines.
+nats-server:
+	go build -o bin/nats-server github.com/nats-io/nats-server/v2
 
 # A cluster with a small demo workload. Pass more flags as in: make run FLAGS="--simulate-gpus 4x8"
 run: build highs
@@ -19,6 +23,10 @@ test: highs
 # Real PyTorch across two agents. It needs torchrun, as from Debian's python3-torch.
 test-torch: build
 	go test -tags torch -count 1 ./test/torch
+
+# Builds the image, and runs a job through compose.yaml on a real engine.
+compose-test:
+	scripts/compose-test
 
 # PLAN_BENCH is passed to the planner's benchmark; see docs/planner.md.
 bench: build highs
@@ -41,6 +49,11 @@ traefik: .tools/traefik/bin/traefik
 prometheus:
 	@scripts/install-prometheus
 
+# And those of compose.yaml need Compose, but no engine.
+compose: .tools/compose/bin/docker-compose
+.tools/compose/bin/docker-compose:
+	micromamba create -y -q -p $(CURDIR)/.tools/compose -c conda-forge 'docker-compose>=2.24'
+
 lint: $(LINT)
 	@test -z "$$(gofmt -l $$(git ls-files '*.go') | tee /dev/stderr)" || { echo "run gofmt -w on these files" >&2; exit 1; }
 	go vet ./...
@@ -51,8 +64,3 @@ $(LINT):
 
 schemas:
 	go run ./internal/schemagen
-
-# Passwords for compose.yaml. The letter keeps NATS from reading one as a number.
-.env:
-	umask 077; for who in ADMIN SERVICES; do \
-		echo "ALLOT_$${who}_PASSWORD=p$$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"; done > $@

@@ -1,0 +1,147 @@
+// Package compose tests the files that deploy allot, without a container engine.
+package compose
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	checkout = "../.."
+	// patience bounds every wait. It is only ever reached by a failing test.
+	patience = 2 * time.Minute
+)
+
+// programs is a folder with those of the image.
+var programs string
+
+func TestMain(m *testing.M) {
+	var err error
+	if programs, err = publicFolder(); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(programs)
+	build := exec.Command("go", "build", "-o", programs, checkout+"/cmd/allot", "github.com/nats-io/nats-server/v2")
+	if output, err := build.CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v\n%s", err, output))
+	}
+	m.Run()
+}
+
+// publicFolder is one that the image's user can enter, unlike a test's own.
+func publicFolder() (string, error) {
+	dir, err := os.MkdirTemp("", "allot-compose")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Chmod(dir, 0o755)
+}
+
+// tool finds a program that a target of the Makefile installs. Outside CI, the test is skipped without it.
+func tool(t *testing.T, target, name string) string {
+	for _, place := range []string{filepath.Join(checkout, ".tools", target, "bin", name), name} {
+		if program, err := exec.LookPath(place); err == nil {
+			program, err = filepath.Abs(program)
+			require.NoError(t, err)
+			return program
+		}
+	}
+	require.NotEqual(t, "true", os.Getenv("CI"), "%s is not installed", name)
+	t.Skipf(`%s is not installed; "make %s" gets it`, name, target)
+	return ""
+}
+
+func read(t *testing.T, path string) string {
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); <-time.After(100 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "timed out waiting until %s", what)
+	}
+}
+
+// process stands for a container.
+type process struct {
+	t       *testing.T
+	command *exec.Cmd
+	exited  chan struct{}
+
+	mu     sync.Mutex
+	output strings.Builder
+}
+
+func start(t *testing.T, command *exec.Cmd) *process {
+	p := &process{t: t, command: command, exited: make(chan struct{})}
+	command.Stdout, command.Stderr = p, p
+	require.NoError(t, command.Start())
+	go func() {
+		_ = command.Wait()
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		if p.stop(); t.Failed() {
+			t.Logf("%v said:\n%s", command.Args, p.text())
+		}
+	})
+	return p
+}
+
+func (p *process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(data)
+}
+
+func (p *process) text() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+// await fails at once if the process ends first.
+func (p *process) await(what string, done func() bool) {
+	p.t.Helper()
+	eventually(p.t, what, func() bool {
+		select {
+		case <-p.exited:
+			require.True(p.t, done(), "it ended before %s", what)
+			return true
+		default:
+			return done()
+		}
+	})
+}
+
+func (p *process) awaitText(text string) {
+	p.t.Helper()
+	p.await("it says "+text, func() bool { return strings.Contains(p.text(), text) })
+}
+
+func (p *process) wait() int {
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		_ = p.command.Process.Kill()
+		<-p.exited
+		p.t.Errorf("%v did not exit", p.command.Args)
+	}
+	return p.command.ProcessState.ExitCode()
+}
+
+func (p *process) stop() {
+	_ = p.command.Process.Signal(syscall.SIGTERM)
+	p.wait()
+}
