@@ -112,7 +112,7 @@ services:
       WELCOME: |
         allot is ready. In another terminal, get a link that signs you in to the console:
 
-          docker compose run --rm cli console
+          docker compose run --rm console
 
         Publish a job, and follow the allocations:
 
@@ -125,13 +125,17 @@ services:
           nats -s "$$ALLOT_URL" sub 'allot.allocations.>'
           nats -s "$$ALLOT_URL" pub allot.jobs.admin.submit '{"gpus": 2, "command": ["sleep", "20"]}'
 
-  cli:
+  # These two depend on nothing, since "run" would start or replace whatever they named.
+  cli: &cli
     <<: *container
     profiles: [cli]
     restart: "no"
-    depends_on: {gateway: *healthy}
-    network_mode: service:gateway # so that 127.0.0.1:8484 is the console here, as it is on the host
     volumes: ["secrets-admin:/secrets:ro"]
+  console:
+    <<: *cli
+    command: [console]
+    # The link is for 127.0.0.1:8484, and must be fetched from there.
+    network_mode: container:${COMPOSE_PROJECT_NAME}-gateway-1
 
   gpu0:
     <<: *node

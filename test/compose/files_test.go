@@ -43,7 +43,7 @@ func TestContainersAreConfined(t *testing.T) {
 		}
 		assert.Regexp(t, `^[1-9]`, cmp.Or(spec.User, own.user), name)
 		assert.NotRegexp(t, `^[^/]*[.:][^/]*/`, spec.Image, "an image names no registry")
-		assert.True(t, len(spec.Healthcheck.Test) > 0 || name == "cli" || name == "welcome", "%s has no health check", name)
+		assert.True(t, len(spec.Healthcheck.Test) > 0 || slices.Contains(spec.Profiles, "cli") || name == "welcome", "%s has no health check", name)
 		for _, port := range spec.Ports {
 			assert.Equal(t, "127.0.0.1", port.HostIP, name)
 		}
@@ -54,6 +54,9 @@ func TestContainersAreConfined(t *testing.T) {
 			}
 			if strings.HasPrefix(m.Source, "secrets") {
 				holder, _, _ := strings.Cut(name, "-") // the NATS servers share a folder
+				if slices.Contains(spec.Profiles, "cli") {
+					holder = "admin"
+				}
 				assert.True(t, m.ReadOnly && m.Target == "/secrets" && m.Source != "secrets", "%s mounts %v", name, m)
 				assert.Equal(t, holder, cmp.Or(holders[m.Source], holder), "two mount %s", m.Source)
 				holders[m.Source] = holder

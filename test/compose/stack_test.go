@@ -44,8 +44,8 @@ func (s *stack) volume(name string) string { return filepath.Join(s.dir, "volume
 
 func (s *stack) host(name string) string {
 	require.Contains(s.t, s.Services, name, "no such host")
-	if other, shared := strings.CutPrefix(s.Services[name].NetworkMode, "service:"); shared {
-		return s.host(other)
+	if other, shared := strings.CutPrefix(s.Services[name].NetworkMode, "container:"+s.Name+"-"); shared {
+		return s.host(strings.TrimSuffix(other, "-1"))
 	}
 	return s.network + strconv.Itoa(1+slices.Index(slices.Sorted(maps.Keys(s.Services)), name))
 }

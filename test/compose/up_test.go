@@ -74,7 +74,7 @@ func TestUpDoesWhatItsWelcomeSays(t *testing.T) {
 	}
 	s.cancel("2")
 
-	link := s.cli(s.printed(`--rm cli (console)`)...)
+	link := s.launch(s.printed(`--rm (console)`)[0]).result()
 	require.Contains(t, link, "http://"+s.published("8484")+"/")
 	jar, _ := cookiejar.New(nil)
 	page, err := (&http.Client{Jar: jar}).Get(link)
