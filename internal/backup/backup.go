@@ -128,6 +128,10 @@ func (f *File) Restore(ctx context.Context, conn *nats.Conn) error {
 	if err != nil {
 		return err
 	}
+	replicas, err := eventlog.Replicas(conn)
+	if err != nil {
+		return err
+	}
 	var missing []stream
 	for i, s := range f.Streams {
 		switch _, err := js.Stream(ctx, s.Name); {
@@ -140,6 +144,9 @@ func (f *File) Restore(ctx context.Context, conn *nats.Conn) error {
 		}
 	}
 	for _, s := range missing {
+		if err := s.replicate(replicas); err != nil {
+			return err
+		}
 		if err := f.read(s.Name, func(entry io.Reader) error { return upload(ctx, conn, s.Name, s.description, entry) }); err != nil {
 			return fmt.Errorf("restoring %s: %w", s.Name, err)
 		}

@@ -28,6 +28,19 @@ type description struct {
 	State  json.RawMessage `json:"state"`
 }
 
+// replicate suits a stream to the servers that are to have it, which may be more or fewer than had it.
+func (d *description) replicate(replicas int) (err error) {
+	var config map[string]json.RawMessage // whatever the server wrote goes back to it
+	if err := json.Unmarshal(d.Config, &config); err != nil || config == nil {
+		return errors.Join(errors.New("the backup's description of a stream is damaged"), err)
+	}
+	if config["num_replicas"] = fmt.Append(nil, replicas); replicas > 1 {
+		delete(config, "persist_mode")
+	}
+	d.Config, err = json.Marshal(config)
+	return err
+}
+
 type answer struct {
 	description
 	Error          *jetstream.APIError `json:"error"`

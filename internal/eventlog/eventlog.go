@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -42,6 +43,8 @@ type Log struct {
 	logger    *slog.Logger
 	feeds     feeds
 	replicas  int // of a new store
+	// fruitless counts the readers that have begun since one last got a message.
+	fruitless atomic.Int64
 }
 
 // Open creates the stores that are missing. It changes none that exist, so an operator's settings stand.
@@ -52,7 +55,7 @@ func Open(ctx context.Context, conn *nats.Conn, logger *slog.Logger) (*Log, erro
 		return nil, err
 	}
 	l := &Log{js: js, logger: logger}
-	if l.replicas, err = replicasFor(conn); err != nil {
+	if l.replicas, err = Replicas(conn); err != nil {
 		return nil, err
 	}
 	if conn.ConnectedClusterName() == "" {

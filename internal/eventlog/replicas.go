@@ -16,7 +16,8 @@ const replicasVariable = "ALLOT_REPLICAS"
 
 var errLeaderless = errors.New("the NATS servers have no leader; two of three must be running")
 
-func replicasFor(conn *nats.Conn) (int, error) {
+// Replicas is how many servers should keep a new store.
+func Replicas(conn *nats.Conn) (int, error) {
 	const usual, most = 3, 5
 	text := os.Getenv(replicasVariable)
 	replicas, err := strconv.Atoi(text)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -18,6 +19,9 @@ func (l *Log) Snapshot(ctx context.Context, service string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout) // one that lacks a chunk would never end
 	defer cancel()
 	data, err := l.snapshots.GetBytes(ctx, service)
+	for backoff := (Backoff{}); errors.Is(err, nats.ErrNoResponders) && backoff.Wait(ctx) == nil; { // the servers are starting
+		data, err = l.snapshots.GetBytes(ctx, service)
+	}
 	if errors.Is(err, jetstream.ErrObjectNotFound) {
 		return nil, nil
 	}

@@ -30,7 +30,11 @@ type position struct {
 func (l *Log) tail(ctx context.Context, stream string, after uint64, handle func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	creating, cancel := context.WithTimeout(ctx, probeTimeout)
+	timeout, check := probeTimeout, stallCheck
+	if l.fruitless.Add(1)%8 == 0 { // the servers may be slow rather than dead
+		timeout, check = 5*timeout, 5*check
+	}
+	creating, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	consumer, err := l.js.CreateConsumer(creating, stream, jetstream.ConsumerConfig{
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1, AckPolicy: jetstream.AckNonePolicy,
@@ -41,13 +45,16 @@ func (l *Log) tail(ctx context.Context, stream string, after uint64, handle func
 	}
 	var at position
 	at.seq.Store(after)
-	go func() { stop(l.awaitStall(ctx, stream, &at)) }()
+	go func() { stop(l.awaitStall(ctx, stream, &at, check)) }()
 
 	const window = 8 << 20 // bounds what waits in memory, however large the messages
 	var delivered uint64
 	err = receive(ctx, consumer, jetstream.PullMaxBytes(window), func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
 		if delivered++; meta.Sequence.Consumer != delivered {
 			return errLostMessages
+		}
+		if delivered == 1 {
+			l.fruitless.Store(0)
 		}
 		if meta.Sequence.Stream <= after { // from a server that was behind when it was asked
 			return nil
@@ -64,10 +71,10 @@ func (l *Log) tail(ctx context.Context, stream string, after uint64, handle func
 }
 
 // awaitStall returns once a reader has been idle for a whole check while the stream had more.
-func (l *Log) awaitStall(ctx context.Context, stream string, at *position) error {
+func (l *Log) awaitStall(ctx context.Context, stream string, at *position, check time.Duration) error {
 	for seen, behind := at.seq.Load(), false; ; {
 		select {
-		case <-time.After(stallCheck):
+		case <-time.After(check):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

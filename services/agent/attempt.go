@@ -154,7 +154,7 @@ func (t *attempt) launch(ctx context.Context, output *shipper) (exit event.Exit)
 				t.agent.devices.couldNotStart(t.assignment.Job, exit)
 			}
 		}()
-		conn, err := t.startTraced(ctx, h)
+		conn, err := t.startTraced(h)
 		if err == nil {
 			return t.follow(ctx, conn, output)
 		}

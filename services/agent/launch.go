@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -17,7 +16,7 @@ import (
 const refused = 126
 
 // start works out how the attempt is to run, and gives it a supervisor.
-func (t *attempt) start(ctx context.Context, h *hold) (conn *supervisor.Conn, err error) {
+func (t *attempt) start(h *hold) (conn *supervisor.Conn, err error) {
 	checkpoints := filepath.Join(t.agent.Checkpoints, fmt.Sprint(t.assignment.Job))
 	launch := &supervisor.Launch{
 		Command: t.job.Command, Dir: cmp.Or(t.job.Dir, checkpoints), Notice: t.job.Notice,
@@ -36,7 +35,7 @@ func (t *attempt) start(ctx context.Context, h *hold) (conn *supervisor.Conn, er
 	if err := t.takePart(h, launch); err != nil {
 		return nil, err
 	}
-	if launch.Env, err = t.variables(ctx, launch); err != nil {
+	if launch.Env, err = t.variables(launch); err != nil {
 		return nil, err
 	}
 	t.giveData(launch)

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"os"
 	"path/filepath"
 
@@ -36,15 +35,15 @@ func (t *attempt) span(name string, parent *event.Trace, options ...trace.SpanSt
 
 // startTraced is [attempt.start] inside a span. That is the parent of the job's own spans, since the span of the run
 // is not exported until it ends, perhaps days later.
-func (t *attempt) startTraced(ctx context.Context, h *hold) (*supervisor.Conn, error) {
+func (t *attempt) startTraced(h *hold) (*supervisor.Conn, error) {
 	parent := t.traceSoFar()
 	if parent == nil || t.agent.Tracer == nil {
-		return t.start(ctx, h)
+		return t.start(h)
 	}
 	span := t.span("launch", parent, trace.WithAttributes(attribute.StringSlice("allot.gpu_uuids", t.assignment.GPUs)))
 	defer span.End()
 	t.traceparent = tracing.Of(span).Parent
-	conn, err := t.start(ctx, h)
+	conn, err := t.start(h)
 	if err != nil {
 		span.SetStatus(codes.Error, err.Error())
 	}

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,16 +15,12 @@ import (
 )
 
 // variables is the attempt's whole environment. Each layer overrides those before it.
-func (t *attempt) variables(ctx context.Context, launch *supervisor.Launch) ([]string, error) {
+func (t *attempt) variables(launch *supervisor.Launch) ([]string, error) {
 	rendezvous, err := t.rendezvous()
 	if err != nil {
 		return nil, err
 	}
-	own, err := t.jobEnvironment(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return slices.Concat(t.login(launch), rendezvous, t.agent.Site.Env, own, tracing.Variables(t.traceSoFar()), t.identity(launch), t.cuda(launch)), nil
+	return slices.Concat(t.login(launch), rendezvous, t.agent.Site.Env, t.env, tracing.Variables(t.traceSoFar()), t.identity(launch), t.cuda(launch)), nil
 }
 
 // login is what programs expect of any session.

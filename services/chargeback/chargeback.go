@@ -66,7 +66,7 @@ func handle[Request, Result any](r *runner.Runner, answer func(*state.State, tim
 	return query.Handle(func(ctx context.Context, user string, request Request) (result Result, err error) {
 		r.View(func(s *state.State) {
 			if err = ctx.Err(); err == nil { // or nobody waits for it any more
-				result, err = answer(s, time.Now(), user, request)
+				result, err = answer(s, r.Now(), user, request)
 			}
 		})
 		if _, mistaken := errors.AsType[*document.Error](err); mistaken {

@@ -37,7 +37,7 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 			return ctx.Err()
 		}
 		if !conn.IsConnected() || conn.FlushTimeout(time.Second) != nil {
-			r.View(func(*state.State) { c.deaf = time.Now() })
+			r.View(func(*state.State) { c.deaf = r.Now() })
 		}
 	}
 }
@@ -55,7 +55,7 @@ func (c *core) receive(r *runner.Runner, message *nats.Msg) error {
 		case v.Demand.Source != api.FromNATS:
 			err = fmt.Errorf("the service takes its demand from %s", v.Demand.Source)
 		default:
-			c.Sample(name, sample, time.Now())
+			c.Sample(name, sample, r.Now())
 		}
 	})
 	return err

@@ -92,7 +92,7 @@ func (c *core) pollOnce(ctx context.Context, r *runner.Runner, name string, from
 	}
 	r.Observe(func(*state.State) {
 		if err == nil {
-			c.Sample(name, sample, time.Now())
+			c.Sample(name, sample, r.Now())
 		} else if f := c.feed(name); f != nil {
 			f.trouble = err.Error()
 		}

@@ -27,7 +27,7 @@ func (c *live) consultHiGHS(ctx context.Context, r *runner.Runner) error {
 		var booking *policy.Booking
 		r.View(func(s *state.State) {
 			if asked, c.gap = timedReservations(s), nil; len(asked) > 0 {
-				booking = policy.NewBooking(s, time.Now().UTC())
+				booking = policy.NewBooking(s, r.Now())
 			}
 		})
 		if booking == nil {

@@ -20,7 +20,7 @@ func (c *live) publishOutlook(ctx context.Context, r *runner.Runner) error {
 		var gap *api.Gap
 		led := r.Leads()
 		r.View(func(s *state.State) {
-			revision, outlook, gap = s.Revision, policy.NewOutlook(s, time.Now().UTC()), c.gap
+			revision, outlook, gap = s.Revision, policy.NewOutlook(s, r.Now()), c.gap
 		})
 		plan := outlook.Plan()
 		plan.Timed = gap

@@ -1,0 +1,115 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/rpc"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// work is the jobs. Each notes its start and its end in one file, which shows what ran whatever the log says.
+type work struct {
+	// anchors hold three GPUs of each node from the first fault to the last.
+	anchors  map[string]api.JobID
+	keys     atomic.Int64
+	stopping atomic.Bool
+	feeders  sync.WaitGroup
+
+	mu           sync.Mutex
+	acknowledged []api.JobID
+}
+
+func (c *cluster) job(gpus float64, script string) api.JobSpec {
+	const note = `echo %s $ALLOT_JOB_ID $ALLOT_ATTEMPT $ALLOT_NODE $ALLOT_GPUS $$ >> journal`
+	return api.JobSpec{
+		Command: []string{"sh", "-c", fmt.Sprintf(note+"; %s; "+note, "start", script, "end")}, Dir: c.dir, GPUs: &gpus,
+		Key: fmt.Sprint("job-", c.work.keys.Add(1)), TimeLimit: api.Duration(time.Hour), Env: map[string]string{"SECRET": "kept"},
+	}
+}
+
+// submit tries again with the same key, as a careful client does.
+func (c *cluster) submit(ctx context.Context, job api.JobSpec) (api.JobID, error) {
+	for {
+		outcome, err := c.admin.Submit(ctx, job)
+		if err == nil {
+			c.work.mu.Lock()
+			defer c.work.mu.Unlock()
+			c.work.acknowledged = append(c.work.acknowledged, outcome.Job)
+			return outcome.Job, nil
+		}
+		if rpc.Pause(ctx, 100*time.Millisecond) != nil {
+			return 0, err
+		}
+		c.t.Log("submitting again:", err)
+	}
+}
+
+func (c *cluster) runOne(ctx context.Context, script string) error {
+	id, err := c.submit(ctx, c.job(1, script))
+	if err == nil {
+		_, err = c.admin.Wait(ctx, id)
+	}
+	return err
+}
+
+// flows returns once a new job has gone from submission to its end.
+func (c *cluster) flows() {
+	c.t.Helper()
+	require.NoError(c.t, c.runOne(c.context(), "true"))
+}
+
+func (c *cluster) startWork() {
+	c.work = &work{anchors: map[string]api.JobID{}}
+	for range 3 {
+		id, err := c.submit(c.context(), c.job(3, fmt.Sprintf("until [ -e release ] || [ ! -d %q ]; do sleep 0.5; done", c.dir)))
+		require.NoError(c.t, err)
+		c.work.anchors[c.awaitRun(id, 1).node] = id
+	}
+	c.t.Cleanup(c.work.feeders.Wait)
+	for range 2 {
+		c.work.feeders.Go(func() {
+			for ctx := c.t.Context(); !c.work.stopping.Load() && ctx.Err() == nil; {
+				if err := c.runOne(ctx, "sleep 0.5"); err != nil && ctx.Err() == nil {
+					c.t.Error("waiting for a job:", err)
+				}
+			}
+		})
+	}
+}
+
+func (c *cluster) finishWork() {
+	c.work.stopping.Store(true)
+	require.NoError(c.t, os.WriteFile(filepath.Join(c.dir, "release"), nil, 0o600))
+	eventually(c.t, "every job has finished", func() bool {
+		live, err := c.admin.Jobs(c.context(), api.JobsRequest{})
+		return err == nil && len(live) == 0
+	})
+	c.work.feeders.Wait()
+}
+
+// entry is a line of the journal.
+type entry struct {
+	what, node, gpus string
+	job              api.JobID
+	attempt, pid     int
+}
+
+func (c *cluster) awaitRun(job api.JobID, attempt int) (run entry) {
+	eventually(c.t, fmt.Sprint("job ", job, " runs"), func() bool {
+		for _, run = range c.journal() {
+			if run.job == job && run.attempt == attempt {
+				return true
+			}
+		}
+		return false
+	})
+	return run
+}
