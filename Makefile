@@ -18,7 +18,7 @@ run: build highs
 	bin/allot up --demo $(FLAGS)
 
 test: highs
-	go test -race ./...
+	go test -race -timeout 45m ./...
 
 # Real PyTorch across two agents. It needs torchrun, as from Debian's python3-torch.
 test-torch: build

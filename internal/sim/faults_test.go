@@ -178,7 +178,7 @@ func (w *world) decide(p *process) {
 	case len(proposal.Events) == 0:
 	case w.chance(0.02): // before
 		w.kill(p)
-	case w.chance(0.02): // during
+	case w.chance(0.025): // during
 		w.inFlight = append(w.inFlight, flight{proposal, w.now().Add(w.seconds(0, 10))})
 		w.kill(p)
 	case w.chance(0.03): // paused with its decision made

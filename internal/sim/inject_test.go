@@ -44,7 +44,7 @@ func (w *world) inject() {
 		w.kill(p)
 	case w.chance(0.03):
 		p.resumes = w.now().Add(w.seconds(2, 90))
-	case w.chance(0.05):
+	case w.chance(0.06):
 		p.lagsUntil = w.now().Add(w.seconds(2, 60))
 	case w.chance(0.01):
 		w.killAll(func(other *process) bool { return other.Name == p.Name })
