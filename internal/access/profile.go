@@ -45,7 +45,8 @@ func ReadProfile(file string) (Profile, error) {
 	p := FromURL("")
 	for i, line := range strings.Split(string(data), "\n") {
 		line = strings.TrimSpace(line)
-		switch name, value, _ := strings.Cut(line, "="); {
+		name, value, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+		switch value = strings.Trim(value, `"'`); {
 		case line == "" || line[0] == '#':
 		case name == "ALLOT_URL":
 			p.URL = value

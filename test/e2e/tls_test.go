@@ -95,7 +95,7 @@ func TestUpBeyondLoopbackNeedsTLSOrAFlag(t *testing.T) {
 func TestGatewayBeyondLoopbackServesItsAPIOnlyWithTLSOrAFlag(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 1, "--tls", "--gateway", "localhost").serveAll()
-	d.join("n0")
+	d.join("web0")
 	address := unusedAddress(t)
 	restart := func(flags ...string) {
 		d.services["gateway"].end(syscall.SIGTERM)
