@@ -13,13 +13,15 @@ import (
 // When nothing is new, a booking searches with its effort divided by this.
 const routineDivisor = 16
 
-// Scheduler makes the solver's decisions. It remembers only when it last planned ahead, which is safe to forget.
+// Scheduler makes the solver's decisions. It remembers only when it last planned ahead and whom it has yet to displace,
+// which is safe to forget.
 type Scheduler struct {
 	searchedAt  time.Time
 	rebookAt    time.Time
 	bookedShape uint64
 	bookedJobs  api.JobID // all up to this one were considered
 	advice      *Bookings
+	clearing    clearing
 	// hasty leaves reservations as they are unless a job has none, and then does without the search.
 	hasty bool
 }
@@ -34,6 +36,9 @@ type Outcome struct {
 // Next makes a decision of at most limit events: the first of these steps that changes anything.
 // It is to be called again once the events are in the state.
 func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
+	if events := sc.clearing.next(s, limit); len(events) > 0 {
+		return Outcome{Events: events}
+	}
 	scaling := scale(s, now)
 	events := scaling.retired
 	if len(events) == 0 {
@@ -55,6 +60,7 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 	if round.Quiet() {
 		round.events = round.reserveOverdue()
 	}
+	sc.clearing = unfinished(round.events, limit/2)
 	return Outcome{Events: round.Commit(limit), Wake: sooner(round.wake(), sooner(scaling.wake, sc.rebookAt, now), now), Round: round}
 }
 

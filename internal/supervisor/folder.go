@@ -1,14 +1,12 @@
 package supervisor
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 
@@ -52,10 +50,6 @@ func (f Folder) Ran() bool {
 
 // Start runs a supervisor, in a session of its own so that no signal meant for the agent reaches it.
 func (f Folder) Start(launch Launch) (*Conn, error) {
-	data, err := json.Marshal(launch)
-	if err != nil {
-		return nil, err
-	}
 	if err := f.reserveExit(); err != nil {
 		return nil, err
 	}
@@ -73,15 +67,10 @@ func (f Folder) Start(launch Launch) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := &exec.Cmd{
-		Path: executable(), Args: []string{"allot", Command, string(f)}, Env: AgentEnvironment(), Stdin: bytes.NewReader(data),
-		ExtraFiles: []*os.File{socket}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	if err := command.Start(); err != nil {
+	if err := dispatch(socket, order{f, launch}); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("starting its supervisor: %w", err)
 	}
-	go func() { _ = command.Wait() }()
 	return conn, nil
 }
 

@@ -6,7 +6,9 @@ package supervisor
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/signal"
@@ -25,9 +27,6 @@ import (
 
 // Command is the hidden subcommand that must call [Main].
 const Command = "supervise"
-
-// listenerFD is where the supervisor inherits its socket, so that it is reachable from the instant it exists.
-const listenerFD = 3
 
 // stragglerPause separates sweeps for processes that outlive the command.
 const stragglerPause = 20 * time.Millisecond
@@ -53,17 +52,22 @@ type supervisor struct {
 }
 
 // Main is the whole life of a supervisor.
-func Main(folder Folder) error {
+func Main() error {
 	runtime.LockOSThread() // the command is killed when the thread that started it ends
 	account.HideProcess()
 	UnlockMemory()
-	s := &supervisor{folder: folder, shutdown: make(chan os.Signal, 1)}
+	o, agents, err := receive()
+	if errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("only an agent can start a supervisor: %w", err)
+	}
+	folder := o.Folder
+	s := &supervisor{Launch: o.Launch, folder: folder, agents: agents, shutdown: make(chan os.Signal, 1)}
+	s.Env = append(s.Env, folder.marker())
 	// Catching a signal also undoes its being ignored, as under nohup, which the command would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGQUIT)
 	signal.Notify(s.shutdown, syscall.SIGTERM, syscall.SIGINT)
-	if err := s.inherit(); err != nil {
-		return fmt.Errorf("only an agent can start a supervisor: %w", err)
-	}
 	if err := s.open(); err != nil {
 		return folder.RecordExit(ExitFor(err))
 	}
@@ -80,19 +84,6 @@ func Main(folder Folder) error {
 	}
 	exit.At = time.Now().UTC()
 	return folder.RecordExit(exit)
-}
-
-func (s *supervisor) inherit() (err error) {
-	socket := os.NewFile(listenerFD, "listener")
-	defer socket.Close()
-	if s.agents, err = net.FileListener(socket); err != nil {
-		return err
-	}
-	if err := json.NewDecoder(os.Stdin).Decode(&s.Launch); err != nil {
-		return err
-	}
-	s.Env = append(s.Env, s.folder.marker())
-	return nil
 }
 
 // open begins the record. After it the attempt counts as having run, even if the machine loses power.

@@ -27,8 +27,8 @@ import (
 // Commands lists them.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{up(), serve(), probe(), demoReplica(), {
-		Use: supervisor.Command + " FOLDER", Hidden: true, Args: cli.Args("the attempt's folder"),
-		RunE: func(_ *cobra.Command, args []string) error { return supervisor.Main(supervisor.Folder(args[0])) },
+		Use: supervisor.Command, Hidden: true, Args: cli.Args(),
+		RunE: func(*cobra.Command, []string) error { return supervisor.Main() },
 	}}
 }
 

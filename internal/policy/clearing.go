@@ -1,0 +1,51 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/state"
+)
+
+// clearing is a pin with more victims than one decision holds. The rest must follow before anything else is decided,
+// or the pin would look broken, and the GPUs that had come free would go back to the victims.
+type clearing struct {
+	pin     *event.JobReserved
+	victims []event.AttemptDisplaced
+}
+
+// unfinished finds the clearing that is cut short when only so many of a round's events are kept.
+func unfinished(events []event.Event, kept int) (c clearing) {
+	for i, e := range events {
+		switch e := e.(type) {
+		case *event.JobReserved:
+			if i >= kept {
+				return c
+			}
+			c.pin = e
+		case *event.AttemptDisplaced:
+			if i >= kept && c.pin != nil && e.For == c.pin.Job {
+				c.victims = append(c.victims, *e)
+			}
+		}
+	}
+	return c
+}
+
+// next displaces up to limit of the victims that still run, if the pin was stored and stands.
+func (c *clearing) next(s *state.State, limit int) (events []event.Event) {
+	if len(c.victims) == 0 {
+		return nil
+	}
+	if job := s.Job(c.pin.Job); job != nil && job.Reservation != nil && job.Reservation.Purpose == event.Pinned && slices.Equal(job.Reservation.Parts, c.pin.Parts) {
+		for _, victim := range c.victims {
+			if job := s.Running.Find(victim.Job); job != nil && job.Attempts == victim.Attempt && !job.Attempt.Ending() && len(events) < limit {
+				events = append(events, &victim)
+			}
+		}
+	}
+	if len(events) == 0 {
+		c.victims = nil
+	}
+	return events
+}
