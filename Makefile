@@ -17,8 +17,11 @@ nats-server:
 run: build highs
 	bin/allot up --demo $(FLAGS)
 
+# The tests that run whole clusters go last, and one package at a time, so that none starves another's processes.
+CLUSTER_TESTS := ./test/compose ./test/e2e ./test/faults
 test: highs
-	go test -race -timeout 45m ./...
+	go test -race -timeout 45m $(filter-out $(shell go list $(CLUSTER_TESTS)),$(shell go list ./...))
+	go test -race -timeout 45m -p 1 $(CLUSTER_TESTS)
 
 # Real PyTorch across two agents. It needs torchrun, as from Debian's python3-torch.
 test-torch: build

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 )
@@ -26,8 +27,9 @@ func Explain(err error) error {
 	return fmt.Errorf("%w; %s", err, hint)
 }
 
-// Unanswered reports whether the server took a connection and then said nothing. It does while no issuer answers.
+// Unanswered reports whether the server took a connection and then said nothing. It does while no issuer answers,
+// and may then ping a client that still waits to be let in, which the client's library takes for an error.
 func Unanswered(err error) bool {
 	failure, ok := errors.AsType[*net.OpError](err)
-	return ok && failure.Op == "read" && failure.Timeout()
+	return ok && failure.Op == "read" && failure.Timeout() || err != nil && strings.Contains(err.Error(), "got 'PING'")
 }

@@ -36,6 +36,7 @@ type gateway struct {
 	history history
 	archive
 	estimates estimates
+	reasons   reasons
 }
 
 func (*gateway) Decide(*state.State, time.Time) runner.Decision { return runner.Decision{} }

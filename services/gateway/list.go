@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/allotproject/allot/internal/state"
@@ -22,7 +23,7 @@ func (g *gateway) jobs(_ context.Context, user string, request api.JobsRequest) 
 		starts = g.estimatedStarts()
 	}
 	g.runner.View(func(s *state.State) {
-		v, size := newViewer(s), 0
+		v, size := g.listViewer(s), 0
 		err = g.each(request, func(past *record) bool {
 			if job := s.Job(past.ID); job != nil && !is(request.State, job.State()) { // which may spare the planning
 				return true
@@ -43,6 +44,27 @@ func (g *gateway) jobs(_ context.Context, user string, request api.JobsRequest) 
 		})
 	})
 	return page, err
+}
+
+// listViewer lets the pages of a long list share the reasons of one round, for as long as nothing changes and for at
+// most ten times what that took.
+func (g *gateway) listViewer(s *state.State) viewer {
+	v, r := newViewer(s), &g.reasons
+	plan := v.summaries
+	v.summaries = sync.OnceValue(func() map[api.JobID]string {
+		if began := time.Now(); r.revision != s.Revision || began.After(r.expires) {
+			r.byJob, r.revision = plan(), s.Revision
+			r.expires = time.Now().Add(10 * time.Since(began))
+		}
+		return r.byJob
+	})
+	return v
+}
+
+type reasons struct {
+	byJob    map[api.JobID]string
+	revision uint64
+	expires  time.Time
 }
 
 // each merges the jobs in memory with those in the archive, in a request's order, until yield has had enough.

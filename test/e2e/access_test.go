@@ -81,7 +81,7 @@ func TestAUserCannotActAsAnotherOrWriteEvents(t *testing.T) {
 			"allotlog.solver.allocations.n0", "allot.heartbeats.n0", "allot.demand.chat", "allotnode.n0.open", "allottunnel.alice.n0.X.in",
 			"$JS.API.STREAM.MSG.GET.ALLOT_ENV", "$JS.API.STREAM.MSG.GET.ALLOT_LOG", "_INBOX_alice.x", access.AliveSubject,
 		}, []string{">", "allot.events.>", "allot.jobs.>", "allotenv.>", "allotout.>", "_INBOX_alice.>", "_INBOX.>", "allottunnel.alice.>", "$SYS.>"})
-		_, err := nats.Connect(strings.Replace(url, "//bob:", "//alice:", 1), nats.Timeout(patience))
+		_, err := connectPatiently(strings.Replace(url, "//bob:", "//alice:", 1))
 		require.ErrorIs(t, err, nats.ErrAuthorization)
 
 		// A query is answered to no inbox but its user's. Both go through one subscription, so the first has been seen.

@@ -142,12 +142,22 @@ type bare struct {
 }
 
 func dialBare(t *testing.T, url string, options ...nats.Option) bare {
-	options = append(options, nats.NoReconnect(), nats.Timeout(patience), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
+	options = append(options, nats.NoReconnect(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
 		nats.CustomInboxPrefix(api.InboxPrefix(access.Profile{URL: url}.Login())))
-	conn, err := nats.Connect(url, options...)
+	conn, err := connectPatiently(url, options...)
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	return bare{conn, t}
+}
+
+// connectPatiently tries again, as allot's own clients do, while a busy machine keeps the issuer from answering in time.
+func connectPatiently(url string, options ...nats.Option) (conn *nats.Conn, err error) {
+	for range 10 {
+		if conn, err = nats.Connect(url, append(options, nats.Timeout(patience))...); !access.Unanswered(err) {
+			break
+		}
+	}
+	return conn, err
 }
 
 // denied relies on the server's reporting a violation before it answers the flush.

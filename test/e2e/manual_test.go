@@ -66,11 +66,11 @@ func TestTheManualsCommandsExist(t *testing.T) {
 		}
 		return helps[command]
 	}
-	call, flag := regexp.MustCompile(`(?m)(?:^|\(|bin/)allot ([a-z]+)( [a-z][a-z-]*)?([^#|)\n]*)`), regexp.MustCompile(`[ \[](--[a-z][a-z-]*)`)
+	call, flag := regexp.MustCompile(`(?m)(?:^|\(|^bin/)allot ([a-z]+)( [a-z][a-z-]*)?([^#|)\n]*)`), regexp.MustCompile(`[ \[](--[a-z][a-z-]*)`)
 	for _, page := range append(pages, "../../README.md") {
 		for _, match := range call.FindAllStringSubmatch(strings.ReplaceAll(commandsIn(t, page), "\\\n", ""), -1) {
 			command := match[1]
-			require.Regexp(t, `(?m)^  `+command+` `, help(""), page)
+			require.Contains(t, help(command), "Usage:\n  allot "+command, page)
 			if strings.Contains(help(command), "Available Commands:") && match[2] != "" {
 				command += match[2]
 				require.Regexp(t, `(?m)^  `+match[2][1:]+` `, help(match[1]), page)

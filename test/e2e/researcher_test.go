@@ -96,13 +96,24 @@ func TestArraysAndDependencies(t *testing.T) {
 	assert.Contains(t, s.try("submit", "--after-ok", "99", "true").stderr, "there is no job 99")
 }
 
+// It is heavy, so it does not run beside the others.
 func TestLargeArrayIsOneRequestAndOneCancel(t *testing.T) {
-	t.Parallel()
 	s := newShell(t)
 	s.up()
 	array := s.submit("true", "--array", "1-10000", "--hold")
-	assert.Equal(t, 10000, s.job("10000").Index)
-	assert.Contains(t, s.try("cancel", "--array", array).stderr, "Cancelling 10000 job(s)")
+	// Under the race detector, the services may be too busy with their snapshots to answer in time.
+	answered := func(args ...string) (r result) {
+		eventually(t, "the cluster answers", func() bool {
+			r = s.try(args...)
+			return !strings.Contains(r.stderr, "does not answer")
+		})
+		return r
+	}
+	assert.Contains(t, answered("status", "10000", "--json").stdout, `"index":10000`)
+	eventually(t, "the last task has a reason", func() bool {
+		return strings.Contains(answered("why", "10000", "--json").stdout, `"waits":[{"reason":"held"`)
+	})
+	assert.Contains(t, answered("cancel", "--array", array).stderr, "Cancelling 10000 job(s)")
 	assert.Equal(t, 1, s.try("wait", "10000").status)
 }
 

@@ -3,6 +3,7 @@ package servecmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -92,6 +93,7 @@ func runAlone(ctx context.Context, alone *standalone, run func(context.Context, 
 	}
 	defer env.Log.Conn().Close()
 
+	signalled := ctx
 	group, ctx := errgroup.WithContext(ctx)
 	if alone.http != "" {
 		listener, err := alone.listen(env.Logger)
@@ -102,5 +104,8 @@ func runAlone(ctx context.Context, alone *standalone, run func(context.Context, 
 		group.Go(func() error { return serveHTTP(ctx, listener, env) })
 	}
 	group.Go(func() error { return run(ctx, env) })
-	return group.Wait()
+	if err := group.Wait(); signalled.Err() == nil || !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
 }
