@@ -6,8 +6,10 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
 .PHONY: build nats-server run test test-torch compose-test bench dist highs traefik prometheus compose lint schemas
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+
 build:
-	go build -o bin/allot ./cmd/allot
+	go build -ldflags=-X=main.stamp=$(VERSION) -o bin/allot ./cmd/allot
 
 # The server that the tests use, for a cluster of several machines.
 nats-server:
@@ -38,7 +40,7 @@ bench: build highs
 
 SYSTEMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 dist:
-	scripts/dist $(SYSTEMS)
+	scripts/dist '$(VERSION)' $(SYSTEMS)
 
 highs:
 	@scripts/install-highs

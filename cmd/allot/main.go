@@ -95,7 +95,13 @@ Commands find the cluster through ALLOT_URL, or "allot login", or else in the fo
 	return root
 }
 
+// stamp is the version that make gives the linker. Go records one itself only under "go install", or in a plain clone.
+var stamp string
+
 func version() string {
+	if stamp != "" {
+		return stamp
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
