@@ -73,6 +73,7 @@ Commands find the cluster through ALLOT_URL, or "allot login", or else in the fo
 		SilenceUsage:  true,
 	}
 	cobra.EnableCommandSorting = false
+	root.SetFlagErrorFunc(cli.SuggestFlag)
 	add := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {
@@ -92,7 +93,18 @@ Commands find the cluster through ALLOT_URL, or "allot login", or else in the fo
 		Use: "version", Short: "Print the version", Args: cli.Args(),
 		Run: func(*cobra.Command, []string) { fmt.Println("allot version", root.Version) },
 	})
+	refuseUnknownTopics(root)
 	return root
+}
+
+// refuseUnknownTopics makes "allot help WRONG" a wrong call, which cobra lets pass.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, _, err := root.Find(topic)
+		return err
+	}
 }
 
 // stamp is the version that make gives the linker. Go records one itself only under "go install", or in a plain clone.

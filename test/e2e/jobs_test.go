@@ -39,6 +39,8 @@ func TestJobFromSubmitToLogs(t *testing.T) {
 	assert.Equal(t, 127, missing.status)
 	assert.Contains(t, missing.stderr, "command not found: pythn")
 
+	assert.Contains(t, s.try("submit", "--dry-run", "cd x && make").stderr, "sh -c 'cd x && make'")
+
 	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "train"), []byte("#!/no/python\n"), 0o700))
 	assert.Contains(t, s.try("wait", s.allot("submit", "./train")).stderr, "its interpreter is missing")
 }
@@ -72,6 +74,14 @@ func TestWrongCallsAndFailuresDiffer(t *testing.T) {
 	s.write("job.yaml", "name: x\ncommand: [true]\ngpu: 2\n")
 	for call, want := range map[string]result{
 		"jbos":                       {status: 2, stderr: "jobs"},
+		"squeue":                     {status: 2, stderr: "jobs"},
+		"help jbos":                  {status: 2, stderr: "jobs"},
+		"report queu":                {status: 2, stderr: `did you mean "queue"`},
+		"submit --gpu 2 -- true":     {status: 2, stderr: `did you mean "--gpus"`},
+		"submit --array 5-1 -- true": {status: 2, stderr: "last index is below its first"},
+		"submit job.yaml":            {status: 2, stderr: "-f job.yaml"},
+		"statement close jan":        {status: 2, stderr: "want a year and month"},
+		"grant nlp --gpus 4 --for 0": {status: 2, stderr: "--for wants a time"},
 		"jobs --bogus":               {status: 2, stderr: "unknown flag"},
 		"status seven":               {status: 2, stderr: "not a job's id"},
 		"submit":                     {status: 2, stderr: "missing the command"},

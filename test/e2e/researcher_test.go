@@ -78,16 +78,18 @@ func TestArraysAndDependencies(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
 	s.up()
-	array := s.submit(`echo $ALLOT_ARRAY_INDEX >> indexes; `+s.until("go")+`; [ $ALLOT_ARRAY_INDEX != 7 ]`, "--array", "5-8%2")
+	array := s.submit(`echo $ALLOT_ARRAY_INDEX | tee -a indexes; `+s.until("go")+`; [ $ALLOT_ARRAY_INDEX != 7 ]`, "--array", "5-8%2")
 	needsAll, anyway := s.submit("true", "--after-ok", array), s.submit("wc -l < indexes", "--after-any", array)
 	eventually(t, "two tasks run", func() bool { return strings.Count(s.read("indexes"), "\n") == 2 })
 	assert.Contains(t, s.allot("why", "3"), "its array may run 2 tasks at once")
 	assert.Contains(t, s.allot("why", needsAll), "it waits for all of array 1 to succeed")
 
 	s.write("go", "")
-	assert.Contains(t, s.try("wait", "--array", array).stderr, "Job 3 ")
+	assert.Regexp(t, `^1 of 4 tasks did not succeed.*\nJob 3 failed`, s.try("wait", "--array", array).stderr)
+	assert.Equal(t, "5\n6\n7\n8", s.allot("logs", "--array", array))
+	assert.Contains(t, s.try("logs", "--array", "2").stderr, "job 2 is a task of array 1")
 	assert.Contains(t, s.try("wait", array).stderr, "only the first task")
-	assert.Contains(t, s.try("logs", "--attempt", "2", array).stderr, "has had 1 attempt(s)")
+	assert.Contains(t, s.try("logs", "--attempt", "2", array).stderr, "has had 1 attempt,")
 	assert.Contains(t, s.try("wait", needsAll).stderr, "its dependency can never be met: job 3 did not succeed")
 	s.allot("wait", anyway)
 	assert.Equal(t, "4", s.allot("logs", anyway))
@@ -113,7 +115,7 @@ func TestLargeArrayIsOneRequestAndOneCancel(t *testing.T) {
 	eventually(t, "the last task has a reason", func() bool {
 		return strings.Contains(answered("why", "10000", "--json").stdout, `"waits":[{"reason":"held"`)
 	})
-	assert.Contains(t, answered("cancel", "--array", array).stderr, "Cancelling 10000 job(s)")
+	assert.Contains(t, answered("cancel", "--array", array).stderr, "Cancelling 10,000 jobs")
 	assert.Equal(t, 1, s.try("wait", "10000").status)
 }
 
@@ -136,6 +138,9 @@ func TestChangingFilteringAndCompleting(t *testing.T) {
 	assert.Len(t, asJSON[[]api.Job](s, "jobs", "--project", "p", "--label", "lr=3", "--state", "running"), 1)
 	assert.Contains(t, s.allot("__complete", "logs", ""), "1\twide, running")
 	assert.JSONEq(t, `{"jobs": [2, 3]}`, s.allot("cancel", "--name", "sweep-*", "--json"))
+	assert.Contains(t, s.try("cancel", "--name", "sweep-*").stderr, "nothing changes")
+	assert.Equal(t, result{stderr: "No job matches: unknown team \"defalt\" (did you mean \"default\"?).\n"}, s.try("jobs", "--team", "defalt"))
+	assert.Equal(t, 2, s.try("jobs", "--state", "runing").status)
 	assert.Equal(t, 2, s.try("cancel").status)
 }
 

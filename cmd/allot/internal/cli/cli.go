@@ -2,12 +2,16 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // UsageError is a wrong call, which ends the program with status 2.
@@ -15,6 +19,14 @@ type UsageError struct{ error }
 
 // Usagef reports a wrong call.
 func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+// WrongCall takes a question that the cluster finds invalid for a mistake in the flags or arguments.
+func WrongCall(err error) error {
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalid {
+		return Usagef("%w", err)
+	}
+	return err
+}
 
 // ExitStatus ends the program with that status and no further message.
 type ExitStatus int
@@ -32,6 +44,30 @@ func Args(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// ParseID reads the id of a job, grant or window. The error names the command that lists them.
+func ParseID[ID ~int64](text, noun, lister string) (ID, error) {
+	id, err := strconv.ParseInt(text, 10, 53)
+	if err != nil || id < 1 {
+		return 0, Usagef("%q is not a %s's id; %q lists them", text, noun, lister)
+	}
+	return ID(id), nil
+}
+
+// SuggestFlag is the error for a flag that command could not read. An unknown one gets the names that it may mean.
+func SuggestFlag(command *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return err
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, "--"+flag.Name)
+		}
+	})
+	return errors.New(document.Unknown("flag", "--"+unknown.GetSpecifiedName(), names))
 }
 
 // Parent makes calling command without one of its subcommands a wrong call, which cobra lets pass.

@@ -38,6 +38,15 @@ func Remote(command *cobra.Command, run func(context.Context, Call) error) *cobr
 	return command
 }
 
+// Confirm ends a command that has changed something: with the result under --json, and else with a line on standard error.
+func Confirm[T any](call Call, result T, done string) error {
+	if call.JSON {
+		return PrintJSON(os.Stdout, result)
+	}
+	fmt.Fprintln(os.Stderr, done)
+	return nil
+}
+
 // LoginFile is where "allot login" saves a credential.
 func LoginFile() (string, error) {
 	dir, err := os.UserConfigDir()

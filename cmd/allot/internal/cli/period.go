@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -31,12 +30,4 @@ func Groupings(names []string) (by []api.Grouping) {
 		}
 	}
 	return by
-}
-
-// WrongCall takes a question that the cluster finds invalid for a mistake in the flags or arguments.
-func WrongCall(err error) error {
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalid {
-		return Usagef("%w", err)
-	}
-	return err
 }

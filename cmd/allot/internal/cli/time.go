@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -50,6 +52,35 @@ func (i *Instant) Set(text string) error {
 func (*Instant) Type() string { return "time" }
 
 func (i *Instant) String() string { return Time(time.Time(*i)) }
+
+// Span is the flags --from and --for.
+type Span struct {
+	from   Instant
+	length Duration
+}
+
+// SpanFlags gives them to a command, with start as the help for --from.
+func SpanFlags(command *cobra.Command, start string) *Span {
+	span := &Span{}
+	command.Flags().Var(&span.from, "from", start)
+	command.Flags().Var(&span.length, "for", "how long it lasts")
+	cobra.CheckErr(command.MarkFlagRequired("for"))
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if span.length <= 0 {
+			return Usagef("--for wants a time such as 2h")
+		}
+		return nil
+	}
+	return span
+}
+
+// Ends begin now if --from was left out.
+func (s *Span) Ends() (from, until time.Time) {
+	if from = time.Time(s.from); from.IsZero() {
+		from = time.Now()
+	}
+	return from, from.Add(time.Duration(s.length))
+}
 
 // Time writes an instant in the local zone, and the zero time as nothing.
 func Time(t time.Time) string {

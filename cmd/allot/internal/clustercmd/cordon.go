@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -70,11 +71,27 @@ func cordoning(request *api.Cordon, wait *bool, command *cobra.Command) *cobra.C
 		if err == nil && *wait {
 			err = awaitEmpty(ctx, call, request)
 		}
-		if err != nil || !call.JSON {
+		if err != nil {
 			return err
 		}
-		return cli.PrintJSON(os.Stdout, request)
+		return cli.Confirm(call, request, cordonOutcome(*request, *wait))
 	})
+}
+
+func cordonOutcome(request api.Cordon, waited bool) string {
+	subject := request.Node
+	if request.GPU != "" {
+		subject = "GPU " + request.GPU + " of " + subject
+	}
+	switch {
+	case request.Action == api.ActionUncordon:
+		return subject + " is uncordoned."
+	case request.Action == api.ActionCordon:
+		return subject + " is cordoned; what runs there goes on."
+	case waited:
+		return subject + " is drained."
+	}
+	return subject + ` takes no new work; "allot nodes" shows when it is drained.`
 }
 
 func awaitEmpty(ctx context.Context, call cli.Call, request *api.Cordon) error {
@@ -91,7 +108,7 @@ func awaitEmpty(ctx context.Context, call cli.Call, request *api.Cordon) error {
 		case !draining:
 			return fmt.Errorf("the drain of %s was called off", request.Node)
 		case !slices.Equal(jobs, told):
-			fmt.Fprintf(os.Stderr, "Waiting for job(s) %s.\n", jobList(jobs))
+			fmt.Fprintf(os.Stderr, "Waiting for %s: %s.\n", wording.Count(len(jobs), "job"), jobList(jobs))
 			told = jobs
 		}
 		select {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,21 +35,16 @@ them idle they are lent like any others.`,
 }
 
 func granting(g api.Grant, command *cobra.Command) *cobra.Command {
-	var length cli.Duration
+	span := cli.SpanFlags(command, "when it begins, like 22:00, 2026-01-05T22:00 or +6h (default now)")
 	flags := command.Flags()
 	flags.IntVar(&g.GPUs, "gpus", 0, "number of GPUs")
 	flags.StringVar(&g.Model, "gpu-model", "", "GPUs of this model only")
-	flags.Var((*cli.Instant)(&g.From), "from", "when it begins, like 22:00, 2026-01-05T22:00 or +6h (default now)")
-	flags.Var(&length, "for", "how long it lasts")
 	flags.StringVar(&g.Note, "note", "", "what it is for")
 	cobra.CheckErr(command.MarkFlagRequired("gpus"))
-	cobra.CheckErr(command.MarkFlagRequired("for"))
 	command.Args = cli.Args("the team")
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
-		if g.From.IsZero() {
-			g.From = time.Now()
-		}
-		g.Team, g.Until = call.Args[0], g.From.Add(time.Duration(length))
+		g.Team = call.Args[0]
+		g.From, g.Until = span.Ends()
 		id, err := call.Grant(ctx, g)
 		if err != nil {
 			return err
@@ -71,13 +64,13 @@ func revoke() *cobra.Command {
 		Example: "  allot revoke 3",
 		Args:    cli.Args("the grant's id"),
 	}, func(ctx context.Context, call cli.Call) error {
-		id, err := strconv.ParseInt(call.Args[0], 10, 53)
+		id, err := cli.ParseID[api.GrantID](call.Args[0], "grant", "allot teams")
 		if err != nil {
-			return cli.Usagef(`%q is not a grant's id; "allot teams" lists them`, call.Args[0])
-		}
-		if err := call.Revoke(ctx, api.GrantID(id)); err != nil || !call.JSON {
 			return err
 		}
-		return cli.PrintJSON(os.Stdout, api.Revoke{Grant: api.GrantID(id)})
+		if err := call.Revoke(ctx, id); err != nil {
+			return err
+		}
+		return cli.Confirm(call, api.Revoke{Grant: id}, fmt.Sprintf("Grant %d has ended.", id))
 	})
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,18 +29,12 @@ to be gone by the start, and is requeued. The nodes take work again when the win
 		},
 	}
 	var window api.Window
-	var length cli.Duration
-	flags := command.Flags()
-	flags.Var((*cli.Instant)(&window.From), "from", "when it begins, like 22:00, 2026-01-05T22:00 or +6h")
-	flags.Var(&length, "for", "how long it lasts")
-	flags.StringVar(&window.Reason, "reason", "", "why, for everyone to see")
+	span := cli.SpanFlags(command, "when it begins, like 22:00, 2026-01-05T22:00 or +6h")
+	command.Flags().StringVar(&window.Reason, "reason", "", "why, for everyone to see")
 	cobra.CheckErr(command.MarkFlagRequired("from"))
-	cobra.CheckErr(command.MarkFlagRequired("for"))
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) (err error) {
-		if length <= 0 {
-			return cli.Usagef("--for wants a time such as 2h")
-		}
-		window.Nodes, window.Until = call.Args, window.From.Add(time.Duration(length))
+		window.Nodes = call.Args
+		window.From, window.Until = span.Ends()
 		if window.ID, err = call.Maintain(ctx, window); err != nil {
 			return err
 		}
@@ -87,13 +79,13 @@ func cancelWindow() *cobra.Command {
 		Example: "  allot node cancel-window 2",
 		Args:    cli.Args("the window's id"),
 	}, func(ctx context.Context, call cli.Call) error {
-		id, err := strconv.ParseInt(call.Args[0], 10, 53)
-		if err != nil || id < 1 {
-			return cli.Usagef(`%q is not a window's id; "allot node windows" lists them`, call.Args[0])
-		}
-		if err := call.CancelWindow(ctx, api.WindowID(id)); err != nil || !call.JSON {
+		id, err := cli.ParseID[api.WindowID](call.Args[0], "window", "allot node windows")
+		if err != nil {
 			return err
 		}
-		return cli.PrintJSON(os.Stdout, api.Maintenance{Cancel: api.WindowID(id)})
+		if err := call.CancelWindow(ctx, id); err != nil {
+			return err
+		}
+		return cli.Confirm(call, api.Maintenance{Cancel: id}, fmt.Sprintf("Window %d is cancelled.", id))
 	})
 }

@@ -19,8 +19,9 @@ const unknown = "-"
 
 func nodes() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "nodes",
-		Short: "List the nodes, what holds their GPUs, and how busy those are",
+		Use:        "nodes",
+		SuggestFor: []string{"sinfo"},
+		Short:      "List the nodes, what holds their GPUs, and how busy those are",
 		Long: `List the nodes, what holds their GPUs, and how busy those are. Cordons and maintenance windows follow the table.
 
 Each GPU has a mark: · free, █ held, ▄ partly held, ▓ filled by several jobs, × cordoned, m free and in MIG mode.`,

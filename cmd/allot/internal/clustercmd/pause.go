@@ -2,7 +2,6 @@ package clustercmd
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,7 @@ import (
 
 func pause() *cobra.Command {
 	request := &api.Pause{Paused: true}
-	command := pausing(request, &cobra.Command{
+	command := pausing(request, `Scheduling is paused until "allot resume".`, &cobra.Command{
 		Use:     "pause",
 		Short:   "Stop starting and displacing jobs",
 		Long:    "Stop starting and displacing jobs. Running jobs go on, and new ones are admitted and wait.",
@@ -23,15 +22,15 @@ func pause() *cobra.Command {
 }
 
 func resume() *cobra.Command {
-	return pausing(&api.Pause{}, &cobra.Command{Use: "resume", Short: "Undo pause", Example: "  allot resume"})
+	return pausing(&api.Pause{}, "Scheduling goes on.", &cobra.Command{Use: "resume", Short: "Undo pause", Example: "  allot resume"})
 }
 
-func pausing(request *api.Pause, command *cobra.Command) *cobra.Command {
+func pausing(request *api.Pause, done string, command *cobra.Command) *cobra.Command {
 	command.Args = cli.Args()
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
-		if err := call.Pause(ctx, *request); err != nil || !call.JSON {
+		if err := call.Pause(ctx, *request); err != nil {
 			return err
 		}
-		return cli.PrintJSON(os.Stdout, request)
+		return cli.Confirm(call, request, done)
 	})
 }

@@ -1,13 +1,16 @@
 package clustercmd
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
@@ -38,6 +41,9 @@ Each line is all that the node runs from then on. With --json it is the allocati
 			} else if err == nil {
 				_, err = fmt.Println(allocationLine(allocation))
 			}
+			if errors.Is(err, nats.ErrPermissionViolation) {
+				return fmt.Errorf(`only an administrator may watch allocations; "allot nodes" shows them as they stand (%w)`, err)
+			}
 			if err != nil && ctx.Err() == nil {
 				return err
 			}
@@ -47,16 +53,25 @@ Each line is all that the node runs from then on. With --json it is the allocati
 }
 
 func allocationLine(allocation api.Allocation) string {
-	holders, held := []string{}, 0
+	var holders []string
+	held := map[string]float64{} // of each GPU, which two jobs that share it both name whole
 	for _, a := range allocation.Assignments {
-		holder := fmt.Sprintf("#%d %.24s (%s) ×%d", a.Job, cli.Printable(a.Name), a.Team, len(a.GPUs))
+		part := 1.0
+		if a.Slice.Milli > 0 {
+			part = float64(a.Slice.Milli) / 1000
+		}
+		for _, gpu := range a.GPUs {
+			held[gpu] = min(1, held[gpu]+part)
+		}
+		holder := fmt.Sprintf("#%d %.24s (%s) ×%s", a.Job, cli.Printable(a.Name), a.Team, amount(part*float64(len(a.GPUs))))
 		if a.Stop != nil {
 			holder += " stopping"
 		}
-		holders, held = append(holders, holder), held+len(a.GPUs)
+		holders = append(holders, holder)
 	}
-	if held == 0 {
-		holders = []string{"idle"}
+	total := 0.0
+	for _, part := range held {
+		total += part
 	}
-	return fmt.Sprintf("%s  %-6s %2d held  %s", allocation.Time.Local().Format(time.TimeOnly), allocation.Node, held, strings.Join(holders, ", "))
+	return fmt.Sprintf("%s  %-6s %2s held  %s", allocation.Time.Local().Format(time.TimeOnly), allocation.Node, amount(total), cmp.Or(strings.Join(holders, ", "), "idle"))
 }

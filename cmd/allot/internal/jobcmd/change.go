@@ -2,8 +2,8 @@ package jobcmd
 
 import (
 	"context"
+	"fmt"
 	"math"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -13,8 +13,9 @@ import (
 
 func cancel() *cobra.Command {
 	return onJobs(&cobra.Command{
-		Use:   "cancel ID... | FILTER",
-		Short: "Cancel jobs",
+		Use:        "cancel ID... | FILTER",
+		Short:      "Cancel jobs",
+		SuggestFor: []string{"scancel", "kill", "stop", "delete"},
 		Long: `Cancel jobs, by id or by filter. A filter finds only your own unless it names a user, team or array.
 
 A running job gets its signal, and is killed when its grace is over. This command does not wait for that.`,
@@ -79,10 +80,10 @@ func update() *cobra.Command {
 		if extension != 0 {
 			change.TimeLimit = job.TimeLimit + api.Duration(extension)
 		}
-		if err := call.Change(ctx, change); err != nil || !call.JSON {
+		if err := call.Change(ctx, change); err != nil {
 			return err
 		}
-		return cli.PrintJSON(os.Stdout, change)
+		return cli.Confirm(call, change, fmt.Sprintf("Job %d is changed.", id))
 	})
 }
 

@@ -5,19 +5,22 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 func jobs() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "jobs",
-		Short: "List the jobs that wait or run",
+		Use:        "jobs",
+		SuggestFor: []string{"squeue", "queue", "list", "ls", "ps"},
+		Short:      "List the jobs that wait or run",
 		Example: `  allot jobs
   allot jobs --mine --state pending --name 'sweep-*'
   allot jobs --all --json | jq '.[] | select(.state == "failed") | .id'`,
@@ -32,31 +35,56 @@ func jobs() *cobra.Command {
 			return err
 		case call.JSON:
 			return cli.PrintJSON(os.Stdout, list)
-		case len(list) == 0 && !*all && !filter.given():
-			fmt.Fprintln(os.Stderr, `No job waits or runs. "allot jobs --all" includes finished ones.`)
+		case len(list) == 0:
+			fmt.Fprintln(os.Stderr, whyNone(ctx, call, filter, *all))
 			return nil
 		}
 		rows := [][]string{{"ID", "NAME", "TEAM", "GPUS", "STATE", "TIME", "NODES OR REASON"}}
 		for _, job := range list {
-			where := job.Reason
-			if where == "" {
-				where = briefList(job.Nodes)
-			}
-			if job.Borrowing {
-				where += " (borrowed)"
-			}
-			if job.SharesWith != 0 {
-				where += fmt.Sprintf(" (shared with %d)", job.SharesWith)
-			}
-			for _, flag := range job.Flags {
-				where += fmt.Sprintf(" (%s)", flag.Kind)
-			}
-			rows = append(rows, []string{fmt.Sprint(job.ID), taskName(job), job.Team, cmp.Or(slice(job), fmt.Sprint(job.GPUs)), string(job.State), elapsed(job), where})
+			rows = append(rows, []string{fmt.Sprint(job.ID), taskName(job), job.Team, cmp.Or(slice(job), fmt.Sprint(job.GPUs)), string(job.State), elapsed(job), standing(job)})
 		}
 		err = cli.PrintTable(os.Stdout, rows)
 		printFlags(list)
 		return err
 	})
+}
+
+// whyNone stands in for an empty table. An unknown team is no error, since a former team's jobs are still listed.
+func whyNone(ctx context.Context, call cli.Call, f *filter, all bool) string {
+	if f.Team != "" {
+		report, err := call.Teams(ctx)
+		var teams []string
+		for _, team := range report.Teams {
+			teams = append(teams, team.Name)
+		}
+		if err == nil && !slices.Contains(teams, f.Team) {
+			return "No job matches: " + document.Unknown("team", f.Team, teams) + "."
+		}
+	}
+	switch finishedToo := all || f.State.Finished(); {
+	case f.given() && (finishedToo || f.State != ""):
+		return "No job matches."
+	case f.given():
+		return "No job that waits or runs matches. --all includes finished ones."
+	case finishedToo:
+		return "No job has been submitted."
+	}
+	return `No job waits or runs. "allot jobs --all" includes finished ones.`
+}
+
+// standing is where a job runs or why it does not, and what is special about that.
+func standing(job api.Job) string {
+	text := cmp.Or(job.Reason, briefList(job.Nodes))
+	if job.Borrowing {
+		text += " (borrowed)"
+	}
+	if job.SharesWith != 0 {
+		text += fmt.Sprintf(" (shared with %d)", job.SharesWith)
+	}
+	for _, flag := range job.Flags {
+		text += fmt.Sprintf(" (%s)", flag.Kind)
+	}
+	return text
 }
 
 // printFlags gives the warnings in full below the table, where they are not cut to fit.

@@ -16,8 +16,9 @@ import (
 
 func run() *cobra.Command {
 	return withJob(&cobra.Command{
-		Use:   "run [flags] -- COMMAND...",
-		Short: "Submit a job, print its output, and end with its exit status",
+		Use:        "run [flags] -- COMMAND...",
+		SuggestFor: []string{"srun"},
+		Short:      "Submit a job, print its output, and end with its exit status",
 		Long: `Submit a job, print its output as it comes, and end with its exit status.
 
 Ctrl-C cancels the job and waits for it to end; a second Ctrl-C stops waiting. The job reads nothing from this terminal.`,
@@ -33,12 +34,12 @@ Ctrl-C cancels the job and waits for it to end; a second Ctrl-C stops waiting. T
 		if err != nil {
 			return err
 		}
-		warn(append(outcome.Warnings, outcome.Advice...))
+		tellOfAdmission(outcome)
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		go cancelOnInterrupt(ctx, call, outcome.Job, interrupts)
 		go tellOfWaits(ctx, call, outcome.Job)
-		if err := printLogs(call, call.FollowLogs(ctx, api.LogsRequest{Job: outcome.Job})); err != nil {
+		if err := printOutput(ctx, call, api.LogsRequest{Job: outcome.Job}, true); err != nil {
 			return err
 		}
 		return awaitEnd(ctx, call, outcome.Job)

@@ -3,23 +3,18 @@ package jobcmd
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 func parseID(text string) (api.JobID, error) {
-	id, err := strconv.ParseInt(text, 10, 53)
-	if err != nil || id < 1 {
-		return 0, cli.Usagef(`%q is not a job's id; "allot jobs" lists them`, text)
-	}
-	return api.JobID(id), nil
+	return cli.ParseID[api.JobID](text, "job", "allot jobs")
 }
 
 // onJob is [cli.Remote] for a command whose one argument is a job's id.
@@ -31,13 +26,6 @@ func onJob(command *cobra.Command, run func(context.Context, cli.Call, api.JobID
 		return err
 	})
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error { return run(ctx, call, id) })
-}
-
-// remindOfArray is for those who expect an array's id to mean all its tasks, as it does in Slurm.
-func remindOfArray(ctx context.Context, call cli.Call, id api.JobID) {
-	if job, err := call.Job(ctx, id); err == nil && job.Array == id {
-		fmt.Fprintf(os.Stderr, "Job %d is only the first task of its array; --array %d means them all.\n", id, id)
-	}
 }
 
 // filter is the flags that choose jobs.
@@ -71,7 +59,8 @@ func (f *filter) list(ctx context.Context, call cli.Call, finishedToo bool) ([]a
 	if f.mine {
 		f.User = call.User()
 	}
-	return call.Jobs(ctx, api.JobsRequest{All: finishedToo || f.State.Finished(), JobFilter: f.JobFilter})
+	list, err := call.Jobs(ctx, api.JobsRequest{All: finishedToo || f.State.Finished(), JobFilter: f.JobFilter})
+	return list, cli.WrongCall(err)
 }
 
 // selection is what a command that acts on several jobs prints.
@@ -115,10 +104,10 @@ func onJobs(command *cobra.Command, doing string, wanted func(api.Job) bool, act
 				return err
 			}
 		}
-		if call.JSON {
-			return cli.PrintJSON(os.Stdout, selection{ids})
+		done := fmt.Sprintf("%s %s.", doing, wording.Count(len(ids), "job"))
+		if len(ids) == 0 {
+			done = "No job that this could apply to matches, so nothing changes."
 		}
-		fmt.Fprintf(os.Stderr, "%s %d job(s).\n", doing, len(ids))
-		return nil
+		return cli.Confirm(call, selection{ids}, done)
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +18,9 @@ import (
 
 func submit() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "submit [flags] -- COMMAND...",
-		Short: "Submit a job and print its id",
+		Use:        "submit [flags] -- COMMAND...",
+		SuggestFor: []string{"sbatch", "qsub"},
+		Short:      "Submit a job and print its id",
 		Long: `Submit a job and print its id.
 
 The command runs without a shell, in the current directory unless --dir names another.
@@ -49,13 +52,17 @@ The command may also be a Slurm batch script, whose #SBATCH lines the flags befo
 		if call.JSON {
 			return cli.PrintJSON(os.Stdout, outcome)
 		}
-		if outcome.Duplicate {
-			fmt.Fprintf(os.Stderr, "Job %d already has this key; nothing new was submitted.\n", outcome.Job)
-		}
-		warn(append(outcome.Warnings, outcome.Advice...))
+		tellOfAdmission(outcome)
 		fmt.Println(outcome.Job)
 		return nil
 	})
+}
+
+func tellOfAdmission(outcome api.Outcome) {
+	if outcome.Duplicate {
+		fmt.Fprintf(os.Stderr, "Job %d already has this key; nothing new was submitted.\n", outcome.Job)
+	}
+	warn(append(outcome.Warnings, outcome.Advice...))
 }
 
 // withJob is [cli.Remote] for a command whose flags and arguments describe a job.
@@ -89,6 +96,11 @@ func (f *jobFlags) job(command []string) (api.JobSpec, error) {
 		}
 	case len(command) == 0:
 		return job.JobSpec, cli.Usagef("missing the command, as in: allot submit -- python train.py")
+	case f.set.Changed("image"): // the command may be arguments for its entry point
+	case isJobFile(command[0]):
+		return job.JobSpec, cli.Usagef("%s is not a program; a job's file is given as -f %[1]s", command[0])
+	case len(command) == 1 && isShellLine(command[0]):
+		warn([]string{"no shell is involved, so the whole line is taken for a program's name; to have one, write: sh -c " + shellWords(command)})
 	}
 	if len(command) > 0 {
 		job.Command = command
@@ -103,4 +115,15 @@ func (f *jobFlags) job(command []string) (api.JobSpec, error) {
 		return job.JobSpec, cli.Usagef("%w", err)
 	}
 	return job.JobSpec, nil
+}
+
+func isJobFile(program string) bool {
+	info, err := os.Stat(program)
+	return err == nil && info.Mode()&0o111 == 0 && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(program))
+}
+
+// isShellLine can only guess, since the node may have a program that this machine lacks.
+func isShellLine(program string) bool {
+	_, err := os.Stat(program)
+	return err != nil && strings.Contains(program, " ")
 }

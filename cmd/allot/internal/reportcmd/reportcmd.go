@@ -18,8 +18,7 @@ import (
 
 // New is "allot report".
 func New() *cobra.Command {
-	command := &cobra.Command{Use: "report", Short: "Say what jobs waited for, and what they did with their GPUs", Args: cli.Args()}
-	command.RunE = func(*cobra.Command, []string) error { return cli.Usagef("missing the report: queue or efficiency") }
+	command := cli.Parent(&cobra.Command{Use: "report", Short: "Say what jobs waited for, and what they did with their GPUs"})
 	command.AddCommand(queue(), efficiency())
 	return command
 }

@@ -4,7 +4,6 @@ package servicecmd
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -27,11 +26,7 @@ func New() *cobra.Command {
 
 // confirm ends a command that has changed a service.
 func confirm(call cli.Call, name, done string) error {
-	if call.JSON {
-		return cli.PrintJSON(os.Stdout, api.ServiceName{Name: name})
-	}
-	fmt.Fprintf(os.Stderr, "%s. \"allot service show %s\" follows it.\n", done, name)
-	return nil
+	return cli.Confirm(call, api.ServiceName{Name: name}, fmt.Sprintf(`%s. "allot service show %s" follows it.`, done, name))
 }
 
 func apply() *cobra.Command {
@@ -70,13 +65,10 @@ This adds to the service's floors. Applying its file again replaces them with th
 		Example: "  allot service floor chat --replicas 12 --from 2026-03-02T17:00 --for 3h",
 		Args:    cli.Args("the service's name"),
 	}
-	pinned, length := api.Floor{From: time.Now()}, cli.Duration(0)
+	var pinned api.Floor
 	command.Flags().IntVar(&pinned.Replicas, "replicas", 0, "how many")
-	command.Flags().Var((*cli.Instant)(&pinned.From), "from", "when they must be ready, like 22:00, 2026-01-05T22:00 or +6h")
-	command.Flags().Lookup("from").DefValue = "now"
-	command.Flags().Var(&length, "for", "for how long")
 	cobra.CheckErr(command.MarkFlagRequired("replicas"))
-	cobra.CheckErr(command.MarkFlagRequired("for"))
+	span := cli.SpanFlags(command, "when they must be ready, like 22:00, 2026-01-05T22:00 or +6h (default now)")
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
 		service, err := call.Service(ctx, call.Args[0])
 		if err != nil {
@@ -85,7 +77,10 @@ This adds to the service's floors. Applying its file again replaces them with th
 		if service.Spec == nil {
 			return fmt.Errorf("service %s is team %s's, and you may not change it", service.Name, service.Team)
 		}
-		pinned.Until = pinned.From.Add(time.Duration(length))
+		if pinned.Replicas < 1 || pinned.Replicas > service.Spec.Max {
+			return cli.Usagef("--replicas: got %d; want 1 to %d, which is the service's max", pinned.Replicas, service.Spec.Max)
+		}
+		pinned.From, pinned.Until = span.Ends()
 		service.Spec.Floors = append(slices.DeleteFunc(service.Spec.Floors, func(f api.Floor) bool { return f.Until.Before(time.Now()) }), pinned)
 		if err := call.ApplyService(ctx, *service.Spec); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -24,6 +25,10 @@ func list() *cobra.Command {
 		}
 		if call.JSON {
 			return cli.PrintJSON(os.Stdout, services)
+		}
+		if len(services) == 0 {
+			fmt.Fprintln(os.Stderr, `There is no service. "allot service apply" makes one.`)
+			return nil
 		}
 		rows := [][]string{{"SERVICE", "TEAM", "DEMAND", "READY", "GPUS", "NOTE"}}
 		for _, v := range services {
@@ -96,6 +101,9 @@ func sparkline(v api.Service) string {
 	bars, line := []rune(" ▁▂▃▄▅▆▇█"), ""
 	for _, replicas := range wanted {
 		line += string(bars[(8*replicas+max(1, most)-1)/max(1, most)])
+	}
+	if least == most {
+		return wording.Count(most, "replica") + " throughout"
 	}
 	return fmt.Sprintf("%s  %d to %d replicas", line, least, most)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -24,7 +25,12 @@ func statement() *cobra.Command {
 A statement is a draft until an administrator closes its month. After that it never changes.`,
 		Example: `  allot statement
   allot statement 2026-01 --focus > 2026-01.csv`,
-		Args: cobra.MaximumNArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return cli.Usagef("got %q; want one month, or close or adjust", strings.Join(args, " "))
+			}
+			return nil
+		},
 	}
 	asCSV := command.Flags().Bool("csv", false, "print the lines as CSV")
 	asFOCUS := command.Flags().Bool("focus", false, "print the lines as CSV with the columns of FOCUS 1.0")
@@ -52,7 +58,9 @@ func closeMonth() *cobra.Command {
 		Use:     "close MONTH",
 		Short:   "Make the statement of a month that has ended final",
 		Example: "  allot statement close 2026-01",
-		Args:    cli.Args("the month, like 2026-01"),
+		Args: cobra.MatchAll(cli.Args("the month, like 2026-01"), func(_ *cobra.Command, args []string) error {
+			return cluster.CheckMonth("month", api.Month(args[0]))
+		}),
 	}, func(ctx context.Context, call cli.Call) error {
 		month := api.Month(call.Args[0])
 		if err := call.CloseMonth(ctx, month); err != nil {
@@ -83,13 +91,16 @@ func adjust() *cobra.Command {
 	cobra.CheckErr(command.MarkFlagRequired("reason"))
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
 		a.Team, a.Amount = call.Args[0], json.Number(strings.TrimPrefix(string(a.Amount), "+"))
-		if _, err := json.Marshal(a.Amount); err != nil {
+		if _, err := json.Marshal(a.Amount); err != nil || a.Amount == "" {
 			return cli.Usagef("--amount: got %q; want a number like 120.50 or -120.50, with no separators or currency", a.Amount)
 		}
-		if err := call.Adjust(ctx, a); err != nil || !call.JSON {
+		if err := cluster.CheckMonth("--month", a.Month); err != nil && a.Month != "" {
+			return cli.Usagef("%w", err)
+		}
+		if err := call.Adjust(ctx, a); err != nil {
 			return err
 		}
-		return cli.PrintJSON(os.Stdout, a)
+		return cli.Confirm(call, a, fmt.Sprintf("Added %s to team %s's open statement.", a.Amount, a.Team))
 	})
 }
 

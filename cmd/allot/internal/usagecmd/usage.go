@@ -17,8 +17,9 @@ import (
 
 func usage() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "usage",
-		Short: "Show GPU-hours and their cost, for any period and grouping",
+		Use:        "usage",
+		SuggestFor: []string{"sacct", "cost", "bill"},
+		Short:      "Show GPU-hours and their cost, for any period and grouping",
 		Long: `Show what your teams used, running jobs included. The default is this month so far, by team.
 
 CREDITED hours were lost to a preemption or a fault, and cost nothing. PRODUCTIVE hours are those in which a GPU was
@@ -50,9 +51,8 @@ busy, and MEMORY BUSY is the share of the time in which its memory was. Dates ar
 			return printUsage(os.Stdout, report, request.By)
 		}
 	})
-	for _, pair := range [][]string{{"csv", "json"}, {"csv", "full"}} {
-		command.MarkFlagsMutuallyExclusive(pair...)
-	}
+	command.MarkFlagsMutuallyExclusive("csv", "json")
+	command.MarkFlagsMutuallyExclusive("csv", "full")
 	return command
 }
 

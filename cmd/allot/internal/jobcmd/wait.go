@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,35 +30,6 @@ The status is 1 if the job was cancelled, or failed without a status of its own.
 		remindOfArray(ctx, call, id)
 		return awaitEnd(ctx, call, id)
 	})
-}
-
-func awaitArray(ctx context.Context, call cli.Call, id api.JobID) error {
-	for {
-		tasks, err := call.Jobs(ctx, api.JobsRequest{All: true, JobFilter: api.JobFilter{Array: id}})
-		if err != nil {
-			return err
-		}
-		if len(tasks) == 0 {
-			return fmt.Errorf("there is no array %d", id)
-		}
-		if open := slices.DeleteFunc(slices.Clone(tasks), func(task api.Job) bool { return task.State.Finished() }); len(open) > 0 {
-			if _, err := call.Wait(ctx, open[len(open)-1].ID); err != nil {
-				return err
-			}
-			continue
-		}
-		if call.JSON {
-			if err := cli.PrintJSON(os.Stdout, tasks); err != nil {
-				return err
-			}
-		}
-		for _, task := range tasks {
-			if task.State != api.Succeeded {
-				return unsuccessful(task)
-			}
-		}
-		return nil
-	}
 }
 
 func awaitEnd(ctx context.Context, call cli.Call, id api.JobID) error {

@@ -76,6 +76,9 @@ func describe(job api.Job) [][]string {
 	if job.Extended > 0 {
 		rows = append(rows, []string{"Extended", fmt.Sprintf("by %s; not stopped for idleness before %s", job.Extended, cli.Time(job.SparedUntil))})
 	}
+	if job.Array != 0 {
+		rows = append(rows, []string{"Array", fmt.Sprint(job.Array)})
+	}
 	if job.Borrowing {
 		rows = append(rows, []string{"Borrowing", "yes: an owner may take its GPUs back"})
 	}
