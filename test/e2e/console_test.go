@@ -162,6 +162,19 @@ func TestConsoleOffersAUserOnlyWhatTheyMayDo(t *testing.T) {
 	assert.True(t, b.has("Cancel job"))
 }
 
+func TestConsoleLetsALeadCancelTheirTeamsJobs(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.write("cluster.yaml", company)
+	c := webCluster{s, s.up("--config", "cluster.yaml").httpURL()}
+	job := c.as("alice").submit(c.until("never"))
+	b := c.browseAs("lena")
+	b.visit("jobs/" + job)
+	b.press("Cancel job")
+	b.press("Cancel the job")
+	b.shows("#why", "cancelled by lena")
+}
+
 func TestConsoleRendersEveryPageOfTheDemo(t *testing.T) {
 	t.Parallel()
 	findChromium(t)

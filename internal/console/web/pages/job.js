@@ -32,7 +32,7 @@ export function JobPage({ id }) {
 function Actions({ job, why }) {
   const { session } = useContext(Shared);
   const [asking, ask] = useState(false), [run, error] = useAction();
-  if (job.finished || job.kind === "inference" || !(session.admin || session.user === job.user)) return null;
+  if (job.finished || job.kind === "inference" || !(session.admin || session.user === job.user || session.leads?.includes(job.team))) return null;
   const held = why.reason === "held";
   return html`
     ${job.flags?.some((flag) => flag.kind === "idle") && html`<button onClick=${() => run(() => call("POST", `/jobs/${job.id}/extend`))}>Keep it running</button>`}

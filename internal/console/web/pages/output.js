@@ -34,7 +34,7 @@ export function Output({ id }) {
     if (follows.current) pre.current?.scrollTo(0, pre.current.scrollHeight);
   }, [live.data?.text]);
   const onScroll = ({ target }) => (follows.current = target.scrollHeight - target.scrollTop - target.clientHeight < 30);
-  if (live.error?.code === "forbidden") return html`<${Empty} title="Not yours to read">Only the job's owner and administrators see its output.<//>`;
+  if (live.error?.code === "forbidden") return html`<${Empty} title="Not yours to read">Only the job's owner, its team's leads and administrators see its output.<//>`;
   return html`<${Loaded} from=${live}>${({ text, cut, finished }) => text
     ? html`
       ${cut && html`<p class="soft">This is the end of it. <code>allot logs ${id}</code> has more.</p>`}

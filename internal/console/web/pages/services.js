@@ -16,7 +16,7 @@ export function ServicesPage() {
     <${Loaded} from=${useLive(load, [], { rest: 1000 })}>${(services) => services.length
       ? services.map((service) => html`<${Service} key=${service.name} service=${service} />`)
       : html`<${Card}><${Empty} title="No services">
-          A service holds only the GPUs that its traffic needs. Start one with <code>allot service apply -f service.yaml</code>.
+          A service holds only the GPUs that its traffic needs. Start one with <code>allot service apply service.yaml</code>.
         <//><//>`}
     <//>`;
 }
