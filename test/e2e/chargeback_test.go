@@ -1,18 +1,24 @@
 package e2e
 
 import (
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/pkg/api"
 )
 
 type teamUsage struct {
@@ -91,6 +97,37 @@ func TestChargeback(t *testing.T) {
 		require.NoError(t, mishap())
 		cluster = s.up("--config", "cluster.yaml")
 		assert.Equal(t, want, figures())
+	}
+}
+
+func TestClosingAMonthWithCharges(t *testing.T) {
+	t.Parallel()
+	const month = "2026-12" // in which the stored cluster ran its jobs
+	if time.Now().Year() <= 2026 {
+		t.Skip("by this machine's clock the month has not ended")
+	}
+	stored, err := filepath.Abs("testdata/backup-format-2.zip")
+	require.NoError(t, err)
+	s := newShell(t)
+	s.allot("restore", stored, "--data", "data")
+	s.up("--simulate-gpus", "1x2")
+	draft := asJSON[api.Statement](s, "statement", month)
+	require.True(t, slices.ContainsFunc(draft.Lines, func(l api.StatementLine) bool { return l.Charge == api.ChargeUsage && l.Cost != "0.00" }))
+
+	s.allot("statement", "close", month)
+	s.allot("statement", "adjust", draft.Lines[0].Team, "--month", month, "--amount", "-5", "--reason", "too late")
+	closed := asJSON[api.Statement](s, "statement", month)
+	assert.True(t, closed.Closed)
+	assert.Equal(t, draft.Lines, closed.Lines)
+
+	for format, cost := range map[string]string{"--csv": "cost", "--focus": "BilledCost"} {
+		rows, err := csv.NewReader(strings.NewReader(s.allot("statement", month, format))).ReadAll()
+		require.NoError(t, err)
+		sum := decimal.Zero
+		for _, row := range rows[1:] {
+			sum = sum.Add(decimal.RequireFromString(row[slices.Index(rows[0], cost)]))
+		}
+		assert.Equal(t, closed.Total.String(), sum.StringFixed(2), format)
 	}
 }
 
