@@ -158,12 +158,3 @@ func (p Profile) Trust(o *nats.Options) error {
 	_, err := p.Roots()
 	return err
 }
-
-// Like is the option that uses TLS as another connection does.
-func Like(other *nats.Conn) nats.Option {
-	return func(o *nats.Options) error {
-		own := &other.Opts
-		o.Secure, o.TLSConfig, o.RootCAsCB = own.Secure, own.TLSConfig, own.RootCAsCB
-		return nil
-	}
-}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 )
 
 // Server is a running server.
@@ -24,10 +25,28 @@ func Start(config Config, logger *slog.Logger) (*Server, error) {
 	if err := options.ProcessConfigString(text); err != nil {
 		return nil, fmt.Errorf("configuring NATS: %w", err)
 	}
-	options.NoSigs, options.JetStreamMaxMemory, options.JetStreamMaxStore = true, 256<<20, 1<<50
 	if options.Port == 0 {
 		options.Port = server.RANDOM_PORT
 	}
+	return launch(options, logger)
+}
+
+// Offline opens a server's folder for this process alone: it listens on nothing.
+func Offline(dir string, logger *slog.Logger) (conn *nats.Conn, stop func(), err error) {
+	s, err := launch(&server.Options{ServerName: "allot", DontListen: true, JetStream: true, StoreDir: dir, SyncAlways: true}, logger)
+	if err != nil {
+		return nil, nil, err
+	}
+	if conn, err = nats.Connect("", nats.InProcessServer(s), nats.NoReconnect()); err != nil {
+		s.Stop()
+		return nil, nil, err
+	}
+	return conn, s.Stop, nil
+}
+
+// launch returns once the server takes connections, however long it needs to check its store.
+func launch(options *server.Options, logger *slog.Logger) (*Server, error) {
+	options.NoSigs, options.JetStreamMaxMemory, options.JetStreamMaxStore = true, 256<<20, 1<<50
 	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, err
@@ -64,23 +83,4 @@ func (s *Server) Port() int { return s.Addr().(*net.TCPAddr).Port }
 func (s *Server) Stop() {
 	s.Shutdown()
 	s.WaitForShutdown()
-}
-
-// serverLog adapts slog to the server, which reports a failure to start only by logging it.
-type serverLog struct {
-	*slog.Logger
-	fatal chan error
-}
-
-func (l *serverLog) Noticef(format string, args ...any) { l.Debug(fmt.Sprintf(format, args...)) }
-func (l *serverLog) Warnf(format string, args ...any)   { l.Info(fmt.Sprintf(format, args...)) }
-func (l *serverLog) Errorf(format string, args ...any)  { l.Warn(fmt.Sprintf(format, args...)) }
-func (l *serverLog) Debugf(string, ...any)              {}
-func (l *serverLog) Tracef(string, ...any)              {}
-
-func (l *serverLog) Fatalf(format string, args ...any) {
-	select {
-	case l.fatal <- fmt.Errorf(format, args...):
-	default:
-	}
 }

@@ -32,50 +32,62 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
   allot serve agent --observe-only`,
 		Args: cli.Args(),
 	}
-	flags := command.Flags()
-	name := flags.String("node", hostName(), "the node's name, which a join token also gives")
+	f, flags := &agentFlags{alone: alone}, command.Flags()
+	flags.StringVar(&f.name, "node", hostName(), "the node's name, which a join token also gives")
 	flags.StringVar(&alone.join, "join", "", "the node's join `TOKEN`; other users see it among the processes, which --credential avoids")
-	data := flags.String("data", string(datadir.Default()), "folder for the jobs' output and exit statuses")
-	checkpoints := flags.String("checkpoints", "", "folder for the jobs' checkpoints, best shared by all nodes (default DATA/checkpoints)")
-	address := flags.String("address", "", "where other nodes reach this one (default the host name)")
-	inventory, observer := addInventoryFlags(command), addObserveFlags(command)
-	launch, cache := addLaunchFlags(command), addCacheFlags(command)
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		if err := alone.read(); err != nil {
-			return err
-		}
-		if !flags.Changed("node") {
-			*name = cmp.Or(access.HolderOf(alone.profile.Login()).Node, *name)
-		}
-		if err := cmp.Or(cluster.CheckName("--node", *name), alone.checkHolder(api.Holder{Node: *name})); err != nil {
-			return cli.Usagef("%w", err)
-		}
-		dir, err := filepath.Abs(*data)
-		if err != nil {
-			return err
-		}
-		setup, err := inventory.setup(datadir.Dir(dir), *name)
-		if err != nil {
-			return err
-		}
-		if setup.Inventory.Address = *address; *address == "" {
-			setup.Inventory.Address, _ = os.Hostname()
-		}
-		if observer.wanted {
-			return observer.run(command.Context(), alone, setup)
-		}
-		if setup.Site, err = launch.site(datadir.Dir(dir), setup); err != nil {
-			return err
-		}
-		if err := cache.equip(&setup, 1); err != nil {
-			return err
-		}
-		if *checkpoints != "" {
-			if setup.Checkpoints, err = filepath.Abs(*checkpoints); err != nil {
-				return err
-			}
-		}
-		return runAlone(command.Context(), alone, func(ctx context.Context, env runner.Env) error { return agent.Run(ctx, env, setup) })
-	}
+	flags.StringVar(&f.data, "data", string(datadir.Default()), "folder for the jobs' output and exit statuses")
+	flags.StringVar(&f.checkpoints, "checkpoints", "", "folder for the jobs' checkpoints, best shared by all nodes (default DATA/checkpoints)")
+	flags.StringVar(&f.address, "address", "", "where other nodes reach this one (default the host name)")
+	f.inventory, f.observer = addInventoryFlags(command), addObserveFlags(command)
+	f.launch, f.cache = addLaunchFlags(command), addCacheFlags(command)
+	command.RunE = f.run
 	return command
+}
+
+type agentFlags struct {
+	name, data, checkpoints, address string
+
+	alone     *standalone
+	inventory *inventoryFlags
+	observer  *observer
+	launch    *launchFlags
+	cache     *cacheFlags
+}
+
+func (f *agentFlags) run(command *cobra.Command, _ []string) error {
+	if err := f.alone.read(); err != nil {
+		return err
+	}
+	if !command.Flags().Changed("node") {
+		f.name = cmp.Or(access.HolderOf(f.alone.profile.Login()).Node, f.name)
+	}
+	if err := cmp.Or(cluster.CheckName("--node", f.name), f.alone.checkHolder(api.Holder{Node: f.name})); err != nil {
+		return cli.Usagef("%w", err)
+	}
+	dir, err := filepath.Abs(f.data)
+	if err != nil {
+		return err
+	}
+	setup, err := f.inventory.setup(datadir.Dir(dir), f.name)
+	if err != nil {
+		return err
+	}
+	if setup.Inventory.Address = f.address; f.address == "" {
+		setup.Inventory.Address, _ = os.Hostname()
+	}
+	if f.observer.wanted {
+		return f.observer.run(command.Context(), f.alone, setup)
+	}
+	if setup.Site, err = f.launch.site(datadir.Dir(dir), setup); err != nil {
+		return err
+	}
+	if err := f.cache.equip(&setup, 1); err != nil {
+		return err
+	}
+	if f.checkpoints != "" {
+		if setup.Checkpoints, err = filepath.Abs(f.checkpoints); err != nil {
+			return err
+		}
+	}
+	return f.alone.run(command.Context(), func(ctx context.Context, env runner.Env) error { return agent.Run(ctx, env, setup) })
 }

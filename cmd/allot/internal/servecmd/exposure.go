@@ -4,15 +4,12 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
-	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/httpapi"
 )
 
 // exposure is how a listener keeps passwords off the network.
@@ -62,38 +59,4 @@ func (e *exposure) name(host string) string {
 		names = append(names, ip.String())
 	}
 	return append(slices.DeleteFunc(names, access.Loopback), "127.0.0.1")[0]
-}
-
-// site is a listener for HTTP.
-type site struct {
-	net.Listener
-	url string
-	// closed says that its API and console must be refused.
-	closed bool
-}
-
-// site takes the host as it was asked for, since a certificate is for a name and not for what that resolves to.
-func (e *exposure) site(listener net.Listener, host string) site {
-	address := listener.Addr().(*net.TCPAddr)
-	if host == "" {
-		host = address.IP.String()
-	}
-	s := site{listener, "://" + net.JoinHostPort(e.name(host), strconv.Itoa(address.Port)), !e.allows(address.IP.String())}
-	if e.loaded == nil {
-		s.url = "http" + s.url
-		return s
-	}
-	// HTTP/1.1 only, since tunnels upgrade their connection.
-	s.Listener, s.url = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*e.loaded}}), "https"+s.url
-	return s
-}
-
-const whyClosed = "this gateway listens beyond loopback without TLS, so it serves neither the API nor the console; " +
-	"give it --tls-cert and --tls-key, or --insecure if a proxy in front of it has TLS"
-
-func (s site) guard(routes http.Handler) http.Handler {
-	if !s.closed {
-		return routes
-	}
-	return httpapi.Withhold(routes, whyClosed)
 }

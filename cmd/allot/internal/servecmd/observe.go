@@ -57,7 +57,7 @@ func (o *observer) run(ctx context.Context, alone *standalone, setup node.Setup)
 		defer stop()
 		return o.watch(ctx)
 	}
-	return runAlone(ctx, alone, func(ctx context.Context, env runner.Env) error {
+	return alone.run(ctx, func(ctx context.Context, env runner.Env) error {
 		env.Monitor.Expect(event.Agent(setup.Name)).Started()
 		o.feed = env.Log.NewTelemetryFeed()
 		return o.watch(ctx)

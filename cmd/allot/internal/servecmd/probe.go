@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ func probe() *cobra.Command {
 		Example: "  allot probe http://127.0.0.1:8484/readyz",
 		Args:    cli.Args("the URL"),
 		RunE: func(command *cobra.Command, args []string) error {
-			if parsed, err := url.Parse(args[0]); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+			if !isWebURL(args[0]) {
 				return cli.Usagef("got %q; want a URL like http://127.0.0.1:8484/readyz", args[0])
 			}
 			return checkHealth(command.Context(), args[0])

@@ -3,23 +3,15 @@ package servecmd
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"log/slog"
-	"net/url"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/controlplane"
 	"github.com/allotproject/allot/internal/datadir"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -50,14 +42,14 @@ Services may start in any order. Of two copies, one decides, and the other takes
 func serveService(s controlplane.Service, alone *standalone) *cobra.Command {
 	command := &cobra.Command{Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name)}
 	var data, public string
-	if s.Name == event.Chargeback || s.Name == query.Gateway {
+	if s.Name == event.Chargeback || s.Name == access.Gateway {
 		command.Flags().StringVar(&data, "data", string(datadir.Default()), "folder for its database, which is rebuilt if it is lost")
 	}
-	if s.Name == query.Gateway {
+	if s.Name == access.Gateway {
 		command.Flags().StringVar(&public, "http-url", "", "the `URL` at which people reach the console, if not that of --http")
 	}
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if parsed, err := url.Parse(public); public != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+		if public != "" && !isWebURL(public) {
 			return cli.Usagef("--http-url: got %q; want a URL like https://allot.example", public)
 		}
 		if err := alone.read(); err != nil {
@@ -67,45 +59,13 @@ func serveService(s controlplane.Service, alone *standalone) *cobra.Command {
 		if err = cmp.Or(err, alone.checkHolder(api.Holder{Service: string(s.Name)})); err != nil {
 			return err
 		}
-		alone.api = s.Name == query.Gateway
-		return runAlone(command.Context(), alone, func(ctx context.Context, env runner.Env) error {
+		alone.api = s.Name == access.Gateway
+		return alone.run(command.Context(), func(ctx context.Context, env runner.Env) error {
 			env.Tasks = tasks
 			env.Data, env.URL = data, cmp.Or(strings.TrimSuffix(public, "/"), env.URL)
-			env.Contested = s.Name != query.Gateway // of which every copy answers
+			env.Contested = s.Name != access.Gateway // of which every copy answers
 			return s.Run(ctx, env)
 		})
 	}
 	return command
-}
-
-func runAlone(ctx context.Context, alone *standalone, run func(context.Context, runner.Env) error) error {
-	if alone.profile.URL == "" {
-		return cli.Usagef("ALLOT_URL is not set; set it to the NATS server, like nats://USER:PASSWORD@HOST:4222, or give --credential")
-	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	env, err := connect(ctx, alone.profile, slog.Default())
-	if ctx.Err() != nil {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("connecting to ALLOT_URL: %w", err)
-	}
-	defer env.Log.Conn().Close()
-
-	signalled := ctx
-	group, ctx := errgroup.WithContext(ctx)
-	if alone.http != "" {
-		listener, err := alone.listen(env.Logger)
-		if err != nil {
-			return err
-		}
-		env.URL = listener.url
-		group.Go(func() error { return serveHTTP(ctx, listener, env) })
-	}
-	group.Go(func() error { return run(ctx, env) })
-	if err := group.Wait(); signalled.Err() == nil || !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return nil
 }

@@ -1,12 +1,17 @@
 package servecmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/access"
@@ -78,4 +83,37 @@ func (s *standalone) listen(logger *slog.Logger) (site, error) {
 		logger.Warn(whyClosed)
 	}
 	return opened, nil
+}
+
+// run connects, and serves until a signal.
+func (s *standalone) run(ctx context.Context, run func(context.Context, runner.Env) error) error {
+	if s.profile.URL == "" {
+		return cli.Usagef("ALLOT_URL is not set; set it to the NATS server, like nats://USER:PASSWORD@HOST:4222, or give --credential")
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	env, err := connect(ctx, s.profile, slog.Default())
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("connecting to ALLOT_URL: %w", err)
+	}
+	defer env.Log.Conn().Close()
+
+	signalled := ctx
+	group, ctx := errgroup.WithContext(ctx)
+	if s.http != "" {
+		listener, err := s.listen(env.Logger)
+		if err != nil {
+			return err
+		}
+		env.URL = listener.url
+		group.Go(func() error { return listener.serve(ctx, env) })
+	}
+	group.Go(func() error { return run(ctx, env) })
+	if err := group.Wait(); signalled.Err() == nil || !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
 }

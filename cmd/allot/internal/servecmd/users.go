@@ -20,7 +20,7 @@ import (
 
 // keepUsers gives everyone whom the configuration names a credential and an env file, now and after each change.
 // It calls ready once that is first done.
-func (c *localCluster) keepUsers(ctx context.Context, env runner.Env, ready func() error) error {
+func (c *localCluster) keepUsers(ctx context.Context, env runner.Env, ready func()) error {
 	changes := make(chan *nats.Msg, 1024)
 	for _, subject := range []string{"allot.events.cluster.configured", "allot.events.credential.revoked"} {
 		if _, err := env.Log.Conn().ChanSubscribe(subject, changes); err != nil {
@@ -35,9 +35,7 @@ func (c *localCluster) keepUsers(ctx context.Context, env runner.Env, ready func
 	if c.config, err = c.admitUsers(ctx, admin); err != nil {
 		return err
 	}
-	if err := ready(); err != nil {
-		return err
-	}
+	ready()
 	for {
 		select {
 		case <-changes:

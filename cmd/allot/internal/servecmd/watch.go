@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -76,13 +75,6 @@ func findScript(flag string, path *string) (err error) {
 	}
 	if err != nil {
 		return cli.Usagef("%s: want the path of a program: %w", flag, err)
-	}
-	return nil
-}
-
-func positive(flag string, d time.Duration) error {
-	if d <= 0 {
-		return cli.Usagef("%s: got %v; want more than zero", flag, d)
 	}
 	return nil
 }

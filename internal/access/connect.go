@@ -6,9 +6,33 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/allotproject/allot/pkg/api"
 )
+
+// Lasting is the option for a connection that never gives up on its servers, and leaves one that has missed three
+// pings. The library's own interval would keep it on a dead machine for minutes.
+func Lasting(login string, ping time.Duration) nats.Option {
+	return func(o *nats.Options) error {
+		o.MaxReconnect, o.ReconnectWait, o.PingInterval = -1, 250*time.Millisecond, ping
+		return nats.CustomInboxPrefix(api.InboxPrefix(login))(o)
+	}
+}
+
+// ServicePing is that interval for services and agents.
+const ServicePing = 5 * time.Second
+
+// Like is the option that uses TLS as another connection does.
+func Like(other *nats.Conn) nats.Option {
+	return func(o *nats.Options) error {
+		own := &other.Opts
+		o.Secure, o.TLSConfig, o.RootCAsCB = own.Secure, own.TLSConfig, own.RootCAsCB
+		return nil
+	}
+}
 
 // Explain adds what to do about a failure to connect.
 func Explain(err error) error {

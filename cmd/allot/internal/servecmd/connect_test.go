@@ -1,0 +1,36 @@
+package servecmd
+
+import (
+	"bufio"
+	"io"
+	"log/slog"
+	"net"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/access"
+)
+
+func TestOnlyARefusalEndsTheWaitForNATS(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() {
+		// A server that is stopping, one that has no issuer to ask, and one that has asked.
+		for _, answer := range []string{"", "PING\r\n", "-ERR 'Authorization Violation'\r\n"} {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			_, _ = io.WriteString(conn, "INFO {}\r\n")
+			for lines := bufio.NewScanner(conn); lines.Scan() && lines.Text() != "PING"; {
+			}
+			_, _ = io.WriteString(conn, answer)
+			conn.Close()
+		}
+	}()
+	_, err = dial(t.Context(), access.Profile{URL: listener.Addr().String()}, slog.New(slog.DiscardHandler))
+	require.ErrorIs(t, err, nats.ErrAuthorization)
+}

@@ -1,0 +1,110 @@
+package servecmd
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/node"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent"
+)
+
+// runAgents returns once all have left.
+func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hurry <-chan struct{}) error {
+	if err := c.offerDemoCluster(ctx); err != nil {
+		return err
+	}
+	c.printNodes()
+	if err := c.configure(ctx); err != nil {
+		return err
+	}
+	if err := c.retireNodes(ctx, env, hurry); err != nil {
+		return err
+	}
+	agents, ctx := errgroup.WithContext(ctx)
+	serving, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for _, setup := range c.nodes {
+		setup.Site, setup.Leave, setup.Hurry = personalSite(c.dir), leave, hurry
+		agents.Go(func() error {
+			defer cancel()
+			return agent.Run(ctx, env, setup)
+		})
+	}
+	ready := make(chan struct{})
+	if c.demo {
+		agents.Go(func() error { return c.runDemo(serving, env.Log.Conn(), ready, leave) })
+	}
+	agents.Go(func() error {
+		if err := c.serveUsers(serving, env, ready); serving.Err() == nil {
+			return err
+		}
+		return nil
+	})
+	return agents.Wait()
+}
+
+func (c *localCluster) configure(ctx context.Context) error {
+	if c.config == nil {
+		return nil
+	}
+	body, err := json.Marshal(c.config)
+	if err == nil {
+		err = c.admin.Configure(ctx, body)
+	}
+	if err != nil {
+		return fmt.Errorf("applying the configuration: %w", err)
+	}
+	return nil
+}
+
+// retireNodes requeues the jobs of nodes that an earlier start ran and this one does not, and remembers this one's.
+func (c *localCluster) retireNodes(ctx context.Context, env runner.Env, hurry <-chan struct{}) error {
+	var names []string
+	for _, setup := range c.nodes {
+		names = append(names, setup.Name)
+	}
+	leave := make(chan struct{})
+	close(leave)
+	var retiring errgroup.Group
+	for _, name := range c.settings.Nodes {
+		if !slices.Contains(names, name) {
+			retiring.Go(func() error {
+				return agent.Run(ctx, env, node.Setup{Name: name, Dir: c.dir.Path("nodes", name), Leave: leave, Hurry: hurry})
+			})
+		}
+	}
+	if err := cmp.Or(retiring.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	c.settings.Simulated, c.settings.Nodes, c.settings.Port = c.simulated, names, c.server.Port()
+	return c.dir.Save(c.settings)
+}
+
+// serveUsers waits until every node takes work, and then lets users in.
+func (c *localCluster) serveUsers(ctx context.Context, env runner.Env, ready chan<- struct{}) error {
+	var backoff eventlog.Backoff
+	for !c.ready(ctx) {
+		if err := backoff.Wait(ctx); err != nil {
+			return err
+		}
+	}
+	return c.keepUsers(ctx, env, func() {
+		c.printWelcome(ctx)
+		close(ready)
+	})
+}
+
+func (c *localCluster) ready(ctx context.Context) bool {
+	known, err := c.admin.Nodes(ctx)
+	return err == nil && !slices.ContainsFunc(c.nodes, func(setup node.Setup) bool {
+		return !slices.ContainsFunc(known, func(n api.Node) bool { return n.Name == setup.Name && n.State == api.NodeReady })
+	})
+}

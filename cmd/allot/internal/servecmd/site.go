@@ -1,0 +1,60 @@
+package servecmd
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/allotproject/allot/internal/httpapi"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/tracing"
+)
+
+// site is a listener for HTTP.
+type site struct {
+	net.Listener
+	url string
+	// closed says that its API and console must be refused.
+	closed bool
+}
+
+// site takes the host as it was asked for, since a certificate is for a name and not for what that resolves to.
+func (e *exposure) site(listener net.Listener, host string) site {
+	address := listener.Addr().(*net.TCPAddr)
+	if host == "" {
+		host = address.IP.String()
+	}
+	s := site{listener, "://" + net.JoinHostPort(e.name(host), strconv.Itoa(address.Port)), !e.allows(address.IP.String())}
+	if e.loaded == nil {
+		s.url = "http" + s.url
+		return s
+	}
+	// HTTP/1.1 only, since tunnels upgrade their connection.
+	s.Listener, s.url = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*e.loaded}}), "https"+s.url
+	return s
+}
+
+const whyClosed = "this gateway listens beyond loopback without TLS, so it serves neither the API nor the console; " +
+	"give it --tls-cert and --tls-key, or --insecure if a proxy in front of it has TLS"
+
+func (s site) guard(routes http.Handler) http.Handler {
+	if !s.closed {
+		return routes
+	}
+	return httpapi.Withhold(routes, whyClosed)
+}
+
+// serve answers the services' routes, and the monitor's.
+func (s site) serve(ctx context.Context, env runner.Env) error {
+	env.Monitor.Route(env.HTTP)
+	server := &http.Server{Handler: s.guard(tracing.Handler(env.HTTP)), ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(s); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
