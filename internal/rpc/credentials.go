@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/url"
 
 	"github.com/nats-io/nats.go"
 
@@ -45,16 +44,6 @@ func try(beside *nats.Conn, login, password string) error {
 		return &api.Error{Code: api.CodeInvalid, Message: "the NATS server checks no passwords; " + remedy}
 	}
 	return nil
-}
-
-// DialBeside connects to the same server as another connection, in the same way, as someone else. It never reconnects.
-func DialBeside(other *nats.Conn, login, password string) (*Conn, error) {
-	address, err := url.Parse(other.ConnectedUrl())
-	if err != nil || address.Host == "" {
-		return nil, errors.New("not connected to NATS")
-	}
-	address.User = url.UserPassword(login, password)
-	return Dial(address.String(), nats.NoReconnect(), access.Like(other))
 }
 
 // Credentials reads every page.

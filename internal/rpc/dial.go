@@ -2,7 +2,9 @@ package rpc
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"time"
 
@@ -11,11 +13,13 @@ import (
 
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/pkg/api"
 )
 
 // connectTries get past an issuer that hangs, since the server picks one at random each time.
 const connectTries = 4
+
+// clientPing is longer than a service's, since on a slow link the answer waits behind a backup or a tunnel.
+const clientPing = 10 * time.Second
 
 // Conn is one user's connection.
 type Conn struct {
@@ -33,8 +37,7 @@ func Dial(address string, options ...nats.Option) (*Conn, error) {
 	}
 	c := &Conn{User: cmp.Or(profile.Login(), cluster.Admin)}
 	defaults := []nats.Option{
-		nats.Name("allot client"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
-		nats.CustomInboxPrefix(api.InboxPrefix(c.User)), nats.PermissionErrOnSubscribe(true),
+		nats.Name("allot client"), access.Lasting(c.User, clientPing), nats.PermissionErrOnSubscribe(true),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // calls report these themselves
 	}
 	options = slices.Concat(defaults, []nats.Option{profile.Trust}, options)
@@ -51,4 +54,14 @@ func Dial(address string, options ...nats.Option) (*Conn, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// DialBeside connects to the same server as another connection, in the same way, as someone else. It never reconnects.
+func DialBeside(other *nats.Conn, login, password string) (*Conn, error) {
+	address, err := url.Parse(other.ConnectedUrl())
+	if err != nil || address.Host == "" {
+		return nil, errors.New("not connected to NATS")
+	}
+	address.User = url.UserPassword(login, password)
+	return Dial(address.String(), nats.NoReconnect(), access.Like(other))
 }

@@ -53,7 +53,7 @@ func Ask[Result, Question any](ctx context.Context, c *Conn, name api.Query, que
 func askOnce[Result any](ctx context.Context, c *Conn, question *nats.Msg) (none Result, err error) {
 	message, err := c.NATS.RequestMsgWithContext(ctx, question)
 	if err != nil {
-		return none, c.explain(err)
+		return none, c.explain(question.Subject, err)
 	}
 	var reply api.Reply[Result]
 	switch err := json.Unmarshal(message.Data, &reply); {

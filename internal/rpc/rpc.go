@@ -46,10 +46,7 @@ func (c *Conn) request(ctx context.Context, message *nats.Msg) (api.Outcome, err
 		ctx, cancel := c.unlessDenied(ctx, message.Subject)
 		defer cancel()
 		ack, err := c.js.PublishMsg(ctx, message, id)
-		if denial, denied := errors.AsType[*api.Error](context.Cause(ctx)); denied {
-			return nil, denial
-		}
-		return ack, c.explain(err)
+		return ack, c.explain(message.Subject, err)
 	})
 	if err != nil {
 		return api.Outcome{}, fmt.Errorf("the cluster did not confirm the request: %w", err)

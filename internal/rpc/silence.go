@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -23,21 +22,24 @@ func unavailable(message string) error {
 	return &api.Error{Code: api.CodeUnavailable, Message: message}
 }
 
-// explain names the cause of a silence. The server reports a denied subject on the side, and never answers.
-func (c *Conn) explain(err error) error {
-	switch last := c.NATS.LastError(); {
+// explain names the cause of a failed request to a subject.
+func (c *Conn) explain(subject string, err error) error {
+	if err == nil {
+		return nil
+	}
+	switch denial := c.denial(subject); {
+	case denial != nil:
+		return denial
 	case errors.Is(err, nats.ErrNoResponders):
 		return errNoGateway
 	case errors.Is(err, jetstream.ErrNoStreamResponse):
 		return unavailable("allot has never run on this server, or the servers have no leader")
 	case errors.Is(err, nats.ErrMaxPayload):
 		return &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("it is far over the size limit of %d KiB; move long arguments to a file", api.MaxJobBytes>>10)}
-	case !errors.Is(err, context.DeadlineExceeded):
-		return err
-	case errors.Is(last, nats.ErrPermissionViolation) && strings.Contains(last.Error(), "Publish"):
-		return &api.Error{Code: api.CodeForbidden, Message: last.Error()}
+	case errors.Is(err, context.DeadlineExceeded):
+		return errSilence
 	}
-	return errSilence
+	return err
 }
 
 // blame does not put the chargeback service's silence down to the gateway. What a service has said stands.

@@ -5,11 +5,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"go.opentelemetry.io/otel"
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/allotproject/allot/internal/tracing"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -18,16 +17,14 @@ import (
 func (c *Conn) submit(ctx context.Context, message *nats.Msg) (api.Outcome, error) {
 	ctx, span := otel.Tracer("github.com/allotproject/allot/pkg/client").Start(ctx, "submit", trace.WithSpanKind(trace.SpanKindProducer))
 	defer span.End()
-	carrier := propagation.MapCarrier{}
-	propagation.TraceContext{}.Inject(ctx, carrier)
-	for name, value := range carrier {
+	for name, value := range tracing.Headers(span) {
 		message.Header.Set(name, value)
 	}
 	outcome, err := c.request(ctx, message)
 	if err != nil {
 		span.SetStatus(codes.Error, err.Error())
 	} else {
-		span.SetAttributes(attribute.Int64("allot.job", int64(outcome.Job)))
+		span.SetAttributes(tracing.Job.Int64(int64(outcome.Job)))
 	}
 	return outcome, err
 }

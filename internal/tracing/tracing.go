@@ -36,9 +36,15 @@ func extract(ctx context.Context, parent, state string) context.Context {
 
 // Of is what a message carries for its readers' spans to be children of span.
 func Of(span trace.Span) *event.Trace {
-	carrier := propagation.MapCarrier{}
-	propagation.TraceContext{}.Inject(trace.ContextWithSpan(context.Background(), span), carrier)
-	return &event.Trace{Parent: carrier["traceparent"], State: carrier["tracestate"]}
+	headers := Headers(span)
+	return &event.Trace{Parent: headers["traceparent"], State: headers["tracestate"]}
+}
+
+// Headers is the same for a request. It is empty for a span that is in no trace.
+func Headers(span trace.Span) propagation.MapCarrier {
+	headers := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(trace.ContextWithSpan(context.Background(), span), headers)
+	return headers
 }
 
 // Variables pass a trace on to a program.
