@@ -22,6 +22,12 @@ type Permissions struct {
 // AliveSubject carries an empty message each second from every service that answers for credentials.
 const AliveSubject = "allotissuer.alive"
 
+// BackupSubject asks JetStream for its copy of a stream. The server then names the subjects for the chunks.
+func BackupSubject(stream string) string { return "$JS.API.STREAM.SNAPSHOT." + stream }
+
+// RestoreSubject offers it one, likewise.
+func RestoreSubject(stream string) string { return "$JS.API.STREAM.RESTORE." + stream }
+
 // For gives a login its permissions.
 func For(login string, config *cluster.Config) Permissions {
 	var p Permissions
@@ -66,8 +72,7 @@ var administrator = Permissions{
 	Publish: []string{
 		api.DemandSubject("*"),
 		"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.ALLOT_LOG",
-		// Backup and restore.
-		"$JS.API.STREAM.SNAPSHOT.*", "$JS.SNAPSHOT.ACK.>", "$JS.API.STREAM.RESTORE.*", "$JS.SNAPSHOT.RESTORE.>",
+		BackupSubject("*"), "$JS.SNAPSHOT.ACK.>", RestoreSubject("*"), "$JS.SNAPSHOT.RESTORE.>",
 	},
 	Subscribe: []string{"allot.>", "_INBOX.>"},
 }

@@ -10,14 +10,14 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/allotproject/allot/internal/access"
 )
 
 // JetStream's own snapshots are used, since only they keep the time at which each message was stored, by which the
 // agents' events are dated. The client library has no calls for them.
-const (
-	snapshotSubject = "$JS.API.STREAM.SNAPSHOT."
-	restoreSubject  = "$JS.API.STREAM.RESTORE."
 
+const (
 	chunkBytes = 128 << 10
 	patience   = time.Minute
 )
@@ -68,14 +68,14 @@ func download(ctx context.Context, conn *nats.Conn, stream string, to io.Writer)
 	}
 	defer func() { _ = chunks.Unsubscribe() }()
 	request := fmt.Appendf(nil, `{"deliver_subject": %q, "no_consumers": true, "jsck": true, "chunk_size": %d}`, chunks.Subject, chunkBytes)
-	a, err := ask(ctx, conn, snapshotSubject+stream, request)
+	a, err := ask(ctx, conn, access.BackupSubject(stream), request)
 	for err == nil {
 		var chunk *nats.Msg
-		switch chunk, err = chunks.NextMsg(patience); {
+		switch chunk, err = next(ctx, chunks); {
 		case err != nil:
 		case len(chunk.Data) > 0:
 			if _, err = to.Write(chunk.Data); err == nil && chunk.Reply != "" {
-				err = errors.Join(chunk.Respond(nil), ctx.Err())
+				err = chunk.Respond(nil)
 			}
 		case chunk.Header.Get("Status") == "" || chunk.Header.Get("Status") == "204":
 			return a.description, nil
@@ -86,12 +86,18 @@ func download(ctx context.Context, conn *nats.Conn, stream string, to io.Writer)
 	return description{}, err
 }
 
+func next(ctx context.Context, chunks *nats.Subscription) (*nats.Msg, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return chunks.NextMsgWithContext(ctx)
+}
+
 func upload(ctx context.Context, conn *nats.Conn, stream string, d description, from io.Reader) error {
 	request, err := json.Marshal(d)
 	if err != nil {
 		return err
 	}
-	a, err := ask(ctx, conn, restoreSubject+stream, request)
+	a, err := ask(ctx, conn, access.RestoreSubject(stream), request)
 	for chunk, size := make([]byte, chunkBytes), 1; err == nil && size > 0; { // an empty chunk is the end
 		if size, err = io.ReadFull(from, chunk); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || err == nil {
 			_, err = ask(ctx, conn, a.DeliverSubject, chunk[:size])

@@ -63,6 +63,31 @@ func TestABrokenBackupIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	}
 }
 
+func TestABackupGoesIntoAnOutsideServerByItsCredentialFile(t *testing.T) {
+	t.Parallel()
+	stored, err := filepath.Abs("testdata/backup-format-2.zip")
+	require.NoError(t, err)
+	d := deploy(t, 1, "--tls")
+	d.allot("restore", stored)
+	assert.Contains(t, d.allot("log", "verify"), "41 events in format 2")
+}
+
+func TestAnInterruptedBackupLeavesNoFile(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	d.serve("solver") // which creates the stores. Without admission, the backup waits for this request's answer.
+	_, err := dialBare(t, adminURL(d.shell)).Request(api.SubmitSubject("admin"), []byte("{}"), patience)
+	require.NoError(t, err)
+	files := func() []string {
+		found, _ := filepath.Glob(d.path("*backup.zip*"))
+		return found
+	}
+	backup := d.start("backup", "backup.zip")
+	eventually(t, "the file is begun", func() bool { return len(files()) > 0 })
+	assert.Equal(t, 1, backup.end(syscall.SIGINT))
+	assert.Empty(t, files())
+}
+
 func TestTheLogShowsWhoChangedWhat(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)

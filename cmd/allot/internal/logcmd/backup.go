@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 	"github.com/nats-io/nats.go"
@@ -27,12 +29,14 @@ It holds commands and secrets, so only you can read it. Jobs' checkpoints are no
 	}
 	output := command.Flags().Bool("output", false, "include the jobs' output")
 	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM) // or half a file of secrets would stay
+		defer stop()
 		file, err := renameio.NewPendingFile(args[0], renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(args[0])))
 		if err != nil {
 			return err
 		}
 		defer func() { _ = file.Cleanup() }()
-		return cli.Direct(command.Context(), func(ctx context.Context, conn *nats.Conn) error {
+		return cli.Direct(ctx, func(ctx context.Context, conn *nats.Conn) error {
 			manifest, err := backup.Write(ctx, conn, file, *output)
 			if err == nil {
 				err = file.CloseAtomicallyReplace()
@@ -50,8 +54,8 @@ func restore() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Put a backup into a new data folder, or a new NATS server",
-		Long: `Put a backup into a new data folder for "allot up" or, without --data, into the new NATS server at ALLOT_URL before
-any service has started on it. It replaces nothing.
+		Long: `Put a backup into a new data folder for "allot up" or, without --data, into the new NATS server that ALLOT_URL or
+ALLOT_CREDENTIAL names, before any service has started on it. It replaces nothing.
 
 Give the agents new data folders too. Jobs that were running are then requeued.`,
 		Example: `  allot restore allot-2026-01-05.zip --data ./restored
@@ -60,8 +64,8 @@ Give the agents new data folders too. Jobs that were running are then requeued.`
 	}
 	data := command.Flags().String("data", "", "the `folder` to restore into")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if *data == "" && os.Getenv("ALLOT_URL") == "" {
-			return cli.Usagef("missing where to; give --data FOLDER, or set ALLOT_URL")
+		if *data == "" && os.Getenv("ALLOT_URL")+os.Getenv("ALLOT_CREDENTIAL") == "" {
+			return cli.Usagef("missing where to; give --data FOLDER, or set ALLOT_URL or ALLOT_CREDENTIAL")
 		}
 		file, err := backup.Open(args[0])
 		if err != nil {
