@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -114,6 +115,7 @@ func TestStrayAcknowledgementsChangeNothing(t *testing.T) {
 		subjects := []string{
 			"allotlog.solver.allocations.n0", "allotlog.agent-n0.events.attempt.exited", "allotlog.admission.events.credential.issued",
 			"allotout.n0.1.1", "allot.config.admin.apply", "allot.config.admin.pause", "allot.jobs.alice.submit", "allotnode.n0.open", "allotlease.solver",
+			"allotlog.\x01.x",
 		}
 		for request := range 30 {
 			subjects = append(subjects, fmt.Sprint("allotenv.", request))
@@ -133,6 +135,11 @@ func TestStrayAcknowledgementsChangeNothing(t *testing.T) {
 		assert.Equal(t, "first", alice.allot("logs", running))
 		assert.Len(t, asJSON[[]api.Job](admin, "jobs", "--all"), 3)
 		assert.Contains(t, admin.allot("teams"), "research")
+		history := admin.allot("log", "show", "--json")
+		assert.Contains(t, history, `"unreadable":`)
+		for line := range strings.Lines(history) {
+			assert.True(t, json.Valid([]byte(line)), line)
+		}
 	})
 }
 

@@ -3,11 +3,13 @@ package logcmd
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -45,10 +47,13 @@ func show() *cobra.Command {
 		if !slices.ContainsFunc(event.Kinds, func(kind event.Kind) bool { matches, _ := path.Match(f.kind, kind.Name); return matches }) {
 			return cli.Usagef("--type: no type of event matches %q; they are like job.admitted and cluster.configured", f.kind)
 		}
-		out := bufio.NewWriter(os.Stdout)
+		out, line := bufio.NewWriter(os.Stdout), textLine
+		if *asJSON {
+			line = jsonLine
+		}
 		err := scan(command, int64(*from)-int64(*last), func(e event.Event, _ uint64) {
 			if f.passes(e) {
-				fmt.Fprintln(out, line(e, *asJSON))
+				fmt.Fprintln(out, line(e))
 			}
 		})
 		return cmp.Or(out.Flush(), err)
@@ -68,12 +73,30 @@ func (f filter) passes(e event.Event) bool {
 	return matches && (f.user == "" || f.user == asker(e)) && (f.job == 0 || slices.Contains(event.JobsOf(e), f.job))
 }
 
-func line(e event.Event, asJSON bool) string {
+// place is what the log knows of a message besides its body. For one that is no event, it says why.
+type place struct {
+	Seq        uint64       `json:"seq"`
+	Writer     event.Writer `json:"writer"`
+	Time       time.Time    `json:"time,omitzero"`
+	Unreadable string       `json:"unreadable,omitempty"`
+}
+
+// Neither of these can fail to encode, since the event was decoded from JSON.
+
+func jsonLine(e event.Event) string {
 	head := e.Head()
-	data, _ := event.Encode(e) // it was decoded from JSON
-	if asJSON {
-		return fmt.Sprintf(`{"seq":%d,"writer":%q,%s`, head.Seq, head.Writer, data[1:])
+	if skipped, ok := e.(*event.Skipped); ok {
+		line, _ := json.Marshal(place{head.Seq, head.Writer, head.Time, skipped.Cause.Error()})
+		return string(line)
 	}
+	start, _ := json.Marshal(place{Seq: head.Seq, Writer: head.Writer})
+	data, _ := event.Encode(e)
+	return fmt.Sprintf("%s,%s", start[:len(start)-1], data[1:])
+}
+
+func textLine(e event.Event) string {
+	head := e.Head()
+	data, _ := event.Encode(e)
 	_, fields, _ := strings.Cut(string(data), `Z",`) // after the time, which ends the header
 	if skipped, ok := e.(*event.Skipped); ok {
 		fields = "unreadable: " + skipped.Cause.Error()
