@@ -15,8 +15,8 @@ import (
 	"github.com/allotproject/allot/internal/eventlog"
 )
 
-// Patience is how long a probe or a scrape waits for the server.
-const Patience = 2 * time.Second
+// patience is how long a probe or a scrape waits for the server.
+const patience = 2 * time.Second
 
 // Process has what all the services and agents in one process share. A nil one records nothing.
 type Process struct {

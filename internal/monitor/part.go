@@ -75,7 +75,7 @@ var (
 )
 
 func (p *Process) collect(scrape Scrape) {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	end, err := p.end(ctx)
 	unready := map[string]bool{}

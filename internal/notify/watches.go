@@ -2,7 +2,9 @@
 package notify
 
 import (
+	"slices"
 	"sort"
+	"time"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
@@ -12,6 +14,13 @@ import (
 // Watches are the jobs that have asked to notify, by id. They are folded from the log, so every gateway agrees on
 // which one event speaks for a whole array.
 type Watches []Watch
+
+// An ended watch is kept for the messages that are yet to be sent, as after an outage of the gateways.
+const (
+	keepEnded = 7 * 24 * time.Hour
+	// sweepEvery spreads the cost of dropping them over so many new ones.
+	sweepEvery = 256
+)
 
 // Watch is a job, or all the tasks of an array.
 type Watch struct {
@@ -24,6 +33,8 @@ type Watch struct {
 	// These are log sequences.
 	FirstNotice, End uint64
 	FirstFlags       map[api.FlagKind]uint64 `json:",omitempty"`
+
+	Ended time.Time `json:",omitzero"`
 }
 
 func (w *Watch) tasks() int { return int(w.Last-w.First) + 1 }
@@ -42,6 +53,9 @@ func (watches *Watches) Fold(s *state.State, e event.Event) {
 	case *event.JobAdmitted:
 		if e.Job > s.LastJob && (e.Notify.Channel != "" || e.Notify.Email != "") {
 			*watches = append(*watches, Watch{First: e.Job, Last: e.Last(), Name: e.Name, User: e.User, Link: e.Link, Notify: e.Notify})
+			if len(*watches)%sweepEvery == 0 {
+				*watches = slices.DeleteFunc(*watches, func(w Watch) bool { return w.End != 0 && e.Time.Sub(w.Ended) > keepEnded })
+			}
 		}
 	case *event.AttemptStopping:
 		if w := watches.find(e.Job); w != nil && w.FirstNotice == 0 {
@@ -71,6 +85,6 @@ func (w *Watch) count(e *event.JobFinished) {
 		w.Failed++
 	}
 	if w.Succeeded+w.Failed+w.Cancelled == w.tasks() {
-		w.End = e.Seq
+		w.End, w.Ended = e.Seq, e.Time
 	}
 }
