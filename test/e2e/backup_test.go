@@ -55,7 +55,7 @@ func TestABrokenBackupIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	good := s.read("good.zip")
 	for content, cause := range map[string]string{
 		good[:len(good)/2]:                "is cut short",
-		good[:80] + "damaged" + good[87:]: "its copy of ALLOT_LOG is damaged",
+		good[:80] + "damaged" + good[87:]: "its copy of ALLOT_ENV is damaged",
 	} {
 		s.write("bad.zip", content)
 		assert.Contains(t, s.try("restore", "bad.zip", "--data", "new").stderr, cause)
