@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -32,6 +33,21 @@ func TestInitIsIdempotentAndKeepsItsSecrets(t *testing.T) {
 	assert.Empty(t, s.allot("init", "c"), "a wrong call changes nothing")
 	s.allot("init", "plain", "--server", "nats", "--insecure")
 	assert.Contains(t, s.read("plain/admin/env"), "ALLOT_URL=nats://")
+}
+
+func TestInitSaysWhenNATSMustRestartAndNotReload(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	old, outside := adminURL(d.shell), d.servers[0].server
+	d.write("secrets/secrets.json", regexp.MustCompile(`"admin": "\w+"`).ReplaceAllString(d.read("secrets/secrets.json"), `"admin": ""`))
+	d.allot("init", "secrets")
+	require.NoError(t, outside.Reload())
+	dialBare(t, adminURL(d.shell))
+	_, err := connectPatiently(old)
+	require.ErrorIs(t, err, nats.ErrAuthorization)
+
+	assert.Contains(t, d.try("init", "secrets", "--node", "n0").stderr, "--node or --store-dir, restart it")
+	assert.ErrorContains(t, outside.Reload(), "not supported")
 }
 
 func TestThreeServersWithTLSRunAJobAndRevokeOnEach(t *testing.T) {

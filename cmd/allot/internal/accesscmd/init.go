@@ -21,7 +21,8 @@ func Init() *cobra.Command {
 A server beyond loopback gets TLS, with a certificate from an authority of the folder's own.
 
 It is safe to run again: the folder keeps its secrets, and remembers each flag until it is given anew. Do so after
-an upgrade, and have NATS reload, since a release may give a service new subjects. It prints the files that changed.`,
+an upgrade, since a release may give a service new subjects. It prints the files that changed.
+` + reloading,
 		Example: `  allot init ./cluster
   allot init ./cluster --server a.example,b.example,c.example --gateway allot.example \
       --nats-dir /etc/allot/nats --store-dir /var/lib/nats
@@ -74,12 +75,15 @@ func take[T any](flags *pflag.FlagSet, name string, setting *T, given T) {
 	}
 }
 
+// NATS reports a refused reload only in its own log, and then keeps the whole of its old configuration.
+const reloading = "If NATS is running, have it reload. After a change of --server, --node or --store-dir, restart it instead."
+
 func printNext(folder *deployment.Folder, changed bool) {
 	if !changed {
 		fmt.Fprintln(os.Stderr, "Nothing has changed.")
 		return
 	}
-	fmt.Fprint(os.Stderr, "\nStart or reload NATS, start each service with its own folder, and sign in:\n\n")
+	fmt.Fprint(os.Stderr, "\n"+reloading+"\nOtherwise start it, start each service with its own folder, and sign in:\n\n")
 	for _, name := range folder.Configs() {
 		fmt.Fprintln(os.Stderr, "  nats-server --config", folder.Path(name))
 	}
