@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,6 +48,12 @@ func (c *checker) check(e event.Event) {
 		if e.State == api.NodeLost {
 			c.checkLost(e)
 		}
+	case *event.GPUsCordoned:
+		if !strings.Contains(e.Reason, "fell silent") {
+			break
+		}
+		require.True(c.t, c.wasCut(e.Node, e.Time, 20*time.Second), "job %d is taken from %s at %s", e.Job, e.Node, e.Time)
+		c.lost[e.Job] = true
 	case *event.AttemptStopping:
 		if job := s.Running.Find(e.Job); e.Cause == event.TimeLimit && job != nil && job.AttemptID() == e.AttemptID {
 			require.GreaterOrEqual(c.t, now.Sub(job.Attempt.Allocated), job.TimeLimit.Std()-job.Kept, "job %d is stopped early", e.Job)
@@ -64,11 +71,15 @@ func (c *checker) check(e event.Event) {
 	require.Empty(c.t, c.audit.Faults)
 }
 
-func (c *checker) checkLost(e *event.NodeJudged) {
-	silent := slices.ContainsFunc(c.cuts[e.Node], func(cut span) bool {
-		return !e.Time.Before(cut.from.Add(nodeTimeout-2*step)) && !e.Time.After(cut.to.Add(step))
+// wasCut reports whether a node had been cut off for so long at a time.
+func (c *checker) wasCut(node string, at time.Time, length time.Duration) bool {
+	return slices.ContainsFunc(c.cuts[node], func(cut span) bool {
+		return !at.Before(cut.from.Add(length-2*step)) && !at.After(cut.to.Add(step))
 	})
-	require.True(c.t, silent, "node %s is judged lost at %s, and was cut off at %v", e.Node, e.Time, c.cuts[e.Node])
+}
+
+func (c *checker) checkLost(e *event.NodeJudged) {
+	require.True(c.t, c.wasCut(e.Node, e.Time, nodeTimeout), "node %s is judged lost at %s, and was cut off at %v", e.Node, e.Time, c.cuts[e.Node])
 	for _, job := range c.audit.State.Running {
 		if slices.Contains(job.Attempt.Nodes(), e.Node) {
 			c.lost[job.ID] = true

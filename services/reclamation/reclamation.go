@@ -63,7 +63,9 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	settings := s.Config.Settings()
 	for _, node := range s.Nodes {
 		if since, observed := c.silent[node.Name]; observed && !d.Full() {
-			judge(&d, node, since, settings.NodeTimeout.Std(), now)
+			waiting := unstarted(s, node, since)
+			judge(&d, node, since, len(waiting) > 0, settings.NodeTimeout.Std(), now)
+			recall(&d, node, waiting)
 		}
 		if node.Withholds {
 			fence(&d, s, node)
@@ -88,7 +90,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	return d
 }
 
-func judge(d *runner.Decision, node *state.Node, silentSince time.Time, timeout time.Duration, now time.Time) {
+func judge(d *runner.Decision, node *state.Node, silentSince time.Time, awaited bool, timeout time.Duration, now time.Time) {
 	verdict := node.State
 	switch {
 	case node.State == api.NodeLeft:
@@ -102,7 +104,7 @@ func judge(d *runner.Decision, node *state.Node, silentSince time.Time, timeout 
 	case node.State == api.NodeLost:
 	case d.Due(silentSince.Add(timeout), now):
 		verdict = api.NodeLost
-	case d.Due(silentSince.Add(unreachableAfter), now):
+	case d.Due(silentSince.Add(unreachableAfter), now), awaited && d.Due(silentSince.Add(unstartedAfter), now):
 		verdict = api.NodeUnreachable
 	}
 	if verdict != node.State {

@@ -121,6 +121,26 @@ func TestSecondAgentForANodeIsRefused(t *testing.T) {
 	assert.Contains(t, services.try(append(second, "--data", "elsewhere")...).stderr, "another agent is running under that name")
 }
 
+func TestAJobGivenToADeadNodeMovesLongBeforeThatIsLost(t *testing.T) {
+	t.Parallel()
+	_, services, admin := startOutsideNATS(t)
+	services.serveControlPlane()
+	agent := services.serveAgent("n0")
+	old := admin.submit("echo up; " + admin.until("go"))
+	eventually(t, "the job runs", func() bool { return admin.allot("logs", old) == "up" })
+	agent.end(syscall.SIGKILL)
+	id := admin.submit("echo $ALLOT_NODE >> runs")
+	eventually(t, "the dead node has the new job", func() bool { return admin.job(id).Attempt > 0 })
+
+	services.serveAgent("n1")
+	admin.allot("wait", id)
+	services.serveAgent("n0")
+	admin.write("go", "")
+	assert.Equal(t, 1, asJSON[api.Job](admin, "wait", old).Attempt)
+	eventually(t, "all GPUs are free", func() bool { return strings.Count(admin.allot("nodes"), "0/4") == 2 })
+	assert.Equal(t, "n1\n", admin.read("runs"))
+}
+
 func TestLostNodesJobRunsElsewhereAndIsKilledOnItsReturn(t *testing.T) {
 	t.Parallel()
 	_, services, admin := startOutsideNATS(t)

@@ -1,0 +1,41 @@
+package reclamation
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// unstartedAfter stands in for [unreachableAfter] on a node that keeps new work waiting. It is longer than an agent
+// needs to leave a dead server for another.
+const unstartedAfter = 20 * time.Second
+
+// unstarted lists what a node was given as it fell silent, or since, and has not started. Older work may be in its
+// prolog, and so waits for the node's timeout.
+func unstarted(s *state.State, node *state.Node, silentSince time.Time) (holds []api.Assignment) {
+	if silentSince.IsZero() {
+		return nil
+	}
+	for _, hold := range node.Holds {
+		if job := s.Working(hold); job != nil && job.Attempt.Started.IsZero() && silentSince.Sub(job.Attempt.Allocated) < silentAfter {
+			holds = append(holds, hold)
+		}
+	}
+	return holds
+}
+
+// recall has those requeued, once the node can get no more. Their GPUs stay withheld until its agent is back.
+func recall(d *runner.Decision, node *state.Node, holds []api.Assignment) {
+	for _, hold := range holds {
+		if node.State == api.NodeUnreachable && len(d.Events)+2 <= eventlog.MaxBatch {
+			id, reason := event.Assigned(hold), fmt.Sprintf("node %s fell silent before it started job %d", node.Name, hold.Job)
+			d.Add(&event.AttemptReclaimed{AttemptID: id, Cause: event.Fault, Reason: reason},
+				&event.GPUsCordoned{AttemptID: id, Node: node.Name, GPUs: hold.GPUs, Reason: reason})
+		}
+	}
+}
