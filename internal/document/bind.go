@@ -1,34 +1,54 @@
 package document
 
 import (
-	"encoding"
+	"cmp"
 	"fmt"
-	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/shopspring/decimal"
 	"go.yaml.in/yaml/v3"
 )
 
-const nullTag = "!!null"
+const (
+	nullTag  = "!!null"
+	mergeTag = "!!merge"
+)
+
+// plainTags say no more than the target type does. Any other would change the meaning of its value.
+var plainTags = []string{nullTag, "!!str", "!!int", "!!float", "!!bool", "!!timestamp", "!!seq", "!!map"}
 
 // binder copies a parsed tree into Go values, by their json tags.
 type binder struct {
-	lines  map[string]int // where each field was written
-	values int
+	lines map[string]int // where each field was written
+	// values and bytes count an alias as what it stands for.
+	values, bytes int
+}
+
+// follow counts a node, and gives what it stands for if it is an alias.
+func (b *binder) follow(node *yaml.Node, path string) (*yaml.Node, error) {
+	line, problem := node.Line, ""
+	node = cmp.Or(node.Alias, node)
+	switch b.values, b.bytes = b.values+1, b.bytes+len(node.Value); {
+	case b.values > maxValues:
+		problem = tooManyValues
+	case b.bytes > maxFileBytes:
+		problem = fmt.Sprintf("with its aliases, larger than the limit of %d MiB", maxFileBytes>>20)
+	case node.Style&yaml.TaggedStyle != 0 && !slices.Contains(plainTags, node.Tag):
+		problem = fmt.Sprintf("the tag %.40q has no meaning here; remove it, or put the value in quotes", node.Tag)
+	default:
+		return node, nil
+	}
+	return nil, &Error{Line: line, Field: path, Problem: problem}
 }
 
 func (b *binder) bind(node *yaml.Node, into reflect.Value, path string) error {
+	node, err := b.follow(node, path)
+	if err != nil {
+		return err
+	}
 	fail := func(problem string) error { return &Error{Line: node.Line, Field: path, Problem: problem} }
-	if b.values++; b.values > maxValues {
-		return fail(fmt.Sprintf("more than the limit of %d values", maxValues))
-	}
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
 	if into.Kind() == reflect.Pointer {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
@@ -39,11 +59,11 @@ func (b *binder) bind(node *yaml.Node, into reflect.Value, path string) error {
 	}
 	switch want.kind {
 	case yaml.MappingNode:
-		return b.bindFields(node, into, path)
+		return b.bindFields(node, into, path, 0)
 	case yaml.SequenceNode:
 		return b.bindItems(node, into, path)
 	default:
-		if err := setScalar(node.Value, into, want.name); err != nil {
+		if err := setScalar(node.Value, into); err != nil {
 			return fail(err.Error())
 		}
 		return nil
@@ -64,34 +84,68 @@ func (b *binder) bindItems(node *yaml.Node, into reflect.Value, path string) err
 	return nil
 }
 
-func (b *binder) bindFields(node *yaml.Node, into reflect.Value, path string) error {
-	for i := 0; i+1 < len(node.Content); i += 2 {
-		key, value := node.Content[i], node.Content[i+1]
-		fieldPath := strings.TrimPrefix(path+"."+key.Value, ".")
-		if _, seen := b.lines[fieldPath]; seen {
-			return &Error{Line: key.Line, Field: fieldPath, Problem: "given twice; keep one"}
+// bindFields takes a mapping's own fields, and then those of YAML's << that are still missing.
+// Its depth is the number of such merges that led to the mapping.
+func (b *binder) bindFields(node *yaml.Node, into reflect.Value, path string, depth int) error {
+	var merged []*yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, err := b.follow(pair[0], path)
+		switch value := pair[1]; {
+		case err != nil:
+		case key.Kind != yaml.ScalarNode:
+			err = &Error{Line: key.Line, Field: path, Problem: "want a field's name, got " + describe(key)}
+		case key.Tag == mergeTag && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.Tag == mergeTag:
+			merged = append(merged, value)
+		case depth == 0 || b.lines[within(path, key.Value)] == 0:
+			err = b.bindField(key, value, into, path)
 		}
-		b.lines[fieldPath] = key.Line
-
-		if into.Kind() == reflect.Map {
-			if err := b.bindEntry(key.Value, value, into, fieldPath); err != nil {
-				return err
-			}
-			continue
+		if err != nil {
+			return err
 		}
-		fields := fieldsOf(into.Type())
-		index, known := fields.index[key.Value]
-		if !known {
-			return &Error{Line: key.Line, Field: path, Problem: Unknown("field", key.Value, fields.names)}
-		}
-		if value.Tag == nullTag {
-			continue // as if it were left out
-		}
-		if err := b.bind(value, into.FieldByIndex(index), fieldPath); err != nil {
+	}
+	for _, other := range merged {
+		if err := b.merge(other, into, path, depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (b *binder) merge(node *yaml.Node, into reflect.Value, path string, depth int) error {
+	switch fields, err := b.follow(node, path); {
+	case err != nil:
+		return err
+	case depth > maxDepth:
+		return &Error{Line: node.Line, Field: path, Problem: tooDeep}
+	case fields.Kind != yaml.MappingNode:
+		return &Error{Line: node.Line, Field: path, Problem: "<< merges a set of fields, not " + describe(fields)}
+	default:
+		return b.bindFields(fields, into, path, depth)
+	}
+}
+
+func within(path, field string) string { return strings.TrimPrefix(path+"."+field, ".") }
+
+func (b *binder) bindField(key, value *yaml.Node, into reflect.Value, path string) error {
+	fieldPath := within(path, key.Value)
+	if b.lines[fieldPath] != 0 {
+		return &Error{Line: key.Line, Field: fieldPath, Problem: "given twice; keep one"}
+	}
+	b.lines[fieldPath] = key.Line
+	if into.Kind() == reflect.Map {
+		return b.bindEntry(key.Value, value, into, fieldPath)
+	}
+	fields := fieldsOf(into.Type())
+	switch index, known := fields.index[key.Value]; {
+	case !known:
+		return &Error{Line: key.Line, Field: path, Problem: Unknown("field", key.Value, fields.names)}
+	case cmp.Or(value.Alias, value).Tag == nullTag:
+		return nil // as if it were left out
+	default:
+		return b.bind(value, into.FieldByIndex(index), fieldPath)
+	}
 }
 
 func (b *binder) bindEntry(key string, value *yaml.Node, into reflect.Value, path string) error {
@@ -113,53 +167,3 @@ func (b *binder) lineOf(path string) int {
 	}
 	return b.lines[path]
 }
-
-func setScalar(text string, into reflect.Value, want string) error {
-	mismatch := func() error { return fmt.Errorf("want %s, got %.40q", want, text) }
-	switch target := into.Addr().Interface().(type) {
-	case *time.Time:
-		if target.UnmarshalText([]byte(text)) != nil {
-			return mismatch()
-		}
-		if *target = target.UTC(); !target.IsZero() && (target.Year() < 1970 || target.Year() > 2200) {
-			return fmt.Errorf("%.40q is far from the present; check the year", text)
-		}
-		return nil
-	case *decimal.Decimal:
-		if target.UnmarshalText([]byte(text)) != nil {
-			return mismatch()
-		}
-		return nil
-	case encoding.TextUnmarshaler:
-		return target.UnmarshalText([]byte(text))
-	}
-	switch into.Kind() {
-	case reflect.String:
-		into.SetString(text)
-	case reflect.Bool:
-		truth, known := truths[strings.ToLower(text)]
-		if !known {
-			return mismatch()
-		}
-		into.SetBool(truth)
-	default:
-		number, err := strconv.ParseFloat(text, 64)
-		switch {
-		case math.Abs(number) > 1<<53:
-			return fmt.Errorf("%.40s is far too large", text)
-		case err != nil || math.IsNaN(number):
-			return mismatch()
-		case into.CanFloat():
-			into.SetFloat(number)
-		case number == math.Trunc(number) && into.CanInt() && !into.OverflowInt(int64(number)):
-			into.SetInt(int64(number))
-		case number == math.Trunc(number) && into.CanUint() && number >= 0:
-			into.SetUint(uint64(number))
-		default:
-			return mismatch()
-		}
-	}
-	return nil
-}
-
-var truths = map[string]bool{"true": true, "yes": true, "false": false, "no": false}

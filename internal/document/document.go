@@ -6,22 +6,21 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// Limits on one document. maxValues also stops YAML aliases that expand without end.
+// Limits on one document. They also hold for what its YAML aliases expand to.
 const (
 	maxFileBytes = 32 << 20
 	maxDepth     = 32
 	maxValues    = 4_000_000
+)
+
+var (
+	tooManyValues = fmt.Sprintf("more than the limit of %d values", maxValues)
+	tooDeep       = fmt.Sprintf("nested deeper than the limit of %d levels", maxDepth)
 )
 
 // Error is a mistake in a document.
@@ -66,28 +65,6 @@ func ReadFile[T any](path string) (T, error) {
 	return Parse[T](path, data)
 }
 
-// ReadAtMost reads a file, or for "-" standard input. One that says that it is too large is refused unread.
-func ReadAtMost(path string, limit int64) ([]byte, error) {
-	source := os.Stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		source = file
-	}
-	tooLarge := &Error{File: path, Problem: fmt.Sprintf("larger than the limit of %d MiB", limit>>20)}
-	if info, err := source.Stat(); err == nil && info.Size() > limit {
-		return nil, tooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(source, limit+1))
-	if int64(len(data)) > limit {
-		return nil, tooLarge
-	}
-	return data, err
-}
-
 // Parse is [ReadFile] for a file's content.
 func Parse[T any](name string, data []byte) (T, error) {
 	value, err := decode[T](data, parseEither)
@@ -104,12 +81,14 @@ func ParseJSON[T any](data []byte) (T, error) {
 
 func decode[T any](data []byte, parse func([]byte) (*yaml.Node, error)) (T, error) {
 	var value T
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	if err != nil || !utf8.Valid(text) {
+	text, valid := UTF8(data)
+	switch {
+	case !valid:
 		return value, &Error{Problem: "not UTF-8 text; save it as UTF-8"}
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
+	case len(bytes.TrimSpace(text)) == 0:
 		return value, &Error{Problem: "empty; want a set of fields"}
+	case overfull(text):
+		return value, &Error{Problem: tooManyValues}
 	}
 	root, err := parse(text)
 	if err != nil {
@@ -126,4 +105,13 @@ func decode[T any](data []byte, parse func([]byte) (*yaml.Node, error)) (T, erro
 		mistake.Line = b.lineOf(mistake.Field)
 	}
 	return value, err
+}
+
+// overfull counts the marks that begin a value, since a parser would build them all before any could be counted.
+func overfull(text []byte) bool {
+	marks := 0
+	for _, mark := range []byte(",[{:-?") {
+		marks += bytes.Count(text, []byte{mark})
+	}
+	return marks > maxValues
 }

@@ -1,7 +1,9 @@
 package document
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +16,7 @@ type sample struct {
 	Words []string       `json:"words"`
 	Limit api.Duration   `json:"limit"`
 	Sizes map[string]int `json:"sizes"`
+	At    time.Time      `json:"at"`
 	Items []struct {
 		Count *int `json:"count"`
 	} `json:"items"`
@@ -30,9 +33,12 @@ func TestSpellingsOfOneDocumentAgree(t *testing.T) {
 	const plain = "words: [1.10, no, 010]\nlimit: 1d12h\nsizes: {a: 2}\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
 	require.NoError(t, err)
+	unmarked := utf16[2:]
 	want := sample{Words: []string{"1.10", "no", "010"}, Limit: 36 * 3600e9, Sizes: map[string]int{"a": 2}}
 	for _, text := range []string{
-		plain, utf16, "\ufeff" + plain, "---\n" + plain + "items:\n---\n",
+		plain, utf16, unmarked, "<<: [{limit: 36h, words: [x]}, {limit: 1h}]\nwords: [1.10, no, 010]\nsizes: {<<: {a: 2}}",
+		"items: &none\n" + plain + "at: *none",
+		"\ufeff" + plain, "---\n" + plain + "items:\n---\n",
 		"{\r\n\t\"words\": [\"1.10\", \"no\", \"010\"], \"limit\": \"36h\", \"sizes\": {\"a\": 2.0}}",
 	} {
 		got, err := Parse[sample]("f", []byte(text))
@@ -53,6 +59,14 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 		"items:\n- count: 1\n- count: null": `f:3: items[1].count: missing`,
 		"limit: 1h\n---\nlimit: 2h":         `f:2: holds a second document after ---; give each its own file`,
 		"words: [caf\xe9]":                  `f: not UTF-8 text; save it as UTF-8`,
+		"limit: 1h\nsizes:\n\ta: 1":         `f:3: not valid YAML: this line is indented with a tab; use spaces`,
+		"words:\u00a0[a]\nlimit: 1h":        `f:1: not valid YAML: this line has a no-break space, as in text from a web page; use a plain one`,
+		"limit: 1h\nwords: a: b":            `f:2: not valid YAML: mapping values are not allowed in this context`,
+		"words: [!env HOME]":                `f:1: words[0]: the tag "!env" has no meaning here; remove it, or put the value in quotes`,
+		"sizes: {[a]: 1}":                   `f:1: sizes: want a field's name, got a list`,
+		"sizes: {<<: a}":                    `f:1: sizes: << merges a set of fields, not "a"`,
+		"at: 2026-01-05 10:00:00":           `f:1: at: want a time with its zone, like 2026-01-05T22:00:00Z, got "2026-01-05 10:00:00"`,
+		"良岗疙坤良: 1":                          `f:1: unknown field "良岗疙坤良" (choose from words, limit, sizes, at, items)`,
 		" \n":                               `f: empty; want a set of fields`,
 	} {
 		_, err := Parse[sample]("f", []byte(text))
@@ -60,12 +74,28 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	f.Add("items: &a [*a]")
-	f.Add(`{"words": ["\ud83d\ude00"], "sizes": {"": null}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := Parse[sample]("f", []byte(text)); err != nil {
-			assert.IsType(t, &Error{}, err)
-		}
-	})
+func TestSpellingsOfATime(t *testing.T) {
+	for _, text := range []string{"2026-01-05T09:00:00Z", "2026-01-05 09:00:00.000Z", "2026-01-05T10:00+01:00", "2026-01-05T10:00:00+0100", "2026-01-05 10:00:00 +01:00"} {
+		got, err := Parse[sample]("f", []byte("at: "+text))
+		require.NoError(t, err)
+		assert.Equal(t, time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC), got.At, text)
+	}
+}
+
+func TestAnAliasMayNameAField(t *testing.T) {
+	got, err := Parse[sample]("f", []byte("words: [&w big]\nsizes: {*w : 3}"))
+	require.NoError(t, err)
+	assert.Equal(t, map[string]int{"big": 3}, got.Sizes)
+}
+
+func TestLimits(t *testing.T) {
+	for want, text := range map[string]string{
+		"f: more than the limit of 4000000 values":          "words: [" + strings.Repeat("a,", maxValues) + "]",
+		"with its aliases, larger than the limit of 32 MiB": "words: [&a " + strings.Repeat("x", 1<<16) + strings.Repeat(", *a", 1<<9) + "]",
+		"f:1: nested deeper than the limit of 32 levels":    strings.Repeat("[", 40) + strings.Repeat("]", 40),
+		"sizes: nested deeper than the limit of 32 levels":  "sizes: &a {<<: *a}",
+	} {
+		_, err := Parse[sample]("f", []byte(text))
+		assert.ErrorContains(t, err, want)
+	}
 }

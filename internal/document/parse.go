@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -29,7 +28,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
 		return nil, &Error{Problem: "holds only comments; want a set of fields"}
 	} else if err != nil {
-		return nil, &Error{Problem: "not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ")}
+		return nil, syntaxError(text, err)
 	}
 	err := decoder.Decode(&second)
 	if !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != nullTag) {
@@ -61,7 +60,7 @@ type jsonParser struct {
 
 func (p *jsonParser) value(depth int) (*yaml.Node, error) {
 	if depth > maxDepth {
-		return nil, &Error{Line: p.line, Problem: fmt.Sprintf("nested deeper than the limit of %d levels", maxDepth)}
+		return nil, &Error{Line: p.line, Problem: tooDeep}
 	}
 	token, err := p.decoder.Token()
 	if err != nil {

@@ -3,6 +3,7 @@ package document
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -11,7 +12,7 @@ import (
 func Unknown(kind, name string, known []string) string {
 	const longest, listed = 64, 24
 	name = fmt.Sprintf("%.*s", longest, name)
-	best, least := "", 1+max(1, len(name)/3)
+	best, least := "", 1+max(1, utf8.RuneCountInString(name)/3)
 	for _, candidate := range known {
 		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
 			best, least = candidate, d
