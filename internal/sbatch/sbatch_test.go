@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -142,4 +143,12 @@ func TestLauncher(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, string(got))
 	}
+}
+
+func TestAScriptInUTF16(t *testing.T) {
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("#!/bin/sh\r\n#SBATCH -J café\r\necho $SLURM_JOB_NAME\r\n")
+	require.NoError(t, err)
+	assert.True(t, Is(write(t, "train.sh", text)))
+	_, said := run(t, text)
+	assert.Equal(t, "café\n", said)
 }
