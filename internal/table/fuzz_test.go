@@ -2,9 +2,13 @@ package table
 
 import (
 	"math"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/internal/document"
 )
@@ -27,6 +31,44 @@ func FuzzParse(f *testing.F) {
 		}
 		if err != nil {
 			assert.IsType(t, &document.Error{}, err)
+		}
+	})
+}
+
+// onlyCell is a table of one value between semicolons.
+func onlyCell(t *testing.T, text string) Row {
+	rows, err := Parse("f", []byte("id;value\n1;\""+strings.ReplaceAll(text, `"`, `""`)+"\"\n"), "id")
+	require.NoError(t, err)
+	return rows.Rows[0]
+}
+
+func FuzzNumbers(f *testing.F) {
+	for _, seed := range []string{"1.234,5", "1,234.5", "1 234", "-,5", "1e3", "1'000", "007", "1.234"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		row := onlyCell(t, text)
+		got := row.Number("value")
+		if plain, err := strconv.ParseFloat(text, 64); err == nil && row.table.Err() == nil {
+			require.InDelta(t, plain, got, 0, "a plain number is read as such, or refused")
+		}
+	})
+}
+
+func FuzzDates(f *testing.F) {
+	for _, seed := range []string{"2026-01-05T10:00:00.5+01:00", "13/1/26 2:05 pm", "5 January 2026 10:00", "1767607200.25", "1767607200000", "46034,5"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		row := onlyCell(t, text)
+		got := row.Time("value")
+		if row.table.Err() != nil {
+			return
+		}
+		require.True(t, document.NearPresent(got))
+		require.Equal(t, got, onlyCell(t, got.Format(time.RFC3339Nano)).Time("value"))
+		if exact, err := time.Parse(time.RFC3339, text); err == nil {
+			require.Equal(t, exact.UTC(), got)
 		}
 	})
 }

@@ -41,10 +41,12 @@ func (r Row) Number(name string) float64 {
 	case !pointFits:
 		return withComma
 	}
-	switch mark := r.table.decimalMark(name); {
+	// A spreadsheet that writes decimal commas separates by semicolons or tabs.
+	suspect := strings.Contains(text, ",") || r.table.separator == ';' || r.table.separator == '\t'
+	switch mark := r.table.settle(name, whichDecimalMark, revealsDecimalMark); {
 	case mark == decimalComma:
 		return withComma
-	case mark == unsettled && (r.table.separator == ';' || strings.Contains(text, ",")):
+	case mark == unsettled && suspect:
 		r.Reject(name, "%q may mean %v or %v; write the column without marks between the thousands, and with other than three decimals", text, withPoint, withComma)
 	}
 	return withPoint
@@ -68,25 +70,8 @@ func parseNumber(text string, mark convention) (float64, bool) {
 	return n, err == nil
 }
 
-func (t *Table) decimalMark(name string) convention {
-	c := t.columns[fold(name)]
-	if c.decimal == nil {
-		c.decimal = t.settle(c, func(cell string) convention {
-			_, point := parseNumber(cell, decimalPoint)
-			_, comma := parseNumber(cell, decimalComma)
-			return onlyOne(point, decimalPoint, comma, decimalComma)
-		})
-	}
-	return *c.decimal
-}
-
-// onlyOne is the convention that fits, unless both or neither do.
-func onlyOne(aFits bool, a convention, bFits bool, b convention) convention {
-	switch {
-	case aFits == bFits:
-		return unsettled
-	case aFits:
-		return a
-	}
-	return b
+func revealsDecimalMark(cell string) convention {
+	_, point := parseNumber(cell, decimalPoint)
+	_, comma := parseNumber(cell, decimalComma)
+	return onlyOne(point, decimalPoint, comma, decimalComma)
 }

@@ -6,61 +6,50 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/allotproject/allot/internal/wording"
 )
 
-// maxTitleLines is how far down a header may be.
-const maxTitleLines = 100
-
-var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "", "\x1a", "")
-
-// decode gives UTF-8 with plain line ends.
-func decode(data []byte) string {
-	unmarked := unicode.UTF8
-	switch {
-	case len(data) > 1 && data[0] == 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case len(data) > 1 && data[1] == 0:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case !utf8.Valid(data):
-		unmarked = charmap.Windows1252
-	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data) // these replace what they cannot decode
-	return lineEnds.Replace(string(text))
-}
-
-func (t *Table) findHeader(lines []string, key string) bool {
-	for i, line := range lines[:min(len(lines), maxTitleLines)] {
+// findHeader returns the text below it.
+func (t *Table) findHeader(text, key string) (body string, _ error) {
+	body = text
+	for number := 1; number <= maxTitleLines && body != ""; number++ {
+		var line string
+		line, body, _ = strings.Cut(body, "\n")
 		for _, separator := range ",;\t|" {
-			cells := splitLine(line, separator)
+			cells := tidy(splitLine(line, separator))
 			if len(cells) > 1 && slices.ContainsFunc(cells, func(cell string) bool { return fold(cell) == fold(key) }) {
-				t.header, t.separator = Row{Line: i + 1, cells: cells, table: t}, separator
-				return true
+				t.header, t.separator = Row{Line: number, cells: cells, table: t}, separator
+				return body, nil
 			}
 		}
 	}
-	return false
+	if strings.Contains(text, "\x00") {
+		return "", t.errorAt(0, "", "not text; save a spreadsheet as CSV, and unpack a compressed file")
+	}
+	return "", t.errorAt(0, "", "found no header row with a column %q; want text, separated by commas, semicolons, tabs or |", key)
 }
 
-// splitRows reads the lines below the header.
-func (t *Table) splitRows(lines []string) error {
-	if t.separator != '|' {
-		return t.splitQuoted(newReader(strings.Join(lines, "\n"), t.separator))
-	}
-	// Programs that write | do not escape quotes, so a stray one must not swallow the lines after it.
-	for i, line := range lines {
-		if err := t.add(t.header.Line+1+i, splitLine(line, t.separator)); err != nil {
+// splitPiped reads line by line. Programs that write | do not escape quotes, so a stray one must not swallow the lines
+// after it. They do write every cell, so a short row is a part of one.
+func (t *Table) splitPiped(body string) error {
+	number := t.header.Line
+	for line := range strings.Lines(body) {
+		number++
+		cells := splitLine(line, t.separator)
+		if len(cells) < len(t.header.cells) && len(tidy(cells)) > 0 {
+			return t.errorAt(number, "", "%s under a header of %d; a value holds a line break, or the row is cut off", wording.Count(len(cells), "cell"), len(t.header.cells))
+		}
+		if err := t.add(number, tidy(cells)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Table) splitQuoted(reader *csv.Reader) error {
+// splitQuoted lets rows leave out their last cells, unless only the last row does and its line does not end.
+func (t *Table) splitQuoted(body string) error {
+	reader, othersFull := newReader(body, t.separator), true
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -70,6 +59,12 @@ func (t *Table) splitQuoted(reader *csv.Reader) error {
 			return t.errorAt(t.header.Line+mistake.StartLine, "", `a quote is out of place; write a value that holds one like "a ""b"" c"`)
 		}
 		line, _ := reader.FieldPos(0)
+		if len(cells) < len(t.header.cells) && len(tidy(cells)) > 0 {
+			if unended := reader.InputOffset() == int64(len(body)) && !strings.HasSuffix(body, "\n"); unended && othersFull && len(t.Rows) > 0 {
+				return t.errorAt(t.header.Line+line, "", "the file ends in the middle of this row; complete it, or remove it")
+			}
+			othersFull = false
+		}
 		if err := t.add(t.header.Line+line, tidy(cells)); err != nil {
 			return err
 		}
@@ -81,7 +76,7 @@ func splitLine(line string, separator rune) []string {
 	if err != nil {
 		cells = strings.Split(line, string(separator))
 	}
-	return tidy(cells)
+	return cells
 }
 
 func newReader(text string, separator rune) *csv.Reader {

@@ -6,19 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/allotproject/allot/internal/document"
 )
 
-// MaxBytes holds several million jobs of a trace.
-const MaxBytes = 1 << 30
-
 // Table is a file's rows. Reading a cell cannot fail: it gives a zero value, and [Table.Err] keeps the first mistake.
 type Table struct {
+	File string
 	Rows []Row
 
-	file      string
 	header    Row
 	separator rune
 	columns   map[string]*column
@@ -29,8 +27,11 @@ type Table struct {
 type column struct {
 	index    int
 	repeated bool
-	decimal  *convention
-	order    *convention
+	settled  map[question]convention
+	// These are the lines of the latest times that had an offset from UTC, and that had no zone.
+	offset, zoneless int
+	// previous is the latest date that was read, if its year has two digits.
+	previous time.Time
 }
 
 // Row is a line below the header that is not blank.
@@ -42,7 +43,7 @@ type Row struct {
 
 // Read reads a file whose header is the first row with a column of that name.
 func Read(path, key string) (*Table, error) {
-	data, err := document.ReadAtMost(path, MaxBytes)
+	data, err := document.ReadAtMost(path, maxBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -51,16 +52,24 @@ func Read(path, key string) (*Table, error) {
 
 // Parse is [Read] for a file's content.
 func Parse(file string, data []byte, key string) (*Table, error) {
-	t := &Table{file: file, columns: map[string]*column{}}
-	lines := strings.Split(decode(data), "\n")
-	if !t.findHeader(lines, key) {
-		return nil, t.errorAt(0, "", "found no header row with a column %q; want text, separated by commas, semicolons, tabs or |", key)
+	t := &Table{File: file, columns: map[string]*column{}}
+	text := decode(data)
+	if err := t.checkLines(text); err != nil {
+		return nil, err
+	}
+	body, err := t.findHeader(text, key)
+	if err != nil {
+		return nil, err
 	}
 	for i, name := range t.header.cells {
 		_, repeated := t.columns[fold(name)]
-		t.columns[fold(name)] = &column{index: i, repeated: repeated}
+		t.columns[fold(name)] = &column{index: i, repeated: repeated, settled: map[question]convention{}}
 	}
-	if err := t.splitRows(lines[t.header.Line:]); err != nil {
+	split := t.splitQuoted
+	if t.separator == '|' {
+		split = t.splitPiped
+	}
+	if err := split(body); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -105,7 +114,7 @@ func (t *Table) Require(names ...string) error {
 func (t *Table) Err() error { return t.err }
 
 func (t *Table) errorAt(line int, name, format string, args ...any) error {
-	return &document.Error{File: t.file, Line: line, Field: name, Problem: fmt.Sprintf(format, args...)}
+	return &document.Error{File: t.File, Line: line, Field: name, Problem: fmt.Sprintf(format, args...)}
 }
 
 // Reject records a mistake in a cell.
@@ -141,24 +150,4 @@ func (r Row) cell(c *column) string {
 		return ""
 	}
 	return r.cells[c.index]
-}
-
-// convention is one of two ways to read a cell such as 1,234 or 01/02/2024.
-type convention int
-
-const unsettled convention = 0
-
-// settle finds the convention that a column's other cells reveal. Cells that disagree settle nothing.
-func (t *Table) settle(c *column, reveals func(cell string) convention) *convention {
-	found := unsettled
-	for _, row := range t.Rows {
-		switch shown := reveals(row.cell(c)); {
-		case shown == unsettled:
-		case found == unsettled:
-			found = shown
-		case found != shown:
-			return new(unsettled)
-		}
-	}
-	return &found
 }

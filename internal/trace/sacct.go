@@ -13,8 +13,8 @@ import (
 	"github.com/allotproject/allot/internal/table"
 )
 
-// SacctCommand prints what [Read] needs from Slurm.
-const SacctCommand = "sacct --allusers --allocations --parsable2 --starttime now-30days --format JobID,JobName,User,Account,Submit,Start,Elapsed,State,AllocTRES"
+// SacctCommand prints what [Read] needs from Slurm. Its times have no offset, so local ones would jump with daylight saving.
+const SacctCommand = "TZ=UTC sacct --allusers --allocations --parsable2 --starttime now-30days --format JobID,JobName,User,Account,Submit,Start,Elapsed,State,AllocTRES"
 
 var (
 	unfinishedStates = []string{"PENDING", "RUNNING", "SUSPENDED", "REQUEUED", "RESIZING"}
@@ -37,8 +37,11 @@ func (t *Trace) readSacct(rows *table.Table) error {
 		return fmt.Errorf("%w, as from: %s", err, SacctCommand)
 	}
 	for _, row := range rows.Rows {
-		switch id := row.Filled("JobID"); {
-		case strings.Contains(id, "."): // a step of a job
+		id := row.Filled("JobID")
+		if isStep := strings.Contains(id, "."); isStep {
+			continue
+		}
+		switch submitted := row.Time("Submit"); { // which every job has, and a total or a footer has not
 		case slices.Contains(unfinishedStates, strings.ToUpper(row.Text("State"))) || unset(row.Text("End")):
 			t.Skipped.Add(id, "had not ended")
 		case unset(row.Text("Start")) || rows.Has("AllocTRES") && row.Text("AllocTRES") == "":
@@ -48,7 +51,7 @@ func (t *Trace) readSacct(rows *table.Table) error {
 		default:
 			t.Jobs = append(t.Jobs, Job{
 				ID: id, User: row.Filled("User"), Team: cmp.Or(row.Text("Account"), cluster.DefaultTeam), Name: row.Text("JobName"),
-				GPUs: sacctGPUs(row), Submitted: row.Time("Submit"), Duration: sacctRuntime(rows, row),
+				GPUs: sacctGPUs(row), Submitted: submitted, Duration: sacctRuntime(rows, row),
 				Failed: failed(row.Text("State")), Line: row.Line,
 			})
 		}
@@ -68,6 +71,9 @@ func sacctGPUs(row table.Row) int {
 // countGPUs reads a list like cpu=8,gres/gpu=2,gres/gpu:a100=2, in which the counts by model repeat the total.
 func countGPUs(row table.Row, column string) (byModel int) {
 	for resource := range strings.SplitSeq(row.Text(column), ",") {
+		if strings.HasSuffix(resource, "+") {
+			row.Reject(column, "%.40q was cut short; run sacct with --parsable2", resource)
+		}
 		name, amount, _ := strings.Cut(resource, "=")
 		if name != "gres/gpu" && !strings.HasPrefix(name, "gres/gpu:") {
 			continue

@@ -58,15 +58,18 @@ func TestSacctWithOtherColumns(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	const first = helios + "1,u,a,1,,2026-01-05,1\n"
+	const sacct = "JobID|User|Submit|Elapsed|AllocTRES\n"
 	for text, want := range map[string]string{
-		helios:                            "no job that ran on GPUs",
-		"job_id,user\n1,u":                `:1: no column "vc"`,
-		"JobID|Account|State\n1|a|FAILED": "as from: sacct",
-		first + "1,u,a,1,,2026-01-05,1":   `:3: job "1" is also on line 2`,
-		first + "2,u,a,1.5,,2026-01-05,1": ":3: gpu_num: got 1.5",
-		first + "2,u,a,1,,2026-01-05,-1":  ":3: duration: gives a runtime of -1",
-		first + "2,u,,1,,2026-01-05,1":    ":3: vc: empty",
-		first + "2,u,a,1,,2926-01-05,1":   ":3: submitted more than 20 years after",
+		helios:                                       "no job that ran on GPUs",
+		"job_id,user\n1,u":                           `:1: no column "vc"`,
+		"JobID|Account|State\n1|a|FAILED":            "as from: TZ=UTC sacct",
+		sacct + "Total|||01:00:00|":                  ":2: Submit: empty",
+		sacct + "1|u|2026-01-05|01:00:00|billing=8+": `:2: AllocTRES: "billing=8+" was cut short`,
+		first + "1,u,a,1,,2026-01-05,1":              `:3: job "1" is also on line 2`,
+		first + "2,u,a,1.5,,2026-01-05,1":            ":3: gpu_num: got 1.5",
+		first + "2,u,a,1,,2026-01-05,-1":             ":3: duration: gives a runtime of -1",
+		first + "2,u,,1,,2026-01-05,1":               ":3: vc: empty",
+		first + "2,u,a,1,,2126-01-05,1":              ":3: submitted more than 20 years after",
 	} {
 		_, err := read(t, text)
 		require.ErrorContains(t, err, want, text)

@@ -2,6 +2,7 @@
 package traffic
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,11 +10,14 @@ import (
 
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/table"
+	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // MaxValue is the most demand that is believed, in any unit.
 const MaxValue = 1e15
+
+const maxSpacing = 366 * 24 * time.Hour
 
 // gaps are the ways in which exporters say that they have no value.
 var gaps = []string{"", "nan", "null", "na", "n/a", "#n/a", "-"}
@@ -29,31 +33,28 @@ type Series struct {
 	Samples []Sample
 	// Every is the usual time between rows.
 	Every time.Duration
+	// Warning, unless it is empty, tells the user of the rows that were taken as gaps.
+	Warning string
 }
 
 // Read reads a file. Its rows may be in any order, and one without a value is a gap.
 func Read(path string) (*Series, error) {
-	data, err := document.ReadAtMost(path, table.MaxBytes)
+	t, err := table.Read(path, "time")
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	return fromTable(t)
 }
 
-// Parse is [Read] for a file's content.
-func Parse(file string, data []byte) (*Series, error) {
-	t, err := table.Parse(file, data, "time")
-	if err != nil {
-		return nil, err
-	}
+func fromTable(t *table.Table) (*Series, error) {
 	if err := t.Require("time", "value"); err != nil {
 		return nil, err
 	}
 	rows := byTime(t)
 	times := slices.SortedFunc(maps.Keys(rows), time.Time.Compare)
-	series := &Series{}
+	series := &Series{Warning: warnOfGaps(t)}
 	for _, at := range times {
-		if row := rows[at]; !slices.Contains(gaps, strings.ToLower(row.Text("value"))) {
+		if row := rows[at]; !isGap(row) {
 			series.Samples = append(series.Samples, Sample{Time: at, Value: value(row)})
 		}
 	}
@@ -61,9 +62,11 @@ func Parse(file string, data []byte) (*Series, error) {
 		return nil, err
 	}
 	if len(series.Samples) < 2 {
-		return nil, &document.Error{File: file, Problem: "want at least two rows with a time and a value"}
+		return nil, &document.Error{File: t.File, Problem: "want at least two rows with a time and a value"}
 	}
-	series.Every = spacing(times)
+	if series.Every = spacing(times); series.Every > maxSpacing {
+		return nil, &document.Error{File: t.File, Problem: "its rows are more than a year apart; check their dates"}
+	}
 	return series, nil
 }
 
@@ -72,15 +75,22 @@ func byTime(t *table.Table) map[time.Time]table.Row {
 	rows := make(map[time.Time]table.Row, len(t.Rows))
 	for _, row := range t.Rows {
 		at := row.Time("time")
-		if at.Year() < 1970 || at.Year() > 2200 {
-			row.Reject("time", "%.40q is not between 1970 and 2200", row.Text("time"))
-		}
-		if other, repeated := rows[at]; repeated && other.Text("value") != row.Text("value") {
+		if other, repeated := rows[at]; repeated && (isGap(other) != isGap(row) || !isGap(row) && value(other) != value(row)) {
 			row.Reject("time", "line %d has another value for this time; keep one, or give local times their UTC offset", other.Line)
 		}
 		rows[at] = row
 	}
 	return rows
+}
+
+func isGap(row table.Row) bool { return slices.Contains(gaps, strings.ToLower(row.Text("value"))) }
+
+func warnOfGaps(t *table.Table) string {
+	empty := slices.DeleteFunc(slices.Clone(t.Rows), func(row table.Row) bool { return !isGap(row) })
+	if len(empty) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: value: %q is taken as a gap (%s in all)", t.File, empty[0].Line, empty[0].Text("value"), wording.Count(len(empty), "gap"))
 }
 
 func value(row table.Row) float64 {
