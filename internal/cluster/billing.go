@@ -79,7 +79,7 @@ func AddMonths(month api.Month, n int) api.Month {
 
 // CheckMonth refuses what is not like 2026-01.
 func CheckMonth(field string, month api.Month) error {
-	if first, err := time.Parse(monthLayout, string(month)); err != nil || first.Year() < 1970 || first.Year() > 2200 {
+	if first, err := time.Parse(monthLayout, string(month)); err != nil || !document.NearPresent(first) {
 		return document.Invalid(field, "got %.40q; want a year and month, like 2026-01", month)
 	}
 	return nil

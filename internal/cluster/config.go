@@ -3,10 +3,8 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -98,30 +96,4 @@ func (c *Config) Validate() error {
 		checkDuration("scheduling.max_grace", s.MaxGrace),
 		checkGPUs("scheduling.interactive_gpus", s.InteractiveGPUs),
 	)
-}
-
-func checkUsers(field string, users []string) error {
-	for i, user := range users {
-		if err := CheckName(fmt.Sprintf("%s[%d]", field, i), user); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// MaxDuration bounds every time limit and timeout.
-const MaxDuration = api.Duration(366 * 24 * time.Hour)
-
-func checkDuration(field string, d api.Duration) error {
-	if d < 0 || d > MaxDuration {
-		return document.Invalid(field, "got %s; want up to %s, or leave it out", d, MaxDuration)
-	}
-	return nil
-}
-
-func checkGPUs(field string, gpus int) error {
-	if gpus < 0 || gpus > MaxGPUs {
-		return document.Invalid(field, "got %d; want 0 to %d GPUs", gpus, MaxGPUs)
-	}
-	return nil
 }

@@ -73,16 +73,12 @@ func (r IdleRule) or(general IdleRule) IdleRule {
 }
 
 func (i Idle) check(field string) error {
-	kinds := []string{string(api.Training), string(api.BatchInference), string(api.Quantization), string(api.Interactive)}
 	for n, special := range i.Kinds {
 		field := fmt.Sprintf("%s.kinds[%d]", field, n)
-		if !slices.Contains(kinds, string(special.Kind)) {
-			return document.Invalid(field+".kind", "%s", document.Unknown("kind", string(special.Kind), kinds))
-		}
 		if slices.ContainsFunc(i.Kinds[:n], func(earlier KindRule) bool { return earlier.Kind == special.Kind }) {
 			return document.Invalid(field+".kind", "%s is listed twice; merge the two", special.Kind)
 		}
-		if err := special.check(field); err != nil {
+		if err := cmp.Or(CheckKind(field+".kind", special.Kind), special.check(field)); err != nil {
 			return err
 		}
 	}
@@ -98,18 +94,4 @@ func (r IdleRule) check(field string) error {
 		checkPeriod(field+".hung_after", r.HungAfter),
 		checkDuration(field+".max_extension", *r.or(defaultIdleRule).MaxExtension),
 	)
-}
-
-func checkPercent(field string, percent int) error {
-	if percent < 0 || percent > 100 {
-		return document.Invalid(field, "got %d; want a percentage from 1 to 100, or leave it out", percent)
-	}
-	return nil
-}
-
-func checkPeriod(field string, d api.Duration) error {
-	if d != 0 && d.Std() < time.Second {
-		return document.Invalid(field, "got %s; want at least 1s, or leave it out", d)
-	}
-	return checkDuration(field, d)
 }

@@ -1,8 +1,8 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -36,16 +36,6 @@ type Node struct {
 	MemoryMiB int `json:"memory_mib,omitempty"`
 }
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
-
-// CheckName reports whether name can be that of a node, team or user, all of which appear in NATS subjects.
-func CheckName(field, name string) error {
-	if !namePattern.MatchString(name) {
-		return document.Invalid(field, "%.70q is not a valid name; use 1 to 63 letters, digits, - and _, starting with a letter or digit", name)
-	}
-	return nil
-}
-
 // Names lists the nodes that n stands for.
 func (n Node) Names() []string {
 	if n.Count == nil {
@@ -56,6 +46,14 @@ func (n Node) Names() []string {
 		names[i] = n.Name + strconv.Itoa(i)
 	}
 	return names
+}
+
+// CountGPUs adds up those of all the nodes.
+func CountGPUs(nodes []Node) (total int) {
+	for _, n := range nodes {
+		total += n.GPUs * *cmp.Or(n.Count, new(1))
+	}
+	return total
 }
 
 // ParseShape reads NODESxGPUS as the nodes n0, n1 and so on.
@@ -75,23 +73,8 @@ func CheckNodes(nodes []Node) error {
 	seen, total := map[string]bool{}, 0
 	for i, n := range nodes {
 		field := fmt.Sprintf("nodes[%d]", i)
-		if err := CheckName(field+".name", n.Name); err != nil {
+		if err := cmp.Or(CheckName(field+".name", n.Name), n.check(field)); err != nil {
 			return err
-		}
-		if n.GPUs < 1 || n.GPUs > MaxNodeGPUs {
-			return document.Invalid(field+".gpus", "got %d; a node has 1 to %d GPUs", n.GPUs, MaxNodeGPUs)
-		}
-		if n.MIG < 0 || n.MIG > n.GPUs {
-			return document.Invalid(field+".mig", "got %d; want 0 to the node's %d GPUs", n.MIG, n.GPUs)
-		}
-		if n.CPUs < 0 || n.CPUs > MaxCPUs {
-			return document.Invalid(field+".cpus", "got %d; want 0 to %d", n.CPUs, MaxCPUs)
-		}
-		if n.MemoryMiB < 0 || n.MemoryMiB > MaxMemoryMiB {
-			return document.Invalid(field+".memory_mib", "got %d; want 0 to %d", n.MemoryMiB, MaxMemoryMiB)
-		}
-		if n.Count != nil && (*n.Count < 1 || *n.Count > MaxGPUs) {
-			return document.Invalid(field+".count", "got %d; want 1 to %d", *n.Count, MaxGPUs)
 		}
 		for _, name := range n.Names() {
 			if seen[name] {
@@ -103,6 +86,22 @@ func CheckNodes(nodes []Node) error {
 		if total > MaxGPUs {
 			return document.Invalid(field, "the cluster has more than the limit of %d GPUs", MaxGPUs)
 		}
+	}
+	return nil
+}
+
+func (n Node) check(field string) error {
+	switch {
+	case n.GPUs < 1 || n.GPUs > MaxNodeGPUs:
+		return document.Invalid(field+".gpus", "got %d; a node has 1 to %d GPUs", n.GPUs, MaxNodeGPUs)
+	case n.MIG < 0 || n.MIG > n.GPUs:
+		return document.Invalid(field+".mig", "got %d; want 0 to the node's %d GPUs", n.MIG, n.GPUs)
+	case n.CPUs < 0 || n.CPUs > MaxCPUs:
+		return document.Invalid(field+".cpus", "got %d; want 0 to %d", n.CPUs, MaxCPUs)
+	case n.MemoryMiB < 0 || n.MemoryMiB > MaxMemoryMiB:
+		return document.Invalid(field+".memory_mib", "got %d; want 0 to %d", n.MemoryMiB, MaxMemoryMiB)
+	case n.Count != nil && (*n.Count < 1 || *n.Count > MaxGPUs):
+		return document.Invalid(field+".count", "got %d; want 1 to %d", *n.Count, MaxGPUs)
 	}
 	return nil
 }

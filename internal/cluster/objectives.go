@@ -10,9 +10,6 @@ import (
 
 const maxObjectives = 1000
 
-// Kinds are those of job that can be submitted.
-var Kinds = []string{string(api.Training), string(api.BatchInference), string(api.Quantization), string(api.Interactive)}
-
 // Objective is the index of the first objective that covers a class, or -1. One for a team covers its children.
 func (c *Config) Objective(class api.Class) int {
 	var teams []string
@@ -34,7 +31,7 @@ func (c *Config) checkObjectives() error {
 		case o.Team != "" && c.Team(o.Team) == nil:
 			return document.Invalid(field+"team", "%s", document.Unknown("team", o.Team, c.TeamNames()))
 		case o.Kind != "" && !slices.Contains(Kinds, string(o.Kind)):
-			return document.Invalid(field+"kind", "%s", document.Unknown("kind", string(o.Kind), Kinds))
+			return CheckKind(field+"kind", o.Kind)
 		case o.Tier < 0 || o.Tier > api.Opportunistic:
 			return document.Invalid(field+"tier", "got %d; want 1 to 4", o.Tier)
 		case o.Wait <= 0 || o.Wait > MaxDuration:

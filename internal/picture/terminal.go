@@ -2,10 +2,13 @@ package picture
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 
 	"github.com/allotproject/allot/internal/scenario"
 )
@@ -17,6 +20,17 @@ const (
 )
 
 var faint = lipgloss.NewStyle().Faint(true)
+
+// Width is the room for a drawing: the terminal's, or a fixed one for a pipe.
+func Width(w io.Writer) int {
+	const pipedWidth = 110
+	if file, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return width
+		}
+	}
+	return pipedWidth
+}
 
 // Text draws the grid in lines of at most width cells. It can be read with its colours stripped.
 func (g *Grid) Text(width int) string {

@@ -47,6 +47,21 @@ func TestDemandOfNothingOrBeyondTheCluster(t *testing.T) {
 	require.Equal(t, []int{0, 1, 0}, result.Services[2].Unmet)
 }
 
+func TestCPUsAndMemoryLimitJobs(t *testing.T) {
+	for _, needs := range []string{"cpus: 3", "memory_mib: 3000"} {
+		result := rehearse(t, fmt.Sprintf(`{step: 1h, horizon: 1h, nodes: [{name: n, gpus: 2, cpus: 4, memory_mib: 4096}],
+			jobs: [{name: a, duration: 1h, %s}, {name: b, duration: 1h, %[1]s}]}`, needs))
+		require.Len(t, result.Jobs, 1, needs)
+	}
+}
+
+func TestCaveats(t *testing.T) {
+	f := crowdedDay(0)
+	require.Empty(t, Caveats(f))
+	f.Services[0].MaxSwaps, f.Services[1].Priority, f.Jobs[0].Priority = 1, 2, new(0.5)
+	require.Regexp(t, "max_swaps.*services' priority.*jobs' priority", fmt.Sprint(Caveats(f)))
+}
+
 func TestLivePriorities(t *testing.T) {
 	of := func(rates ...float64) []int {
 		jobs := make([]scenario.Job, len(rates))

@@ -51,7 +51,7 @@ func (r *rehearsal) submitJobs() {
 		spec := api.JobSpec{
 			Name: j.Name, Kind: j.Kind, GPUs: new(float64(j.Size())), GPUModels: j.Models, Priority: &priorities[i],
 			EarliestStart: r.timeOf(r.StepsIn(j.Arrival)), TimeLimit: length, Deadline: r.timeOf(r.LastEnd(j)),
-			Preemptible: new(false), Grace: noTime,
+			Preemptible: new(false), Grace: noTime, Needs: api.Needs{CPUs: j.CPUs, Memory: api.Size(j.MemoryMiB)},
 		}
 		if id, err := r.cluster.Submit(cluster.Admin, spec, sim.Program{Work: length.Std()}); err != nil {
 			r.fates[i].reason = "rejected: " + err.Error()

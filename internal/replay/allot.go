@@ -2,13 +2,10 @@ package replay
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/predict"
 	"github.com/allotproject/allot/internal/sim"
@@ -16,44 +13,15 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// resumeDelay is how long a job that was preempted holds its GPUs before it makes progress again.
-const resumeDelay = time.Minute
-
-// Losses make preemption cost work. With the zero value, every job stops at once and loses nothing.
-type Losses struct {
-	// NoCheckpoint is the share of jobs that start over when they are preempted.
-	NoCheckpoint float64
-	// CheckpointEvery makes the other jobs save at that interval, instead of when they are told to stop.
-	CheckpointEvery time.Duration
-	// Grace is how long a job holds its GPUs, without progress, after it is told to stop.
-	Grace time.Duration
-}
-
-// checkpoints draws by the job's id alone, so the same jobs are chosen on every run and a larger share adds to them.
-func (l Losses) checkpoints(job *trace.Job) bool {
-	sum := sha256.Sum256([]byte(job.ID))
-	return float64(binary.BigEndian.Uint32(sum[:]))/(1<<32) >= l.NoCheckpoint
-}
-
-// program holds all that the services must not know of a job.
-func (l Losses) program(job *trace.Job) sim.Program {
-	program := sim.Program{Work: job.Duration, ResumeDelay: resumeDelay, StopDelay: l.Grace}
-	if l.checkpoints(job) {
-		program.SavesOnNotice, program.SavesEvery = l.CheckpointEvery == 0, l.CheckpointEvery
-	}
-	if job.Failed {
-		program.ExitCode = 1
-	}
-	return program
-}
-
 // runAllot fills in the jobs' runs, and the outcome's services and accuracy.
 func (s *Setup) runAllot(outcome *Outcome, jobs []Job, onFinish func()) error {
 	c, err := sim.New(s.Cluster, s.Trace.Start().Add(-s.headStart()))
 	if err != nil {
 		return err
 	}
-	s.recallHistory(c.Core(event.Forecaster).(recaller))
+	for _, job := range s.Recalled() {
+		c.Recall(describe(&job), job.Duration)
+	}
 	feeds := map[string]*feed{}
 	for _, service := range s.Services {
 		f := s.newFeed(c, service)
@@ -90,17 +58,13 @@ func (s *Setup) runJobs(c *sim.Cluster, jobs []Job, onFinish func(), onReplica f
 		if err := c.RunUntil(job.Submitted); err != nil {
 			return err
 		}
-		if id, err := s.submit(c, job.Job); err != nil {
+		if id, err := c.Submit(s.Submission(job.Job)); err != nil {
 			job.refusal = "refused: " + err.Error()
 		} else {
 			admitted[id] = job
 		}
 	}
 	return c.Drain()
-}
-
-func (s *Setup) submit(c *sim.Cluster, job *trace.Job) (api.JobID, error) {
-	return c.Submit(s.Submission(job))
 }
 
 // Submission is who submits a job, what they ask for, and how it behaves.
@@ -126,19 +90,7 @@ func describe(job *trace.Job) predict.Job {
 	return predict.Job{User: validName(job.User), Name: name, Kind: api.Training, GPUs: job.GPUs}
 }
 
-// recaller is the forecaster's core, which this package may not import.
-type recaller interface {
-	Recall(job predict.Job, runtime time.Duration)
-}
-
-// recallHistory leaves out what was submitted once the trace had begun, which would give away the future.
-func (s *Setup) recallHistory(forecaster recaller) {
-	for _, job := range s.Recalled() {
-		forecaster.Recall(describe(&job), job.Duration)
-	}
-}
-
-// Recalled is the part of the history that was submitted before the trace begins.
+// Recalled is the part of the history that was submitted before the trace begins. The rest would give away the future.
 func (s *Setup) Recalled() []trace.Job {
 	if s.History == nil {
 		return nil

@@ -24,6 +24,6 @@ func TestWhatAPreemptionCosts(t *testing.T) {
 		require.Len(t, borrower.Runs, 2, name)
 		require.Equal(t, c.lost, borrower.Runs[0].Lost, name)
 		require.Equal(t, c.losses.Grace, owner.Wait(), name)
-		require.Equal(t, c.losses.Grace+owner.Duration+resumeDelay+c.lost, borrower.Wait(), name)
+		require.Equal(t, c.losses.Grace+owner.Duration+ResumeDelay+c.lost, borrower.Wait(), name)
 	}
 }

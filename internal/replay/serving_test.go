@@ -78,3 +78,8 @@ func TestAJobGetsTheTroughThatPeakReserves(t *testing.T) {
 	}
 	require.GreaterOrEqual(t, readyAtNoon, 6)
 }
+
+func TestYearsOfTrafficAreRefused(t *testing.T) {
+	_, err := New(cluster.Config{}, traceOf(t, "a 1 0 60", "a 1 100000000 60"), Service{})
+	require.ErrorContains(t, err, "jobs.csv:3: submitted more than 2 years after the job on line 2")
+}

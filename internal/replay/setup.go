@@ -29,8 +29,14 @@ type Setup struct {
 // servingTeam owns the services that name no team, in a cluster that has none.
 const servingTeam = "serving"
 
+// maxServingSpan is short because traffic is replayed row by row, even where no job comes.
+const maxServingSpan = 2 * 366 * day
+
 // New fits a cluster to a trace, and to any services beside it.
 func New(config cluster.Config, jobs *trace.Trace, services ...Service) (*Setup, error) {
+	if len(services) > 0 && jobs.Span() > maxServingSpan {
+		return nil, jobs.Mistake(jobs.Jobs[len(jobs.Jobs)-1], "submitted more than 2 years after the job on line %d, which is the limit beside services; check both dates", jobs.Jobs[0].Line)
+	}
 	s := &Setup{Cluster: unrestricted(config), Trace: jobs, Services: slices.Clone(services), teams: map[string]string{}}
 	for _, team := range jobs.Teams() {
 		s.teams[team] = validName(team)
@@ -77,7 +83,8 @@ func (s *Setup) makeUpTeams() {
 func unrestricted(config cluster.Config) cluster.Config {
 	config.Nodes, config.Teams = slices.Clone(config.Nodes), slices.Clone(config.Teams)
 	for i := range config.Nodes {
-		config.Nodes[i].Fabric = ""
+		node := &config.Nodes[i]
+		node.Fabric, node.CPUs, node.MemoryMiB = "", 0, 0
 	}
 	for i := range config.Teams {
 		team := &config.Teams[i]
@@ -90,12 +97,7 @@ func unrestricted(config cluster.Config) cluster.Config {
 func (s *Setup) TeamOf(job *trace.Job) string { return s.teams[job.Team] }
 
 // GPUs is the size of the cluster.
-func (s *Setup) GPUs() (total int) {
-	for _, node := range s.Cluster.Nodes {
-		total += node.GPUs * len(node.Names())
-	}
-	return total
-}
+func (s *Setup) GPUs() int { return cluster.CountGPUs(s.Cluster.Nodes) }
 
 var notInNames = regexp.MustCompile(`^[^A-Za-z0-9]+|[^A-Za-z0-9_-]+`)
 

@@ -67,13 +67,20 @@ func (w workloads) readPairs(path string) error {
 	if err := rows.Require("a", "b", "speed_a", "speed_b"); err != nil {
 		return err
 	}
+	if len(rows.Rows) == 0 {
+		return &document.Error{File: path, Problem: "no pair is listed, so no job could share; add a row for each"}
+	}
 	for _, row := range rows.Rows {
 		a, b := w.named(row, "a"), w.named(row, "b")
 		// A measured speed can come out a little above that alone.
-		a.Beside[b], b.Beside[a] = within(row, "speed_a", 0, 2), within(row, "speed_b", 0, 2)
-		if min(a.Beside[b], b.Beside[a]) == 0 {
-			a.Beside[b], b.Beside[a] = 0, 0
+		speedA, speedB := within(row, "speed_a", 0, 2), within(row, "speed_b", 0, 2)
+		if min(speedA, speedB) == 0 {
+			speedA, speedB = 0, 0
 		}
+		if _, listed := a.Beside[b]; listed && (b.Beside[a] != speedB || a != b && a.Beside[b] != speedA) {
+			row.Reject("", "an earlier row has other speeds for this pair; keep one")
+		}
+		a.Beside[b], b.Beside[a] = speedA, speedB
 	}
 	return rows.Err()
 }

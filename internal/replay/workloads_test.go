@@ -41,11 +41,13 @@ func TestPairsRunAtTheirMeasuredSpeeds(t *testing.T) {
 
 func TestMistakesInWorkloads(t *testing.T) {
 	for want, files := range map[string][2]string{
-		`jobs.csv:3: unknown profile "y"`:           {"profile,gpu_util,memory_util,memory_mib\nx,30,10,4000\n", pairs},
-		"profiles.csv:4: gpu_util: got 130":         {profiles + "z,130,1,1\n", pairs},
-		`profiles.csv:4: profile: "x" is listed`:    {profiles + "x,1,1,1\n", pairs},
-		`pairs.csv:2: b: unknown profile "unknown"`: {profiles, pairs + "x,unknown,1,1\n"},
-		"pairs.csv:2: speed_a: got 90":              {profiles, pairs + "x,y,90,80\n"},
+		`jobs.csv:3: unknown profile "y"`:              {"profile,gpu_util,memory_util,memory_mib\nx,30,10,4000\n", pairs},
+		"profiles.csv:4: gpu_util: got 130":            {profiles + "z,130,1,1\n", pairs},
+		`profiles.csv:4: profile: "x" is listed`:       {profiles + "x,1,1,1\n", pairs},
+		`pairs.csv:2: b: unknown profile "unknown"`:    {profiles, pairs + "x,unknown,1,1\n"},
+		"pairs.csv: no pair is listed":                 {profiles, pairs},
+		"pairs.csv:4: an earlier row has other speeds": {profiles, pairs + "x,y,0.9,0.8\ny,x,0.8,0.9\ny,x,0.9,0.8\n"},
+		"pairs.csv:2: speed_a: got 90":                 {profiles, pairs + "x,y,90,80\n"},
 	} {
 		_, err := share(t, files[0], files[1])
 		require.ErrorContains(t, err, want)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/trace"
 	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -90,15 +89,10 @@ func (r *Report) ServiceTable() (rows [][]string) {
 }
 
 // Notes are sentences on the forecaster's record, and on every job that is not in the figures.
-func (r *Report) Notes() (notes []string) {
-	omitted := func(by string, omissions trace.Omissions) {
-		for _, o := range omissions {
-			notes = append(notes, fmt.Sprintf("%s %s: %s (the first is %s).", by, wording.Count(o.Jobs, "job"), o.Reason, o.First))
-		}
-	}
-	omitted("Skipped", r.Skipped)
+func (r *Report) Notes() []string {
+	notes := r.Skipped.Notes("Skipped")
 	for _, score := range r.Policies {
-		omitted(string(score.Policy)+" could not run", score.LeftOut)
+		notes = append(notes, score.LeftOut.Notes(string(score.Policy)+" could not run")...)
 		if a := score.Accuracy; a != nil && a.Jobs > 0 {
 			notes = append(notes, fmt.Sprintf("Runtimes guessed at submission: of %s, %.1f%% ran within a factor of two, and %.1f%% within the 80%% range.",
 				wording.Count(a.Jobs, "job"), 100*float64(a.WithinTwo)/float64(a.Jobs), 100*float64(a.WithinRange)/float64(a.Jobs)))

@@ -68,13 +68,7 @@ func Read(path string) (*File, error) {
 func (f *File) Steps() int { return int(f.Horizon / f.Step) }
 
 // GPUs is the size of the cluster.
-func (f *File) GPUs() int {
-	total := 0
-	for _, n := range f.Nodes {
-		total += n.GPUs * orOne(n.Count)
-	}
-	return total
-}
+func (f *File) GPUs() int { return cluster.CountGPUs(f.Nodes) }
 
 // NodeNames lists the nodes in the order of the problem's.
 func (f *File) NodeNames() []string {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/wording"
 )
 
 // Result tells which GPU does what at each step of a scenario. A GPU is named like n0/7.
@@ -112,10 +113,7 @@ func (f *File) reason(j Job, obstacle planner.Obstacle) string {
 }
 
 func (j Job) needs() string {
-	text := fmt.Sprintf("%d GPUs", j.Size())
-	if j.Size() == 1 {
-		text = "1 GPU"
-	}
+	text := wording.Count(j.Size(), "GPU")
 	if len(j.Models) > 0 {
 		text += " of model " + strings.Join(j.Models, " or ")
 	}

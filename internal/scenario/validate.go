@@ -3,7 +3,6 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -24,8 +23,6 @@ const (
 	maxPriority = 1_000_000
 	maxName     = 200
 )
-
-var kinds = []string{string(api.Training), string(api.BatchInference), string(api.Quantization), string(api.Interactive)}
 
 // Validate reports the first mistake in a scenario. A job that cannot fit is no mistake: the plan leaves it out.
 func (f *File) Validate() error {
@@ -93,8 +90,6 @@ func (s Service) check(field string, steps int) error {
 
 func (j Job) check(field string) error {
 	switch {
-	case j.Kind != "" && !slices.Contains(kinds, string(j.Kind)):
-		return document.Invalid(field+"kind", "%s", document.Unknown("kind", string(j.Kind), kinds))
 	case j.Duration <= 0:
 		return document.Invalid(field+"duration", "got %s; want how long the job runs, such as 90m", j.Duration)
 	case j.Arrival < 0:
@@ -103,6 +98,7 @@ func (j Job) check(field string) error {
 		return document.Invalid(field+"deadline", "got %s; want 0s or later", *j.Deadline)
 	}
 	return cmp.Or(
+		cluster.CheckKind(field+"kind", cmp.Or(j.Kind, api.Training)),
 		checkRange(field+"gpus", j.Size(), 1, cluster.MaxGPUs),
 		checkRange(field+"cpus", j.CPUs, 0, cluster.MaxCPUs),
 		checkRange(field+"memory_mib", j.MemoryMiB, 0, cluster.MaxMemoryMiB),

@@ -8,6 +8,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // agent stands in for a node's agent, and keeps the same promises: each assignment starts at most once, and exits.
@@ -27,7 +28,15 @@ func (a *agent) on() event.OnNode { return event.OnNode{Node: a.node} }
 // AddNodes registers nodes.
 func (c *Cluster) AddNodes(nodes cluster.Node) {
 	for _, name := range nodes.Names() {
-		c.Register(name, event.Inventory{Address: name, Fabric: nodes.Fabric, Simulated: true, Devices: gpu.MakeUp(name, nodes).Devices()})
+		c.Register(name, MakeUp(name, nodes))
+	}
+}
+
+// MakeUp is what one of the declared nodes offers.
+func MakeUp(name string, declared cluster.Node) event.Inventory {
+	return event.Inventory{
+		Address: name, Fabric: declared.Fabric, Simulated: true, Devices: gpu.MakeUp(name, declared).Devices(),
+		CPUs: declared.CPUs, Memory: api.Size(declared.MemoryMiB),
 	}
 }
 
@@ -103,6 +112,9 @@ func (c *Cluster) reportExit(a *agent, id event.AttemptID, exit event.Exit) {
 	exit.At = c.now
 	c.report(a, &event.AttemptExited{OnNode: a.on(), AttemptID: id, Exit: exit})
 }
+
+// Report logs a fact that the made-up agents do not come up with, as from a node's agent.
+func (c *Cluster) Report(node string, fact event.Event) { c.report(c.agents[node], fact) }
 
 func (c *Cluster) report(a *agent, fact event.Event) {
 	if a.cutOff || c.unhurried {

@@ -4,7 +4,6 @@ package sim
 
 import (
 	"container/heap"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -59,9 +58,7 @@ func New(config cluster.Config, start time.Time) (*Cluster, error) {
 	c := newCluster(start)
 	for _, s := range controlplane.Services {
 		if s.NewCore != nil {
-			core := s.NewCore()
-			folder, _ := core.(runner.Folder)
-			c.services = append(c.services, &service{name: s.Name, core: core, folder: folder})
+			c.Attach(s.Name, s.NewCore())
 		}
 	}
 	for _, node := range config.Nodes {
@@ -87,6 +84,12 @@ func (c *Cluster) Replace(name event.Writer, core runner.Core) {
 	*c.service(name) = service{name: name, core: core, folder: folder}
 }
 
+// Attach adds a service, such as one that [New] leaves out. It sees the events from now on.
+func (c *Cluster) Attach(name event.Writer, core runner.Core) {
+	c.services = append(c.services, &service{name: name})
+	c.Replace(name, core)
+}
+
 func (c *Cluster) service(name event.Writer) *service {
 	for _, s := range c.services {
 		if s.name == name {
@@ -94,41 +97,6 @@ func (c *Cluster) service(name event.Writer) *service {
 		}
 	}
 	panic("no service " + name)
-}
-
-// Submit admits a job that behaves as the program says. The other services see it at the next [Cluster.RunUntil],
-// so jobs submitted at one instant are scheduled together.
-func (c *Cluster) Submit(user string, spec api.JobSpec, program Program) (api.JobID, error) {
-	if spec.Command == nil {
-		spec.Command = []string{"job"}
-	}
-	answer, err := Request(c, user, eventlog.Submit, spec)
-	admitted, ok := answer.(*event.JobAdmitted)
-	if !ok {
-		return 0, err
-	}
-	c.programs[admitted.Job] = &execution{Program: program}
-	return admitted.Job, nil
-}
-
-// Request passes a message through admission and returns the answer, with an error if it is a refusal.
-func Request[T any](c *Cluster, user string, verb eventlog.Verb, message T) (event.Event, error) {
-	body, err := json.Marshal(message)
-	if err != nil {
-		return nil, err
-	}
-	c.requests++
-	admission := c.service(event.Admission)
-	admission.core.(runner.Receiver).Receive(eventlog.Request{Seq: c.requests, User: user, Verb: verb, Body: body})
-	c.decide(admission)
-	switch answer := c.answers[0].(type) {
-	case *event.JobRejected:
-		return answer, &api.Error{Code: api.CodeInvalid, Message: answer.Reason}
-	case *event.RequestRejected:
-		return answer, &api.Error{Code: answer.Code, Message: answer.Reason}
-	default:
-		return answer, nil
-	}
 }
 
 // RunUntil lets everything happen that is due before a time, and moves the clock there.

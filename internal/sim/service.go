@@ -39,15 +39,3 @@ func (c *Cluster) warmUp(a *agent, p *process) {
 		}
 	})
 }
-
-// sampler is the forecaster's core, which this package may not import.
-type sampler interface {
-	Sample(service string, sample api.DemandSample, at time.Time)
-}
-
-// Sample tells the forecaster the present demand on a service. It does not go with [Cluster.Foresee].
-func (c *Cluster) Sample(service string, demand float64) {
-	forecaster := c.service(event.Forecaster)
-	forecaster.core.(sampler).Sample(service, api.DemandSample{Value: demand}, c.now)
-	forecaster.wake = c.now
-}

@@ -1,5 +1,11 @@
 package trace
 
+import (
+	"fmt"
+
+	"github.com/allotproject/allot/internal/wording"
+)
+
 // Omission counts the jobs that were left out for one reason.
 type Omission struct {
 	Reason string `json:"reason"`
@@ -28,4 +34,12 @@ func (o Omissions) Jobs() (n int) {
 		n += omission.Jobs
 	}
 	return n
+}
+
+// Notes has a sentence for each reason, which begins with words like "Skipped".
+func (o Omissions) Notes(beginning string) (notes []string) {
+	for _, each := range o {
+		notes = append(notes, fmt.Sprintf("%s %s: %s (the first is %s).", beginning, wording.Count(each.Jobs, "job"), each.Reason, each.First))
+	}
+	return notes
 }

@@ -3,6 +3,7 @@ package traffic
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -33,8 +34,15 @@ type Series struct {
 	Samples []Sample
 	// Every is the usual time between rows.
 	Every time.Duration
-	// Warning, unless it is empty, tells the user of the rows that were taken as gaps.
-	Warning string
+
+	warning string
+}
+
+// Warn tells the user of any rows that were taken as gaps.
+func (s *Series) Warn(w io.Writer) {
+	if s.warning != "" {
+		fmt.Fprintln(w, s.warning)
+	}
 }
 
 // Read reads a file. Its rows may be in any order, and one without a value is a gap.
@@ -52,7 +60,7 @@ func fromTable(t *table.Table) (*Series, error) {
 	}
 	rows := byTime(t)
 	times := slices.SortedFunc(maps.Keys(rows), time.Time.Compare)
-	series := &Series{Warning: warnOfGaps(t)}
+	series := &Series{warning: warnOfGaps(t)}
 	for _, at := range times {
 		if row := rows[at]; !isGap(row) {
 			series.Samples = append(series.Samples, Sample{Time: at, Value: value(row)})

@@ -30,7 +30,7 @@ func TestGapsOrderAndRepeats(t *testing.T) {
 `)
 	require.NoError(t, err)
 	require.Len(t, series.Samples, 4)
-	require.Equal(t, `t.csv:4: value: "" is taken as a gap (2 gaps in all)`, series.Warning)
+	require.Equal(t, `t.csv:4: value: "" is taken as a gap (2 gaps in all)`, series.warning)
 	start, every := time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC), api.Duration(10*time.Minute)
 	require.Equal(t, []api.DemandHistory{
 		{Service: "llm", From: start, Every: every, Values: []*float64{new(1.5), new(0.0), nil, nil, new(4.0)}},

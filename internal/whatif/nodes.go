@@ -8,6 +8,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/wording"
 )
 
@@ -51,7 +52,7 @@ type Nodes []Node
 func madeUp(declared []cluster.Node) (nodes Nodes) {
 	for _, d := range declared {
 		for _, name := range d.Names() {
-			nodes = append(nodes, Node{name, event.Inventory{Address: name, Fabric: d.Fabric, Simulated: true, Devices: gpu.MakeUp(name, d).Devices()}})
+			nodes = append(nodes, Node{name, sim.MakeUp(name, d)})
 		}
 	}
 	return nodes

@@ -6,13 +6,11 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
+	"github.com/allotproject/allot/internal/replay"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// resumeDelay is as in the replay of a trace.
-const resumeDelay = time.Minute
 
 // record is what the log tells of one job or replica.
 type record struct {
@@ -111,7 +109,7 @@ func (r *record) spec(work time.Duration) api.JobSpec {
 func (r *record) program(work time.Duration) sim.Program {
 	program := sim.Program{Work: work, SavesOnNotice: r.job.Checkpoint, StopDelay: r.stopDelay}
 	if r.job.Checkpoint || r.checkpoints > 0 { // any other starts over, and its start-up is part of its work
-		program.ResumeDelay = resumeDelay
+		program.ResumeDelay = replay.ResumeDelay
 	}
 	if r.checkpoints > 0 {
 		program.SavesEvery = max(time.Minute, r.work(time.Time{})/time.Duration(r.checkpoints))

@@ -6,15 +6,9 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
-	"github.com/allotproject/allot/internal/predict"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// recaller is the forecaster's core, which this package may not import.
-type recaller interface {
-	Recall(job predict.Job, runtime time.Duration)
-}
 
 // replaying plays a world's users against a simulated cluster.
 type replaying struct {
@@ -73,9 +67,8 @@ func (w World) newCluster() (*sim.Cluster, error) {
 		n.Devices = slices.Clone(n.Devices) // the state takes them over, and replays run side by side
 		c.Register(n.Name, n.Inventory)
 	}
-	forecaster := c.Core(event.Forecaster).(recaller)
 	for _, past := range w.Past {
-		forecaster.Recall(past.Job, past.Runtime)
+		c.Recall(past.Job, past.Runtime)
 	}
 	return c, w.serve(c)
 }

@@ -35,17 +35,27 @@ func TestForecastTheExample(t *testing.T) {
 	require.True(t, strings.HasPrefix(rows, s.allot("forecast", "start.csv", "--per-gpu", "20", "--csv")+"\n"), "later rows change no earlier one")
 }
 
+func TestForecastTellsOfGaps(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.write("t.csv", "time,value\n2026-01-05,1\n2026-01-06,n/a\n2026-01-07,NaN\n2026-01-08,1\n")
+	got := s.try("forecast", "t.csv", "--per-gpu", "1", "--csv")
+	require.Zero(t, got.status)
+	require.Contains(t, got.stderr, `t.csv:3: value: "n/a" is taken as a gap (2 gaps in all)`)
+}
+
 func TestForecastRefuses(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
 	s.write("good.csv", "time,value\n2026-01-05,1\n2026-01-06,3\n")
 	s.write("bad.csv", "time,value\n2026-01-05,1\n2026-01-06,-3\n")
 	for call, want := range map[string]result{
-		"good.csv":                          {status: 2, stderr: "per-gpu"},
-		"good.csv --per-gpu NaN":            {status: 2, stderr: "--per-gpu: got NaN"},
-		"good.csv --per-gpu 1 --unserved 1": {status: 2, stderr: "--unserved: got 1"},
-		"good.csv --per-gpu 1e-9":           {status: 1, stderr: "in the file's unit"},
-		"bad.csv --per-gpu 1":               {status: 1, stderr: "bad.csv:3: value: got -3"},
+		"good.csv":                            {status: 2, stderr: "per-gpu"},
+		"good.csv --per-gpu NaN":              {status: 2, stderr: "--per-gpu: got NaN"},
+		"good.csv --per-gpu 1 --unserved 1":   {status: 2, stderr: "--unserved: got 1"},
+		"good.csv --per-gpu 1e-9":             {status: 1, stderr: "in the file's unit"},
+		"good.csv --per-gpu 1 --svg good.csv": {status: 2, stderr: "would be overwritten"},
+		"bad.csv --per-gpu 1":                 {status: 1, stderr: "bad.csv:3: value: got -3"},
 	} {
 		got := s.try(strings.Fields("forecast " + call)...)
 		require.Equal(t, want.status, got.status, call)

@@ -2,17 +2,16 @@
 package forecastcmd
 
 import (
-	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/cmd/allot/internal/outfile"
 	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
@@ -38,10 +37,10 @@ The file has the columns time and value. No cluster is needed.`,
   allot forecast examples/traffic.csv --per-gpu 20 --csv`,
 		Args: cli.Args("TRAFFIC.csv"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.check(); err != nil {
+			if err := cmp.Or(o.check(), outfile.Check(args, o.svg)); err != nil {
 				return err
 			}
-			return o.run(cmd.OutOrStdout(), args[0])
+			return o.run(cmd.OutOrStdout(), cmd.ErrOrStderr(), args[0])
 		},
 	}
 	flags := cmd.Flags()
@@ -74,11 +73,12 @@ func (o options) check() error {
 // within is false for NaN too.
 func within(value, limit float64) bool { return value > 0 && value < limit }
 
-func (o options) run(w io.Writer, path string) error {
+func (o options) run(w, stderr io.Writer, path string) error {
 	series, err := traffic.Read(path)
 	if err != nil {
 		return err
 	}
+	series.Warn(stderr)
 	o.Step = series.Every
 	b := o.backtest(series)
 	if b.PeakGPUs >= demand.MaxReplicas {
@@ -96,43 +96,4 @@ func (o options) run(w io.Writer, path string) error {
 		return cli.PrintJSON(w, b)
 	}
 	return b.print(w)
-}
-
-// backtest is the result. Its JSON is the output of --json.
-type backtest struct {
-	PerGPU   float64      `json:"per_gpu"`
-	Step     api.Duration `json:"step"`
-	PeakGPUs int          `json:"peak_gpus"`
-	All      demand.Score `json:"all"`
-	// AfterFirstWeek is null if the file is no longer than that.
-	AfterFirstWeek *demand.Score `json:"after_first_week"`
-
-	week     time.Duration
-	outcomes []demand.Outcome
-}
-
-func (o options) backtest(series *traffic.Series) *backtest {
-	b := &backtest{
-		PerGPU: o.Capacity, Step: api.Duration(o.Step), PeakGPUs: demand.Peak(series.Samples, o.Settings),
-		week: 7 * o.Day, outcomes: demand.Backtest(series.Samples, o.Settings, o.min),
-	}
-	b.All = demand.Judge(b.outcomes, o.Settings, b.PeakGPUs)
-	if later := b.since(b.All.From.Add(b.week)); len(later) > 0 {
-		b.AfterFirstWeek = new(demand.Judge(later, o.Settings, b.PeakGPUs))
-	}
-	return b
-}
-
-func (b *backtest) since(t time.Time) []demand.Outcome {
-	i, _ := slices.BinarySearchFunc(b.outcomes, t, func(o demand.Outcome, t time.Time) int { return o.Time.Compare(t) })
-	return b.outcomes[i:]
-}
-
-func (b *backtest) writeCSV(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	fmt.Fprintln(out, "time,demand,gpus")
-	for _, o := range b.outcomes {
-		fmt.Fprintf(out, "%s,%s,%d\n", o.Time.Format(time.RFC3339Nano), strconv.FormatFloat(o.Value, 'f', -1, 64), o.Replicas)
-	}
-	return out.Flush()
 }

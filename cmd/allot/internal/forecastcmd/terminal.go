@@ -3,14 +3,13 @@ package forecastcmd
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"charm.land/lipgloss/v2"
-	"golang.org/x/term"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/demand"
+	"github.com/allotproject/allot/internal/picture"
 )
 
 const (
@@ -29,11 +28,7 @@ var (
 )
 
 func (b *backtest) print(w io.Writer) error {
-	width := 110
-	if columns, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && columns > 0 {
-		width = columns
-	}
-	if _, err := lipgloss.Fprintln(w, b.plot(b.chart(max(16, width-labelWidth-1)))); err != nil {
+	if _, err := lipgloss.Fprintln(w, b.plot(b.chart(max(16, picture.Width(w)-labelWidth-1)))); err != nil {
 		return err
 	}
 	rows := [][]string{

@@ -3,17 +3,20 @@
 package plancmd
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/cmd/allot/internal/outfile"
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/planner/advisor"
 	"github.com/allotproject/allot/internal/scenario"
-	"github.com/allotproject/allot/pkg/api"
 )
 
 const (
@@ -53,12 +56,15 @@ No cluster is needed. With HiGHS installed, the result includes a bound that no 
   allot plan examples/scenarios/training-heavy-8.json --exact`,
 		Args: cli.Args("SCENARIO"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.settle(cmd); err != nil {
+			if err := cmp.Or(o.settle(cmd), outfile.Check(args, o.svg)); err != nil {
 				return err
 			}
 			file, err := scenario.Read(args[0])
 			if err != nil {
 				return err
+			}
+			if slices.ContainsFunc(file.Nodes, func(n cluster.Node) bool { return n.MIG > 0 }) {
+				fmt.Fprintf(cmd.ErrOrStderr(), "%s: mig is ignored: a plan gives out whole GPUs\n", args[0])
 			}
 			outcomes, err := o.plan(cmd.Context(), file, cmd.ErrOrStderr())
 			if err != nil {
@@ -69,11 +75,11 @@ No cluster is needed. With HiGHS installed, the result includes a bound that no 
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.policy, "policy", allotPolicy, "allot, or one of the baselines: priority or fifo")
-	flags.Var((*durationFlag)(&o.search.Budget), "budget", "time to search for")
+	flags.Var((*cli.Duration)(&o.search.Budget), "budget", "time to search for")
 	flags.IntVar(&o.search.Effort, "effort", 0, "search for this many moves instead, which gives the same plan on every run")
 	flags.Uint64Var(&o.search.Seed, "seed", 0, "seed of the search")
 	flags.BoolVar(&o.exact, "exact", false, "have HiGHS find and prove the optimum; for small scenarios")
-	flags.Var((*durationFlag)(&o.highsLimit), "highs-limit", "most time for HiGHS; 0s skips the bound, and --exact raises the default to 1m")
+	flags.Var((*cli.Duration)(&o.highsLimit), "highs-limit", "most time for HiGHS; 0s skips the bound, and --exact raises the default to 1m")
 	flags.BoolVar(&o.compare, "compare", false, "plan with all three policies")
 	flags.StringVar(&o.svg, "svg", "", "also draw the plans in this `file`")
 	flags.BoolVar(&o.json, "json", false, "print the plan as JSON; with --compare, one for each policy")
@@ -97,6 +103,8 @@ func (o *options) settle(cmd *cobra.Command) error {
 	switch {
 	case !slices.Contains(policies, o.policy):
 		return cli.Usagef("%s", document.Unknown("policy", o.policy, policies))
+	case o.search.Budget < 0 || o.highsLimit < 0:
+		return cli.Usagef("--budget and --highs-limit want 0s or more")
 	case o.compare && given("policy"):
 		return cli.Usagef("--compare plans with every policy; leave out --policy")
 	case o.exact && o.policy != allotPolicy:
@@ -118,18 +126,3 @@ func (o *options) settle(cmd *cobra.Command) error {
 	}
 	return nil
 }
-
-// durationFlag is a duration that is not negative.
-type durationFlag time.Duration
-
-func (d *durationFlag) Set(text string) error {
-	parsed, err := api.ParseDuration(text)
-	if err == nil && parsed < 0 {
-		return cli.Usagef("want 0s or more")
-	}
-	*d = durationFlag(parsed)
-	return err
-}
-
-func (d *durationFlag) String() string { return api.Duration(*d).String() }
-func (*durationFlag) Type() string     { return "duration" }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
-	"golang.org/x/term"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/picture"
@@ -17,7 +16,6 @@ import (
 )
 
 const (
-	pipedWidth     = 110
 	narrowestPanel = 54
 	listedUnplaced = 8
 )
@@ -56,7 +54,7 @@ func Print(w io.Writer, file *scenario.File, policy string, result *scenario.Res
 }
 
 func printText(w io.Writer, file *scenario.File, outcomes []outcome) error {
-	if _, err := lipgloss.Fprintln(w, grids(file, outcomes, widthOf(w))); err != nil {
+	if _, err := lipgloss.Fprintln(w, grids(file, outcomes, picture.Width(w))); err != nil {
 		return err
 	}
 	rows := [][]string{{"POLICY", "VALUE", "BOUND", "GAP", "UTILIZATION", "JOBS", "TIME"}}
@@ -96,15 +94,6 @@ func grids(file *scenario.File, outcomes []outcome, width int) string {
 		drawn[i] = lipgloss.NewStyle().PaddingRight(gap).Render(drawn[i])
 	}
 	return lipgloss.JoinHorizontal(lipgloss.Top, drawn...)
-}
-
-func widthOf(w io.Writer) int {
-	if file, ok := w.(*os.File); ok {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			return width
-		}
-	}
-	return pipedWidth
 }
 
 func number(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }

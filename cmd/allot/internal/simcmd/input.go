@@ -1,6 +1,8 @@
 package simcmd
 
 import (
+	"io"
+
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
@@ -8,7 +10,7 @@ import (
 	"github.com/allotproject/allot/internal/trace"
 )
 
-func (o *options) read() (*replay.Setup, error) {
+func (o *options) read(stderr io.Writer) (*replay.Setup, error) {
 	config, err := o.readCluster()
 	if err != nil {
 		return nil, err
@@ -17,7 +19,7 @@ func (o *options) read() (*replay.Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	services, err := o.readServices()
+	services, err := o.readServices(stderr)
 	if err != nil {
 		return nil, err
 	}

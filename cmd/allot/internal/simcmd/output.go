@@ -7,36 +7,17 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/cmd/allot/internal/outfile"
 	"github.com/allotproject/allot/internal/replay"
 	"github.com/allotproject/allot/internal/report"
 )
 
-// checkOutputs refuses, before a long replay, a file that has no folder to go in or that the call uses for something else.
 func (o *options) checkOutputs() error {
-	used := slices.Concat([]string{o.scenario, o.cluster, o.trace, o.history}, o.services, slices.Collect(maps.Values(o.trafficFiles)))
-	for _, path := range []string{o.runs, o.html, o.cpuProfile} {
-		if path == "" {
-			continue
-		}
-		if slices.ContainsFunc(used, func(other string) bool { return sameFile(path, other) }) {
-			return cli.Usagef("%s is named twice, and would be overwritten; choose another name for the output", path)
-		}
-		if _, err := os.Stat(filepath.Dir(path)); err != nil {
-			return fmt.Errorf("cannot write %s: %w", path, err)
-		}
-		used = append(used, path)
-	}
-	return nil
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return filepath.Clean(a) == filepath.Clean(b) || os.SameFile(first, second)
+	inputs := []string{o.scenario, o.cluster, o.trace, o.history, o.profiles, o.pairs}
+	return outfile.Check(slices.Concat(inputs, o.services, slices.Collect(maps.Values(o.trafficFiles))), o.runs, o.html, o.cpuProfile)
 }
 
 // write gives every output that it can, even if one fails.

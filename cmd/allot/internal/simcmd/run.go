@@ -21,13 +21,13 @@ func (o *options) run(stdout, stderr io.Writer) error {
 		defer stop()
 	}
 	if o.scenario != "" {
-		return o.rehearse(stdout)
+		return o.rehearse(stdout, stderr)
 	}
 	return o.replay(stdout, stderr)
 }
 
 func (o *options) replay(stdout, stderr io.Writer) error {
-	setup, err := o.read()
+	setup, err := o.read(stderr)
 	if err != nil {
 		return err
 	}

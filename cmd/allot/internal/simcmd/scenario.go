@@ -1,6 +1,7 @@
 package simcmd
 
 import (
+	"fmt"
 	"io"
 	"time"
 
@@ -27,10 +28,13 @@ func (o *options) checkScenario(cmd *cobra.Command) error {
 	return o.checkOutputs()
 }
 
-func (o *options) rehearse(stdout io.Writer) error {
+func (o *options) rehearse(stdout, stderr io.Writer) error {
 	file, err := scenario.Read(o.scenario)
 	if err != nil {
 		return err
+	}
+	for _, caveat := range rehearsal.Caveats(file) {
+		fmt.Fprintf(stderr, "%s: %s\n", o.scenario, caveat)
 	}
 	began := time.Now()
 	result, err := rehearsal.Run(file)

@@ -2,6 +2,7 @@ package simcmd
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -30,10 +31,10 @@ func (o *options) checkTraffic() error {
 }
 
 // readServices pairs each service with its traffic.
-func (o *options) readServices() (services []replay.Service, err error) {
+func (o *options) readServices(stderr io.Writer) (services []replay.Service, err error) {
 	var names []string
 	for _, path := range o.services {
-		service, err := o.readService(path)
+		service, err := o.readService(path, stderr)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +51,7 @@ func (o *options) readServices() (services []replay.Service, err error) {
 	return services, nil
 }
 
-func (o *options) readService(path string) (replay.Service, error) {
+func (o *options) readService(path string, stderr io.Writer) (replay.Service, error) {
 	file, err := document.ReadFile[policy.ServiceFile](path)
 	if err != nil {
 		return replay.Service{}, err
@@ -63,6 +64,7 @@ func (o *options) readService(path string) (replay.Service, error) {
 	if err != nil {
 		return replay.Service{}, err
 	}
+	series.Warn(stderr)
 	service, err := replay.NewService(file.ServiceSpec, series)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", trafficFile, err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/document"
@@ -59,7 +60,11 @@ A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or 
 			return o.run(cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	flags := cmd.Flags()
+	o.register(cmd.Flags())
+	return cmd
+}
+
+func (o *options) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.cluster, "cluster", "", "the cluster `file`, with nodes and teams")
 	flags.StringVar(&o.nodes, "nodes", "", "the nodes as `NODESxGPUS`, instead of a cluster file's; without teams, guarantees are equal")
 	flags.StringVar(&o.trace, "trace", "", "the `file` of jobs to replay")
@@ -77,7 +82,6 @@ A trace has the columns job_id, user, vc, gpu_num, submit_time and duration, or 
 	flags.BoolVar(&o.json, "json", false, "print the figures as JSON")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write a CPU profile to this `file`")
 	flags.Lookup("cpuprofile").Hidden = true
-	return cmd
 }
 
 func policyNames(policies []replay.Policy) (all []string) {

@@ -5,10 +5,29 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/predict"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
+
+// learner is the forecaster's core, which this package may not import.
+type learner interface {
+	Recall(job predict.Job, runtime time.Duration)
+	Sample(service string, sample api.DemandSample, at time.Time)
+}
+
+// Sample tells the forecaster the present demand on a service. It does not go with [Cluster.Foresee].
+func (c *Cluster) Sample(service string, demand float64) {
+	forecaster := c.service(event.Forecaster)
+	forecaster.core.(learner).Sample(service, api.DemandSample{Value: demand}, c.now)
+	forecaster.wake = c.now
+}
+
+// Recall teaches the forecaster a job that ended before the cluster began. It comes before any [Cluster.Foresee].
+func (c *Cluster) Recall(job predict.Job, runtime time.Duration) {
+	c.Core(event.Forecaster).(learner).Recall(job, runtime)
+}
 
 // Curves are the replicas that each service needs, by its name.
 type Curves map[string][]api.Level
