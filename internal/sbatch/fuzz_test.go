@@ -3,7 +3,10 @@ package sbatch
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -20,5 +23,38 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		require.NotEmpty(t, job.Command)
+	})
+}
+
+func FuzzArray(f *testing.F) {
+	for _, seed := range []string{"0-99%4", "[1,3,7]", "0-90:10,5", "999999999"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var s script
+		if s.readArray(text) != nil {
+			return
+		}
+		require.Positive(t, s.job.Array.Count)
+		require.LessOrEqual(t, s.job.Array.Count, maxTasks)
+		require.True(t, s.indexes == nil || len(s.indexes) == s.job.Array.Count && slices.IsSorted(s.indexes))
+	})
+}
+
+func FuzzTimesAndSizes(f *testing.F) {
+	for _, seed := range []string{"90", "9999-999999:59:59", "now+2hours", "now+9999999weeks", "4:30 PM", "02/03/26-04:05", "1.5GiB", "100K"} {
+		f.Add(seed)
+	}
+	now := time.Date(2026, 1, 5, 13, 0, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, text string) {
+		if limit, err := parseLimit(text); err == nil {
+			require.GreaterOrEqual(t, limit.Std(), time.Duration(0))
+		}
+		if at, err := parseInstant(text, now); err == nil && strings.HasPrefix(text, "now") {
+			require.False(t, at.Before(now))
+		}
+		if size, err := parseSize(text); err == nil {
+			require.GreaterOrEqual(t, int(size), 0)
+		}
 	})
 }

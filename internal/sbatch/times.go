@@ -11,7 +11,10 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-const day = 24 * time.Hour
+const (
+	day      = 24 * time.Hour
+	furthest = 100 * 365 * day // keeps an offset from overflowing
+)
 
 var limitFormat = regexp.MustCompile(`^(?:(\d{1,4})-)?(\d{1,6}(?::\d{1,6}){0,2})$`)
 
@@ -57,7 +60,10 @@ var (
 func parseInstant(text string, now time.Time) (time.Time, error) {
 	word := strings.ToLower(strings.ReplaceAll(text, " ", ""))
 	if found := offsetFormat.FindStringSubmatch(word); found != nil {
-		return now.Add(times(found[1], offsetUnits[found[2]])), nil
+		if unit := offsetUnits[found[2]]; times(found[1], 1) <= furthest/unit {
+			return now.Add(times(found[1], unit)), nil
+		}
+		return time.Time{}, fmt.Errorf("%.40q is more than 100 years ahead", text)
 	}
 	if days, named := daysAhead[word]; named {
 		return time.Date(now.Year(), now.Month(), now.Day()+days, 0, 0, 0, 0, now.Location()), nil

@@ -48,7 +48,9 @@ type month struct {
 	audit    audit.Audit
 	finished map[api.JobID]*event.JobFinished
 	requeues map[event.Cause]int
-	lost     time.Duration
+	lost     map[event.Cause]time.Duration
+	longest  time.Duration  // of any job's runs
+	replicas map[string]int // the GPUs of one, by service
 	// GPU-hours: by the simulated agents' count, and of the services.
 	held, serving    float64
 	demand, unserved float64
@@ -61,14 +63,16 @@ func TestAMonthInTheLife(t *testing.T) {
 	m.live(10 * day)
 	notebook := m.leaveANotebookIdle()
 	m.live(20 * day)
-	failed := m.failANode()
+	unbilled := m.failANode()
 	m.live(27 * day)
 	m.windUp()
 
 	assert.Empty(t, m.audit.Faults)
 	assert.Positive(t, m.requeues[event.Displaced])
 	assert.Positive(t, m.requeues[event.Fault])
-	assert.Positive(t, m.lost)
+	assert.Positive(t, m.lost[event.Displaced])
+	assert.Greater(t, m.longest, 2*day)
+	assert.Equal(t, map[string]int{"chat": 4, "code": 2}, m.replicas)
 	assert.Less(t, m.unserved/m.demand, 0.03)
 	assert.Less(t, m.serving, 0.8*24*27*24, "the services take less than their peak")
 	for id := api.JobID(1); id <= m.State().LastJob; id++ {
@@ -78,22 +82,36 @@ func TestAMonthInTheLife(t *testing.T) {
 	}
 	assert.Equal(t, api.Failed, m.finished[notebook].State)
 	assert.Contains(t, m.finished[notebook].Reason, "idle")
+	m.reconcile(m.closeApril(), unbilled)
+}
 
-	statement := m.closeApril()
-	hours := func(n json.Number) decimal.Decimal { return decimal.RequireFromString(n.String()) }
+// reconcile checks that every GPU-hour of 96 GPUs in 30 days is accounted for, and that the lines add up.
+func (m *month) reconcile(statement api.Statement, unbilled float64) {
+	t := m.t
+	exact := func(n json.Number) decimal.Decimal { return decimal.RequireFromString(n.String()) }
 	c := statement.Cluster
-	assert.Equal(t, "69120", hours(c.Capacity).String())
-	assert.InDelta(t, 69120, hours(c.Billed).Add(hours(c.Credited)).Add(hours(c.Idle)).Add(hours(c.Down)).InexactFloat64(), 1e-6)
-	assert.InDelta(t, m.held-failed, hours(c.Billed).Add(hours(c.Credited)).InexactFloat64(), 0.01)
-	assert.InDelta(t, 8*24, hours(c.Down).InexactFloat64(), 1)
-	assert.True(t, hours(c.Credited).IsPositive())
-	assert.InDelta(t, 2*hours(c.Billed).InexactFloat64(), hours(statement.Total).InexactFloat64(), 0.005*float64(statement.Count))
+	assert.Equal(t, "69120", exact(c.Capacity).String())
+	assert.InDelta(t, 69120, exact(c.Billed).Add(exact(c.Credited)).Add(exact(c.Idle)).Add(exact(c.Down)).InexactFloat64(), 1e-6)
+	assert.InDelta(t, m.held-unbilled, exact(c.Billed).Add(exact(c.Credited)).InexactFloat64(), 0.01)
+	assert.InDelta(t, 8*24, exact(c.Down).InexactFloat64(), 1)
+	assert.True(t, exact(c.Credited).IsPositive())
+	assert.InDelta(t, 2*exact(c.Billed).InexactFloat64(), exact(statement.Total).InexactFloat64(), 0.005*float64(statement.Count))
+
+	costs, total := map[string]decimal.Decimal{}, decimal.Zero
+	for _, line := range statement.Lines {
+		costs[line.Team], total = costs[line.Team].Add(exact(line.Cost)), total.Add(exact(line.Cost))
+	}
+	assert.Len(t, costs, 5, "every team is billed")
+	assert.True(t, total.Equal(exact(statement.Total)), "the lines add up to %s, not %s", total, statement.Total)
 }
 
 func begin(t *testing.T) *month {
 	config, err := document.Parse[cluster.Config]("cluster.yaml", []byte(file))
 	require.NoError(t, err)
-	m := &month{t: t, random: rand.New(rand.NewPCG(4, 2026)), finished: map[api.JobID]*event.JobFinished{}, requeues: map[event.Cause]int{}}
+	m := &month{
+		t: t, random: rand.New(rand.NewPCG(4, 2026)), finished: map[api.JobID]*event.JobFinished{},
+		requeues: map[event.Cause]int{}, lost: map[event.Cause]time.Duration{}, replicas: map[string]int{},
+	}
 	m.books, err = chargeback.Open(t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(m.books.Close)
@@ -106,13 +124,16 @@ func begin(t *testing.T) *month {
 			m.finished[e.Job] = e
 		case *event.JobRequeued:
 			m.requeues[e.Cause]++
-			m.lost += e.Lost.Std()
+			m.lost[e.Cause] += e.Lost.Std()
 		}
 	}
 	m.OnRun = func(run sim.Run) {
 		hours := float64(len(run.GPUs)) * run.End.Sub(run.Start).Hours()
 		if m.held += hours; run.Service != "" {
 			m.serving += hours
+			m.replicas[run.Service] = len(run.GPUs)
+		} else {
+			m.longest = max(m.longest, run.End.Sub(run.Start))
 		}
 	}
 	m.AddNodes(config.Nodes[0])
