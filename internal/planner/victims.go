@@ -118,15 +118,14 @@ func (d *displacer) cheapest(pool *pool, r request, among, unused bitSet) (node 
 	offers := pool.offersFor(r, len(d.nodes))
 	node, best := -1, &offer{cost: math.Inf(1)}
 	for n := among.next(0); n >= 0; n = among.next(n + 1) {
-		if !unused.has(n) {
+		if !unused.has(n) || len(pool.byNode[n]) == 0 && !d.hasGPUs(n, r.GPUs, 0, 1) {
 			continue
 		}
-		o := &offers[n]
-		if o.version != d.versions[n]+1 {
-			*o = d.coverNode(n, r, pool.byNode[n])
-			o.version = d.versions[n] + 1
+		if offers[n] == nil || offers[n].version != d.versions[n] {
+			offers[n] = new(d.coverNode(n, r, pool.byNode[n]))
+			offers[n].version = d.versions[n]
 		}
-		if o.cost < best.cost || o.cost == best.cost && o.slack < best.slack {
+		if o := offers[n]; o.cost < best.cost || o.cost == best.cost && o.slack < best.slack {
 			node, best = n, o
 		}
 	}

@@ -6,8 +6,14 @@ import "slices"
 type pool struct {
 	byNode, byGroup [][]int
 	hasGangs        bool
-	offers          map[request][]offer // by node
-	failed          map[shape][]*Job
+	offers          map[request][]*offer // by node
+	failed          map[shape][]failure
+}
+
+// failure is the rest of a job that found no victims, beside its shape.
+type failure struct {
+	steps  int
+	groups []int
 }
 
 // poolKey identifies a slice.
@@ -46,7 +52,7 @@ func (d *displacer) poolOf(victims []int) *pool {
 func (d *displacer) newPool(victims []int) *pool {
 	p := &pool{
 		byNode: make([][]int, len(d.nodes)), byGroup: make([][]int, len(d.counted)),
-		offers: map[request][]offer{}, failed: map[shape][]*Job{},
+		offers: map[request][]*offer{}, failed: map[shape][]failure{},
 	}
 	listed := make([]bool, len(d.holds))
 	for _, h := range victims {
@@ -68,9 +74,9 @@ func (d *displacer) newPool(victims []int) *pool {
 	return p
 }
 
-func (p *pool) offersFor(r request, nodes int) []offer {
+func (p *pool) offersFor(r request, nodes int) []*offer {
 	if p.offers[r] == nil {
-		p.offers[r] = make([]offer, nodes)
+		p.offers[r] = make([]*offer, nodes)
 	}
 	return p.offers[r]
 }
@@ -87,7 +93,7 @@ func (p *pool) sharings(j *Job, f *fleet) []int {
 // hopeless reports whether a job like this one has already failed. Step 0 only ever fills up, so it would too.
 func (p *pool) hopeless(j *Job, f *fleet) bool {
 	for _, failed := range p.failed[shape{j.Resources, f}] {
-		if failed.Length() <= j.Length() && slices.Equal(failed.Groups, j.Groups) {
+		if failed.steps <= j.Length() && slices.Equal(failed.groups, j.Groups) {
 			return true
 		}
 	}
@@ -96,5 +102,5 @@ func (p *pool) hopeless(j *Job, f *fleet) bool {
 
 func (p *pool) giveUp(j *Job, f *fleet) {
 	key := shape{j.Resources, f}
-	p.failed[key] = append(p.failed[key], j)
+	p.failed[key] = append(p.failed[key], failure{j.Length(), j.Groups})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -169,17 +170,17 @@ func checkTier(config *cluster.Config, user string, team cluster.Team, terms eve
 
 // checkSize refuses a job that a limit would keep waiting for ever.
 func checkSize(config *cluster.Config, team cluster.Team, terms event.Terms) error {
-	var limits []limit
+	var limits []bound
 	for t := range config.Lineage(team.Name) {
 		if t.Limit != nil {
-			limits = append(limits, limit{team: t.Name, gpus: *t.Limit})
+			limits = append(limits, bound{team: t.Name, gpus: *t.Limit})
 		}
 	}
 	if team.UserLimit > 0 {
-		limits = append(limits, limit{team: team.Name, user: "one user", gpus: team.UserLimit})
+		limits = append(limits, bound{team: team.Name, user: "one user", gpus: team.UserLimit})
 	}
 	if terms.Kind == api.Interactive {
-		limits = append(limits, limit{user: "one user", interactive: true, gpus: config.Settings().InteractiveGPUs})
+		limits = append(limits, bound{user: "one user", interactive: true, gpus: config.Settings().InteractiveGPUs})
 	}
 	for _, l := range limits {
 		if terms.GPUs > l.gpus {
@@ -191,7 +192,7 @@ func checkSize(config *cluster.Config, team cluster.Team, terms event.Terms) err
 
 func checkTimes(terms event.Terms, now time.Time) error {
 	farthest := now.Add(cluster.MaxDuration.Std())
-	end := latest(terms.EarliestStart, now).Add(terms.TimeLimit.Std())
+	end := instant.Latest(terms.EarliestStart, now).Add(terms.TimeLimit.Std())
 	switch {
 	case terms.EarliestStart.After(farthest):
 		return document.Invalid("earliest_start", "more than %s from now; check the year", cluster.MaxDuration)

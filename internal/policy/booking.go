@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -26,6 +27,8 @@ const (
 // timed jobs have their GPUs planned ahead and promised. Runtimes are too uncertain to do that for all.
 func timed(job *state.Job, now time.Time) bool {
 	switch {
+	case job.Deadline.IsZero() && job.EarliestStart.IsZero():
+		return false
 	case job.Tier == api.Opportunistic, job.CancelledBy != "", job.Blocked(), job.Slice.MIG != "", job.EarliestStart.After(now.Add(bookingHorizon)):
 		return false
 	case job.Deadline.IsZero() && now.Sub(job.EarliestStart) >= staleAfter:
@@ -124,7 +127,7 @@ func jobsToBook(s *state.State, now time.Time) []*state.Job {
 }
 
 func (g *grid) timedTask(job *state.Job, step time.Duration) planner.Job {
-	from, length := latest(job.EarliestStart, g.now), expected(job, g.now)
+	from, length := instant.Latest(job.EarliestStart, g.now), expected(job, g.now)
 	if r, next := job.Reservation, g.line.at(from)+1; r != nil && next < len(g.line) && !r.Start.Before(g.line[next]) && from.After(g.line[next-1]) {
 		// Allowing for a start within a step makes it a step longer, and it would no longer fit where it was promised.
 		from = g.line[next]
@@ -143,8 +146,8 @@ func (g *grid) timedTask(job *state.Job, step time.Duration) planner.Job {
 }
 
 // bookable gives each team a limit: the most that it is guaranteed when any of the jobs may start.
-func (g *grid) bookable(jobs []*state.Job) []limit {
-	limits, times := make([]limit, len(g.teams.all)), []time.Time{g.now}
+func (g *grid) bookable(jobs []*state.Job) []bound {
+	limits, times := make([]bound, len(g.teams.all)), []time.Time{g.now}
 	for _, grant := range g.state.Grants {
 		if slices.ContainsFunc(jobs, func(job *state.Job) bool {
 			return job.Team == grant.Team && state.InForce(grant.Grant, job.EarliestStart)
@@ -154,7 +157,7 @@ func (g *grid) bookable(jobs []*state.Job) []limit {
 	}
 	for _, at := range times {
 		for i, guarantee := range g.teams.guaranteesAt(g.state, at) {
-			limits[i] = limit{team: g.teams.all[i].Name, bookable: true, gpus: max(limits[i].gpus, guarantee.effective.total())}
+			limits[i] = bound{team: g.teams.all[i].Name, bookable: true, gpus: max(limits[i].gpus, guarantee.effective.total())}
 		}
 	}
 	return limits
@@ -180,7 +183,7 @@ func (b *Booking) Bookings(plan planner.Plan) *Bookings {
 		if !at.Placed() {
 			continue
 		}
-		r := event.Reservation{Purpose: event.Timed, Start: latest(b.line[at.Start], b.earliest[i])}
+		r := event.Reservation{Purpose: event.Timed, Start: instant.Latest(b.line[at.Start], b.earliest[i])}
 		for _, p := range at.Parts {
 			r.Parts = append(r.Parts, event.Part{Node: b.nodes[p.Node], GPUs: p.GPUs})
 		}

@@ -3,6 +3,7 @@ package policy
 import (
 	"time"
 
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -28,8 +29,8 @@ func bookingLine(s *state.State, jobs []*state.Job, now time.Time) (timeline, ti
 func bookingSpan(jobs []*state.Job, now time.Time) time.Duration {
 	span := 24 * time.Hour
 	for _, job := range jobs {
-		wait := latest(job.EarliestStart, now).Sub(now)
-		span = max(span, wait+6*time.Hour, min(latest(job.Deadline, now).Sub(now), bookingHorizon))
+		wait := instant.Latest(job.EarliestStart, now).Sub(now)
+		span = max(span, wait+6*time.Hour, min(instant.Latest(job.Deadline, now).Sub(now), bookingHorizon))
 	}
 	return span
 }

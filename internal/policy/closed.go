@@ -104,7 +104,7 @@ func (r *Round) explainUpkeep(why *explanation, c *candidate) {
 	if w := c.window; c.reason == api.WaitMaintenance {
 		why.fact("the window takes %s for %s, and ends %s", some(w.Nodes), rough(w.Until.Sub(w.From)), r.when(w.Until))
 		gap := w.From.Sub(r.now) - c.Grace.Std()
-		if gap > time.Minute && r.mayStay(c.Job) > 0 {
+		if gap > time.Minute && c.stay > 0 {
 			why.advise("set a time limit of at most %s, so that it ends before the window", api.Duration(gap.Truncate(time.Minute)))
 			why.advise("make it preemptible and let it checkpoint, so that it can run until then")
 		}

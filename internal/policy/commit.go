@@ -17,12 +17,12 @@ func (r *Round) Commit(limit int) []event.Event {
 	events := r.events[:min(len(r.events), limit/2)]
 	drafts := drafts{}
 	for _, c := range r.starts {
-		switch {
-		case len(events)+len(drafts)+len(c.placement.Parts) > limit:
+		switch parts := r.placements[c].Parts; {
+		case len(events)+len(drafts)+len(parts) > limit:
 		case c.seat != nil:
 			drafts.seat(c, r.nodes[c.seat.node])
 		default:
-			drafts.start(c.Job, c.placement.Parts, r.nodes, r.now)
+			drafts.start(c.Job, parts, r.nodes, r.now)
 		}
 	}
 	return append(drafts.allocations(r.state, r.now, limit-len(events)), events...)

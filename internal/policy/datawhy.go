@@ -14,7 +14,7 @@ import (
 func (r *Round) summarizeStaging(c *candidate) string {
 	needs := r.stock().of(c.Job).needs
 	var getting, all []string
-	for _, n := range c.bound.nodes {
+	for _, n := range r.destinations[c].nodes {
 		node := r.nodes[n]
 		if all = append(all, node.Name); slices.ContainsFunc(needs, func(need event.Need) bool { return node.Data.Order(need.Origin) != nil }) {
 			getting = append(getting, node.Name)
@@ -76,7 +76,7 @@ func (r *Round) explainData(why *explanation, c *candidate) {
 	if c.reason != api.WaitDataMissing && count(unable) > 0 {
 		why.fact("%d node(s) cannot hold its data", count(unable))
 	}
-	if !c.bound.since.IsZero() {
+	if !r.destinations[c].since.IsZero() {
 		why.fact("it displaces nobody until its data is there and has been checked")
 	}
 	if _, advice := r.missingData(c.Job); c.reason == api.WaitDataMissing && advice != "" {

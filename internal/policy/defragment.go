@@ -18,8 +18,8 @@ const moveMargin = 10
 func (r *Round) defragment() {
 	const maxTries = 2
 	var tried []int // sizes
-	for _, c := range r.queue {
-		if c.reason == api.WaitFragmentation && c.Tier != api.Opportunistic && (c.owner || !c.insistsFrom().After(r.now)) && !slices.Contains(tried, c.GPUs) {
+	for _, c := range r.queue.inTurn {
+		if c.reason == api.WaitFragmentation && c.Tier != api.Opportunistic && (c.owner || c.insists()) && !slices.Contains(tried, c.GPUs) {
 			if tried = append(tried, c.GPUs); r.makeWay(c) || len(tried) == maxTries {
 				return
 			}
@@ -28,10 +28,10 @@ func (r *Round) defragment() {
 }
 
 func (r *Round) makeWay(c *candidate) bool {
-	task := r.task(c.Job, r.now.Add(r.mayStay(c.Job)))
-	for _, v := range r.weighVictims() {
+	task := r.task(c.Job, r.now.Add(c.stay))
+	for _, v := range r.allVictims() {
 		if v.movable && v.gpus < c.GPUs && len(v.Attempt.Members) == 1 && !v.Attempt.Reserved {
-			task.Victims = append(task.Victims, v.hold)
+			task.Victims = append(task.Victims, r.priced(&v))
 		}
 	}
 	if len(task.Victims) == 0 {

@@ -15,7 +15,7 @@ const noticeMargin = 2 * time.Second
 
 // Upkeep is what drains and maintenance windows call for now, and when they next will. Reclamation logs it.
 func Upkeep(s *state.State, now time.Time) (events []event.Event, wake time.Time) {
-	u := upkeep{state: s, now: now}
+	u := upkeep{state: s, alarm: alarm{now: now}}
 	for i := range s.Windows {
 		u.keep(&s.Windows[i])
 	}
@@ -28,17 +28,10 @@ func Upkeep(s *state.State, now time.Time) (events []event.Event, wake time.Time
 }
 
 type upkeep struct {
-	state *state.State
-	now   time.Time
-
+	alarm
+	state   *state.State
 	events  []event.Event
-	wake    time.Time
 	evicted map[api.JobID]bool
-}
-
-func (u *upkeep) due(t time.Time) bool {
-	u.wake = sooner(u.wake, t, u.now)
-	return !t.After(u.now)
 }
 
 func (u *upkeep) keep(w *state.Window) {

@@ -36,7 +36,8 @@ func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]
 	for work := 0; work < estimateWork; work += 100 + len(s.Running) + len(s.Waiting) {
 		upkeep, wake := Upkeep(s, f.now)
 		f.apply(upkeep...)
-		next := sooner(f.endAttempts(), wake, f.now)
+		next := alarm{now: f.now, wake: wake}
+		f.endAttempts(&next)
 		if done() {
 			break
 		}
@@ -51,7 +52,8 @@ func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]
 		if len(outcome.Events)+len(upkeep) > 0 {
 			continue
 		}
-		if f.now = sooner(next, outcome.Wake, f.now); f.now.IsZero() {
+		next.wakeBy(outcome.Wake)
+		if f.now = next.wake; f.now.IsZero() {
 			break
 		}
 	}
@@ -72,35 +74,20 @@ func (f *future) apply(events ...event.Event) {
 	}
 }
 
-// endAttempts ends those that are due, and returns when the next is.
-func (f *future) endAttempts() (next time.Time) {
+// endAttempts ends those that are due, and sets an alarm for the next.
+func (f *future) endAttempts(next *alarm) {
 	var events []event.Event
 	for _, job := range f.state.Running {
-		attempt, id := job.Attempt, job.AttemptID()
+		attempt := job.Attempt
 		if attempt.Started.IsZero() {
 			attempt.Started = f.now
 		}
-		end := attempt.Started.Add(job.Runtime.Median.Std() - job.Kept)
-		if !attempt.Ending() && job.CancelledBy == "" && (job.Replica != nil || end.After(f.now)) {
-			if job.Replica == nil {
-				next = sooner(next, end, f.now)
-			} else if !job.Replica.Ready {
-				events = append(events, &event.ReplicaProbed{AttemptID: id, Ready: true})
-			}
-			continue
+		switch {
+		case attempt.Ending(), job.CancelledBy != "", job.Replica == nil && next.due(attempt.Started.Add(job.Runtime.Median.Std()-job.Kept)):
+			events = append(events, f.end(job)...)
+		case job.Replica != nil && !job.Replica.Ready:
+			events = append(events, &event.ReplicaProbed{AttemptID: job.AttemptID(), Ready: true})
 		}
-		for _, member := range attempt.Members {
-			events = append(events, &event.AttemptExited{OnNode: event.OnNode{Node: member.Node}, AttemptID: id})
-		}
-		if attempt.Displacement == nil && attempt.Cause != event.Drained || job.Replica != nil {
-			events = append(events, &event.JobFinished{AttemptID: id})
-			continue
-		}
-		requeued := &event.JobRequeued{AttemptID: id, Cause: event.Displaced}
-		if job.Checkpoint {
-			requeued.Kept = api.Duration(attempt.Ran(f.now))
-		}
-		events = append(events, requeued)
 	}
 	for _, job := range f.state.Waiting {
 		if expiry := Expiry(job); !expiry.IsZero() && !expiry.After(f.now) || job.Replica != nil && job.Replica.Retired != "" {
@@ -108,7 +95,21 @@ func (f *future) endAttempts() (next time.Time) {
 		}
 	}
 	f.apply(events...)
-	return next
+}
+
+func (f *future) end(job *state.Job) (events []event.Event) {
+	attempt, id := job.Attempt, job.AttemptID()
+	for _, member := range attempt.Members {
+		events = append(events, &event.AttemptExited{OnNode: event.OnNode{Node: member.Node}, AttemptID: id})
+	}
+	if attempt.Displacement == nil && attempt.Cause != event.Drained || job.Replica != nil {
+		return append(events, &event.JobFinished{AttemptID: id})
+	}
+	requeued := &event.JobRequeued{AttemptID: id, Cause: event.Displaced}
+	if job.Checkpoint {
+		requeued.Kept = api.Duration(attempt.Ran(f.now))
+	}
+	return append(events, requeued)
 }
 
 // stage carries out the orders for data, as if that took no time.

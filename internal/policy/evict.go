@@ -34,7 +34,7 @@ func (r *Round) evict(c *candidate, claim claim, task planner.Job) bool {
 		if slices.Contains(losers, t.running) {
 			v := r.victimAt(t.running)
 			best.tenants[i].leaving = true
-			r.events = append(r.events, displacement(&v, c.ID, r.right(claim, &v)))
+			r.events = append(r.events, displacement(&v, c.ID, r.right(&claim, &v)))
 		}
 	}
 	c.reason = api.WaitReclaiming
@@ -50,7 +50,7 @@ func (r *Round) cheapestSeat(sp *split, c *candidate, claim claim) (slice api.Sl
 	for _, t := range sp.staying() {
 		if t.running != noHold {
 			v := r.victimAt(t.running)
-			if right := r.right(claim, &v); right == event.Reclaim || right == event.Outrank {
+			if right := r.right(&claim, &v); right == event.Reclaim || right == event.Outrank {
 				open, harms[t.running] = append(open, t), r.harm(&v)
 				continue
 			}

@@ -1,12 +1,14 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -15,8 +17,8 @@ const named = 3
 
 // Explain gives a waiting job's binding reason, the evidence for it, and what would change it.
 func (r *Round) Explain(id api.JobID) api.Explanation {
-	place := slices.IndexFunc(r.queue, func(c *candidate) bool { return c.ID == id })
-	c := r.queue[place]
+	place := slices.IndexFunc(r.queue.inTurn, func(c *candidate) bool { return c.ID == id })
+	c := r.queue.inTurn[place]
 	why := &explanation{Explanation: api.Explanation{Job: id, State: api.Pending, Reason: c.reason, Summary: r.summary(c)}}
 	switch c.reason {
 	case api.WaitNoNode:
@@ -34,7 +36,7 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 	case api.WaitCapacity, api.WaitFragmentation, api.WaitReserved:
 		r.explainGuarantee(why, c)
 		r.explainObstacles(why, c)
-		r.explainQueue(why, c, r.queue[:place])
+		r.explainQueue(why, c, r.queue.inTurn[:place])
 		r.explainSharing(why, c)
 	}
 	r.explainUpkeep(why, c)
@@ -94,7 +96,7 @@ func (r *Round) explainLimit(why *explanation, c *candidate) {
 	var jobs []string
 	for i := range r.state.Running {
 		h := &r.holders[i]
-		counts := slices.ContainsFunc(r.problem.Holds[i].Groups, func(g int) bool { return &r.limits.all[g] == l })
+		counts := slices.ContainsFunc(r.problem.Holds[i].Groups, func(g int) bool { return r.limits.all[g].bound == l.bound })
 		if counts && h.gpus > 0 && (l.model == "" || l.model == h.model) {
 			held, jobs = held+h.held, append(jobs, fmt.Sprint(h.ID))
 		}
@@ -126,18 +128,20 @@ var Rights = map[event.Right]string{
 
 func (r *Round) explainReservations(why *explanation, c *candidate) {
 	var first time.Time
-	for _, other := range r.queue {
+	for _, other := range r.queue.inTurn {
 		if held := other.Reservation; held != nil && other != c && len(why.Evidence) < named {
 			why.fact("job %d of team %s has %d GPUs reserved %s", other.ID, other.Team, other.GPUs, r.when(held.Start))
-			if held.Purpose != event.Pinned && (first.IsZero() || held.Start.Before(first)) {
-				first = held.Start
+			if held.Purpose != event.Pinned {
+				first = instant.Earliest(cmp.Or(first, held.Start), held.Start)
 			}
 		}
 	}
 	for _, v := range r.state.Services {
 		if len(v.Places) > 0 {
 			why.fact("service %s has GPUs reserved for %d more replica(s), the first %s", v.Name, len(v.Places), r.when(v.Places[0].From))
-			first = sooner(first, v.Places[0].From, r.now)
+			if from := v.Places[0].From; from.After(r.now) {
+				first = instant.Earliest(cmp.Or(first, from), from)
+			}
 		}
 	}
 	if gap := first.Sub(r.now) - c.Grace.Std(); !first.IsZero() && gap > time.Minute {
@@ -177,9 +181,7 @@ func (r *Round) explainGuarantee(why *explanation, c *candidate) {
 
 // explainObstacles names the running jobs that it may not displace, by what protects them.
 func (r *Round) explainObstacles(why *explanation, c *candidate) {
-	claim := c.claim(r.now)
-	claim.guarantor, claim.models = r.guarantorOf(c)
-	victims := r.victimsOf(claim)
+	victims := r.victimsOf(r.claimOf(c))
 	protections := []string{"not preemptible", "inside another team's guarantee", "started by a reservation", "unable to checkpoint", "within the minimum runtime", "not of a lower tier, nor much longer"}
 	jobs := make([][]string, len(protections))
 	for i := range r.state.Running {
@@ -232,7 +234,7 @@ func (r *Round) advantage(a, b *candidate) string {
 		return fmt.Sprintf("its team has used %.0f%% of its fair share, against %.0f%%", 100*a.team.load, 100*b.team.load)
 	case a.team == b.team && a.team.userLoad(a.User, r.now) < b.team.userLoad(b.User, r.now):
 		return "its user has had less of the team's GPUs"
-	case waited(a.Job, r.now) >= waited(b.Job, r.now):
+	case a.waited >= b.waited:
 		return "it has waited longer"
 	}
 	return "less of its team's work is queued before it"

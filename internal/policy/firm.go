@@ -14,8 +14,9 @@ func (r *Round) firmModels(c *candidate) (models []string) {
 	if spare, _ := r.firmRoom(t, r.now.Add(promised(c.Job, r.now))); spare < c.Amount() {
 		return nil
 	}
+	anywhere := event.Wholes(t.guaranteed[anyModel]) - r.firmAt(t, r.now)
 	for _, node := range r.problem.Nodes {
-		room := event.Wholes(t.guaranteed[anyModel]) - r.firmAt(t, r.now)
+		room := anywhere
 		if m := r.teams.modelIndex(node.Model); m != anyModel {
 			room += event.Wholes(t.guaranteed[m])
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -56,7 +57,7 @@ type grid struct {
 
 	dedicated map[*state.Service][]int // nodes; under nil, those that are open to all
 	tenancies map[string]*tenancy
-	vacancies map[vacancyKey][]int
+	vacancies map[nodeNeeds][]int
 	placedOn  map[api.JobID]string // the replicas that this round has placed
 }
 
@@ -65,8 +66,8 @@ func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid 
 	s := st.state
 	g := &grid{Standing: st, line: line, limits: newLimits(s, st.teams), reservations: map[api.JobID]int{}, index: make([]int, len(s.Nodes))}
 	g.dedicated, g.placedOn = map[*state.Service][]int{}, map[api.JobID]string{}
-	g.vacancies, g.splitOf = map[vacancyKey][]int{}, map[int]*split{}
-	g.problem = planner.Problem{Steps: len(line), Holds: make([]planner.Hold, len(s.Running), len(s.Running)+16)}
+	g.vacancies, g.splitOf = map[nodeNeeds][]int{}, map[int]*split{}
+	g.problem = planner.Problem{Steps: len(line), Holds: make([]planner.Hold, len(s.Running), len(s.Running)+fewReservations)}
 	parts := make([]planner.Part, len(s.Running)) // most jobs have just one
 	for i := range s.Running {
 		h := &st.holders[i]
@@ -75,6 +76,7 @@ func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid 
 			g.problem.Holds[i].End = line.before(until(h))
 		}
 	}
+	g.problem.Nodes = make([]planner.Node, 0, len(s.Nodes))
 	for i, node := range s.Nodes {
 		if g.index[i] = -1; node.Present() {
 			g.index[i] = len(g.nodes)
@@ -85,55 +87,62 @@ func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid 
 	return g
 }
 
+// nodeCount is a node's GPUs as they are being laid out.
+type nodeCount struct{ size, usable, free, stopping int }
+
 func (g *grid) addNode(node *state.Node) {
-	usable, stopping := node.Usable(), 0
-	if !node.TakesWork() {
-		usable = 0
+	count := nodeCount{size: len(node.Devices)}
+	if node.TakesWork() {
+		count.usable = node.Usable()
+		count.free = count.usable
 	}
-	free, splits := usable, g.splitsOf(node)
-	for _, held := range node.Holds {
-		gpus := len(held.GPUs)
-		if len(splits) > 0 && g.lodge(splits, node, held) || slices.ContainsFunc(node.Cordons, func(c state.Cordon) bool { return c.AttemptID == event.Assigned(held) }) {
-			continue
-		}
-		closed := closedUnder(node, held)
-		free, usable = free-gpus, usable-closed
-		i, live := g.state.Running.Search(held.Job)
-		live = live && g.holders[i].Attempts == held.Attempt
-		if live && (gpus == 0 || held.Stop == nil && !g.holders[i].Attempt.Ending()) {
-			share := planner.Part{Node: len(g.nodes), Resources: resources(g.holders[i].Job, gpus)}
-			if closed > 0 {
-				share.GPUs -= closed
-				g.limits.addParts(g.problem.Holds[i].Groups, event.Wholes(closed), node.Model())
-			}
-			g.problem.Holds[i].Parts = append(g.problem.Holds[i].Parts, share)
-			continue
-		}
-		if stopping += gpus - closed; live {
-			g.limits.noteStopping(g.problem.Holds[i].Groups, gpus, node.Model())
+	splits := g.splitsOf(node)
+	for i := range node.Holds {
+		held := &node.Holds[i]
+		cordoned := func(c state.Cordon) bool { return c.AttemptID == event.Assigned(*held) }
+		if !g.lodge(splits, node, held) && !slices.ContainsFunc(node.Cordons, cordoned) {
+			g.addHeld(node, held, &count)
 		}
 	}
-	size := len(node.Devices)
 	for _, sp := range splits {
 		if sp.device.MIG != nil {
-			size--
+			count.size--
 		}
 		switch stays := g.addSplit(sp, node.Model()); {
-		case usable == 0 || !node.Counts(&sp.device):
+		case count.usable == 0 || !node.Counts(&sp.device):
 		case sp.device.MIG != nil, sp.closed && !stays:
-			usable, free = usable-1, free-1
+			count.usable, count.free = count.usable-1, count.free-1
 		case stays:
-			free--
+			count.free--
 		default:
-			free, stopping = free-1, stopping+1
+			count.free, count.stopping = count.free-1, count.stopping+1
 		}
 	}
-	g.nodes, g.free, g.stopping = append(g.nodes, node), append(g.free, free), append(g.stopping, stopping)
+	g.nodes, g.free, g.stopping = append(g.nodes, node), append(g.free, count.free), append(g.stopping, count.stopping)
 	g.problem.Nodes = append(g.problem.Nodes, planner.Node{
-		Resources: planner.Resources{GPUs: size, MilliCPUs: 1000 * node.CPUs, MemoryMiB: int(node.Memory)},
-		Withheld:  size - usable,
+		Resources: planner.Resources{GPUs: count.size, MilliCPUs: 1000 * node.CPUs, MemoryMiB: int(node.Memory)},
+		Withheld:  count.size - count.usable,
 		Model:     node.Model(), Fabric: node.Fabric,
 	})
+}
+
+// addHeld makes an assignment of whole GPUs a part of its job's hold, unless it is stopping.
+func (g *grid) addHeld(node *state.Node, held *api.Assignment, count *nodeCount) {
+	gpus, closed := len(held.GPUs), closedUnder(node, held)
+	count.free, count.usable = count.free-gpus, count.usable-closed
+	i, live := g.runningIndex(held)
+	if !live || gpus > 0 && (held.Stop != nil || g.holders[i].ending) {
+		if count.stopping += gpus - closed; live {
+			g.limits.noteStopping(g.problem.Holds[i].Groups, gpus, node.Model())
+		}
+		return
+	}
+	hold, share := &g.problem.Holds[i], planner.Part{Node: len(g.nodes), Resources: resources(g.holders[i].Job, gpus)}
+	if closed > 0 {
+		share.GPUs -= closed
+		g.limits.addParts(hold.Groups, event.Wholes(closed), node.Model())
+	}
+	hold.Parts = append(hold.Parts, share)
 }
 
 // finish returns the problem, once all its jobs are stated.
@@ -190,7 +199,7 @@ func (g *grid) name(parts []planner.Part) []event.Part {
 // addReservations holds what is promised to the jobs that keep accepts, and returns those whose promise is broken.
 func (g *grid) addReservations(keep func(*state.Job) bool) (broken []*state.Job) {
 	pinned := make([]int, len(g.nodes))
-	for _, jobs := range []state.Jobs{g.state.Running, g.state.Waiting} {
+	for _, jobs := range []state.Jobs{g.state.Running, g.reserved} {
 		for _, job := range jobs {
 			if job.Reservation != nil && keep(job) && !g.addReservation(job, pinned) {
 				broken = append(broken, job)
@@ -209,7 +218,7 @@ func (g *grid) addReservations(keep func(*state.Job) bool) (broken []*state.Job)
 func (g *grid) addReservation(job *state.Job, pinned []int) bool {
 	r := job.Reservation
 	hold := planner.Hold{Parts: g.reservedParts(job), Groups: g.wholeGroups(job)}
-	start := latest(r.Start, g.now)
+	start := instant.Latest(r.Start, g.now)
 	if r.Purpose != event.Pinned {
 		// Until its job can really start, the GPUs are open to work that will give way.
 		hold.Start = max(1, g.line.at(start))
@@ -261,11 +270,4 @@ func expected(job *state.Job, now time.Time) time.Duration {
 		return promised(job, now)
 	}
 	return remainingAtWorst(job, now)
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -10,21 +10,26 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// limit is what one of a problem's groups stands for.
-type limit struct {
+// bound is the most GPUs that some jobs may hold.
+type bound struct {
 	team        string
 	user        string
 	model       string
 	interactive bool
 	bookable    bool // it is the guarantee, as it bounds timed jobs
 	gpus        int
+}
+
+// limit is what one of a problem's groups stands for.
+type limit struct {
+	bound
 	// stopping is the GPUs under it that are about to be given up.
 	stopping int
 	// parts is what is held of split GPUs under it, beyond what the problem's holds account for.
 	parts event.Milli
 }
 
-func (l *limit) String() string {
+func (l bound) String() string {
 	switch {
 	case l.interactive:
 		return fmt.Sprintf("%s's limit of %d GPUs for interactive jobs", l.user, l.gpus)
@@ -41,14 +46,14 @@ type limits struct {
 	all       []limit
 	ofTeam    [][]int // by team, its parents' included
 	userLimit []int   // by team
-	index     map[limit]int
+	index     map[bound]int
 	perUser   int // for interactive jobs
 }
 
 func newLimits(s *state.State, ts *teams) *limits {
 	ls := &limits{
 		ofTeam: make([][]int, len(ts.all)), userLimit: make([]int, len(ts.all)),
-		index: map[limit]int{}, perUser: s.Config.Settings().InteractiveGPUs,
+		index: map[bound]int{}, perUser: s.Config.Settings().InteractiveGPUs,
 	}
 	for i, t := range ts.all {
 		var groups []int
@@ -59,11 +64,11 @@ func newLimits(s *state.State, ts *teams) *limits {
 			}
 		}
 		if t.Limit != nil {
-			groups = ls.with(groups, limit{team: t.Name, gpus: *t.Limit})
+			groups = ls.with(groups, bound{team: t.Name, gpus: *t.Limit})
 		}
 		for _, q := range t.Models {
 			if q.Limit != nil {
-				groups = ls.with(groups, limit{team: t.Name, model: q.Model, gpus: *q.Limit})
+				groups = ls.with(groups, bound{team: t.Name, model: q.Model, gpus: *q.Limit})
 			}
 		}
 		ls.ofTeam[i] = groups
@@ -72,10 +77,10 @@ func newLimits(s *state.State, ts *teams) *limits {
 }
 
 // with returns a copy of groups that has one more.
-func (ls *limits) with(groups []int, l limit) []int {
+func (ls *limits) with(groups []int, l bound) []int {
 	i, known := ls.index[l]
 	if !known {
-		i, ls.index[l], ls.all = len(ls.all), len(ls.all), append(ls.all, l)
+		i, ls.index[l], ls.all = len(ls.all), len(ls.all), append(ls.all, limit{bound: l})
 	}
 	return append(groups[:len(groups):len(groups)], i)
 }
@@ -84,10 +89,10 @@ func (ls *limits) with(groups []int, l limit) []int {
 func (ls *limits) of(job *state.Job, t *team) []int {
 	groups := ls.ofTeam[t.index]
 	if gpus := ls.userLimit[t.index]; gpus > 0 {
-		groups = ls.with(groups, limit{team: t.Name, user: job.User, gpus: gpus})
+		groups = ls.with(groups, bound{team: t.Name, user: job.User, gpus: gpus})
 	}
 	if job.Kind == api.Interactive {
-		groups = ls.with(groups, limit{user: job.User, interactive: true, gpus: ls.perUser})
+		groups = ls.with(groups, bound{user: job.User, interactive: true, gpus: ls.perUser})
 	}
 	return groups
 }

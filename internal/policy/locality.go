@@ -22,36 +22,31 @@ func (r *Round) usable() warmth {
 }
 
 // inTrial is a job as it fares in the trial round.
-func (r *Round) inTrial(c *candidate) *candidate {
+func (r *Round) inTrial(c *candidate) (*candidate, planner.Placement) {
 	if r.trial == nil {
-		st := NewStanding(r.state, r.now)
-		st.stocked = r.stock()
-		trial := st.newRound()
-		trial.isTrial = true
-		trial.serve()
-		r.trial = map[api.JobID]*candidate{}
-		for _, other := range trial.queue {
-			if r.trial[other.ID] = other; other.limit != nil {
-				other.limit = r.sameLimit(trial, other.limit)
-			}
-		}
-		for _, e := range trial.events { // a slice that displaces others has no placement
-			if e, ok := e.(*event.AttemptDisplaced); ok && r.trial[e.For] != nil && !r.trial[e.For].placement.Placed() {
-				i, _ := r.state.Running.Search(e.Job)
-				r.trial[e.For].placement = planner.Placement{Parts: []planner.Part{part(trial.splitOf[i].node, 0)}, Displaces: []int{i}}
-			}
-		}
+		r.trial = r.newTrial()
 	}
-	return r.trial[c.ID]
+	same := r.trial.queue.inTurn[c.place]
+	return same, r.trial.placements[same]
 }
 
-func (r *Round) sameLimit(other *Round, l *limit) *limit {
-	for i := range min(len(r.limits.all), len(other.limits.all)) {
-		if &other.limits.all[i] == l {
-			return &r.limits.all[i]
+// newTrial has the same queue as the round, in the same order.
+func (r *Round) newTrial() *Round {
+	st := NewStanding(r.state, r.now)
+	st.stocked = r.stock()
+	trial := st.newRound()
+	trial.isTrial = true
+	trial.serve()
+	for _, e := range trial.events { // a slice that displaces others has no placement
+		if e, ok := e.(*event.AttemptDisplaced); ok {
+			victim, _ := r.state.Running.Search(e.Job)
+			waiting, _ := r.state.Waiting.Search(e.For)
+			if c := &trial.queue.byID[waiting]; !trial.placements[c].Placed() {
+				trial.placements[c] = planner.Placement{Parts: []planner.Part{part(trial.splitOf[victim].node, 0)}, Displaces: []int{victim}}
+			}
 		}
 	}
-	return l
+	return trial
 }
 
 // placeNearData displaces nobody while GPUs are free elsewhere, nor on the strength of a copy that was last checked
@@ -111,8 +106,9 @@ func (c claim) gently() claim {
 }
 
 func (r *Round) startsOnceStaged(c *candidate) bool {
-	at, d := r.inTrial(c).placement, r.stock().of(c.Job)
-	return r.inTrial(c).reason == "" && !r.holdsData(c.Job, at.Parts) &&
+	trial, at := r.inTrial(c)
+	d := r.stock().of(c.Job)
+	return trial.reason == "" && !r.holdsData(c.Job, at.Parts) &&
 		!slices.ContainsFunc(at.Parts, func(p planner.Part) bool { return d.warmth[p.Node] == failing })
 }
 
@@ -143,29 +139,24 @@ type destination struct {
 	since time.Time
 }
 
-// blameData gives each job that found no warm node its real reason.
-func (r *Round) blameData() {
-	for _, c := range r.queue {
-		if !c.cold {
-			continue
-		}
-		k, trial := r.stock(), r.inTrial(c)
-		d, able := k.of(c.Job), r.warmest(c.Job)
-		c.reason, c.limit, c.window = trial.reason, trial.limit, trial.window
-		switch c.bound = r.destinationOf(c.Job, trial.placement); {
-		case c.bound.nodes != nil:
-			c.reason = api.WaitStaging
-		case trial.placement.Placed(): // it got GPUs only as others of the trial did
-			c.reason = api.WaitCapacity
-		case c.reason != api.WaitNoNode && c.reason != api.WaitResources, r.capacityFor(c.Job) < c.GPUs:
-		case able == nil && slices.Contains(d.warmth, unable):
-			c.reason = api.WaitDataMissing
-		case slices.ContainsFunc(able, func(n int) bool { return d.warmth[n] == congested }):
-			c.reason = api.WaitStaging
-		}
-		if k.missing(d.needs) != nil && (c.reason == api.WaitStaging || !slices.Contains(d.warmth, warm)) {
-			c.reason = api.WaitDataMissing
-		}
+// blameData gives a job that found no warm node its real reason.
+func (r *Round) blameData(c *candidate) {
+	trial, at := r.inTrial(c)
+	d, able := r.stock().of(c.Job), r.warmest(c.Job)
+	c.reason, c.limit, c.window = trial.reason, trial.limit, trial.window
+	switch r.destinations[c] = r.destinationOf(c.Job, at); {
+	case r.destinations[c].nodes != nil:
+		c.reason = api.WaitStaging
+	case at.Placed(): // it got GPUs only as others of the trial did
+		c.reason = api.WaitCapacity
+	case c.reason != api.WaitNoNode && c.reason != api.WaitResources, r.capacityFor(c.Job) < c.GPUs:
+	case able == nil && slices.Contains(d.warmth, unable):
+		c.reason = api.WaitDataMissing
+	case slices.ContainsFunc(able, func(n int) bool { return d.warmth[n] == congested }):
+		c.reason = api.WaitStaging
+	}
+	if r.stock().missing(d.needs) != nil && (c.reason == api.WaitStaging || !slices.Contains(d.warmth, warm)) {
+		c.reason = api.WaitDataMissing
 	}
 }
 

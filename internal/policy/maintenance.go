@@ -78,7 +78,7 @@ func (r *Round) task(job *state.Job, until time.Time) planner.Job {
 
 // closedUnder counts the GPUs of a hold that nobody gets after it. The planner must not see them, or it would
 // displace the job for their sake.
-func closedUnder(node *state.Node, held api.Assignment) (gpus int) {
+func closedUnder(node *state.Node, held *api.Assignment) (gpus int) {
 	if !node.Fenced() || !node.TakesWork() {
 		return 0
 	}

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
@@ -19,6 +21,25 @@ func resources(job *state.Job, gpus int) planner.Resources {
 // choosy reports whether a job cares for more in a node than the planner counts.
 func choosy(job *state.Job) bool {
 	return job.GPUs == 0 || job.Sliced() || job.GPUMemory > 0 || job.Scratch > 0 || job.Exclusive || len(job.NodeLabels) > 0
+}
+
+// nodeNeeds is all that tells apart the nodes of two choosy jobs.
+type nodeNeeds struct {
+	gpus               int
+	slice              api.Slice
+	gpuMemory, scratch api.Size
+	exclusive          bool
+	labels             string
+}
+
+func nodeNeedsOf(job *state.Job) nodeNeeds {
+	needs := nodeNeeds{gpus: job.GPUs, slice: job.Slice, gpuMemory: job.GPUMemory, scratch: job.Scratch, exclusive: job.Exclusive}
+	if len(job.NodeLabels) > 0 {
+		for _, key := range slices.Sorted(maps.Keys(job.NodeLabels)) {
+			needs.labels += strconv.Quote(key) + strconv.Quote(job.NodeLabels[key])
+		}
+	}
+	return needs
 }
 
 // meets reports whether a node is of the kind that a job needs, whatever runs on it.
@@ -121,26 +142,20 @@ func (g *grid) moveIn(job *state.Job, parts []planner.Part) {
 	}
 }
 
-// vacanciesFor lists the nodes that suit a choosy job now. The tasks of an array share one list.
+// vacanciesFor lists the nodes that suit a choosy job now.
 func (g *grid) vacanciesFor(job *state.Job) []int {
-	key := vacancyKey{job.Admitted, job.GPUs}
+	key := nodeNeedsOf(job)
 	if g.vacancies[key] == nil {
-		g.vacancies[key] = g.nodesWhere(func(node *state.Node) bool {
-			return g.dedication(node) == nil && meets(node, &job.Terms) && g.vacant(node, job)
-		})
+		g.vacancies[key] = g.nodesWhere(func(node *state.Node) bool { return g.couldHost(node, job) && g.vacant(node, job) })
 	}
 	return g.vacancies[key]
 }
 
-type vacancyKey struct {
-	admitted uint64
-	gpus     int
+func (g *grid) couldHost(node *state.Node, job *state.Job) bool {
+	return g.dedication(node) == nil && meets(node, &job.Terms)
 }
 
 // crowdedOut reports whether there are nodes that a job could use but for their other jobs.
 func (g *grid) crowdedOut(job *state.Job) bool {
-	if !choosy(job) {
-		return false
-	}
-	return len(g.vacanciesFor(job)) < len(g.nodesWhere(func(node *state.Node) bool { return g.dedication(node) == nil && meets(node, &job.Terms) }))
+	return choosy(job) && slices.ContainsFunc(g.nodes, func(node *state.Node) bool { return g.couldHost(node, job) && !g.vacant(node, job) })
 }

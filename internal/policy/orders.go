@@ -23,26 +23,29 @@ type orders struct {
 	lists   map[*state.Node][]event.Order
 	keep    map[int][]event.Origin   // by node: what the work so far needs there
 	readers map[string][]*state.Node // by a source's prefix
-	wake    time.Time
+	alarm   alarm
 }
 
 // newOrders lets the orders stand that some job or service still has a use for.
 func newOrders(k *stock) *orders {
-	o := &orders{stock: k, last: k.state.Staging.LastOrder, lists: map[*state.Node][]event.Order{}, keep: map[int][]event.Origin{}, readers: map[string][]*state.Node{}}
+	o := &orders{
+		stock: k, last: k.state.Staging.LastOrder, alarm: alarm{now: k.now},
+		lists: map[*state.Node][]event.Order{}, keep: map[int][]event.Origin{}, readers: map[string][]*state.Node{},
+	}
 	wanted := map[event.Need]bool{}
 	want := func(d *datasets) {
 		for _, need := range d.needs {
 			wanted[need] = wanted[need] || d.refusal == nil
 			if t := k.trouble(need); t != nil {
-				o.wakeBy(retryStagingAt(t))
-				o.wakeBy(t.At.Add(troubleLasts))
+				o.alarm.wakeBy(retryStagingAt(t))
+				o.alarm.wakeBy(t.At.Add(troubleLasts))
 			}
 		}
 	}
 	for _, job := range k.state.Waiting {
 		if len(job.Data) > 0 && job.CancelledBy == "" {
 			want(k.of(job))
-			o.wakeBy(job.Queued.Add(leastPatience - job.Waited))
+			o.alarm.wakeBy(job.Queued.Add(leastPatience - job.Waited))
 		}
 	}
 	for _, v := range k.state.Services {
@@ -60,8 +63,6 @@ func newOrders(k *stock) *orders {
 	}
 	return o
 }
-
-func (o *orders) wakeBy(t time.Time) { o.wake = sooner(o.wake, t, o.now) }
 
 // retryStagingAt is twice as late after each failure.
 func retryStagingAt(t *state.Trouble) time.Time {

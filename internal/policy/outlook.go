@@ -46,8 +46,7 @@ func newOutlook(s *state.State, now time.Time, line timeline) *Outlook {
 	for id, hold := range g.reservations {
 		o.holders[hold] = api.PlannedJob{Job: id, Reserved: true}
 	}
-	queue, _ := st.queue(s.Waiting)
-	for _, c := range queue {
+	for _, c := range st.newQueue().inTurn {
 		if _, reserved := g.reservations[c.ID]; reserved || c.Blocked() || c.Slice.MIG != "" || s.Pause.Paused || len(o.jobs) == outlookJobs || c.EarliestStart.After(g.line[len(g.line)-1]) {
 			continue
 		}

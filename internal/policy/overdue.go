@@ -34,6 +34,10 @@ func (r *Round) patience(c *candidate) time.Duration {
 	return min(max(patienceFactor*c.remaining, leastPatience), r.longestPatience)
 }
 
+func (r *Round) overdue(c *candidate) bool {
+	return c.waited >= r.patience(c) && c.Tier != api.Opportunistic
+}
+
 // longestPatience goes by the queue up to its last change, so that time alone does not move it.
 func longestPatience(s *state.State) time.Duration {
 	queue := s.Queue.GPUHours(time.UnixMilli(s.Queue.Since)) / state.UsageWindow.Hours() / float64(max(1, s.GPUs))
@@ -45,7 +49,7 @@ func longestPatience(s *state.State) time.Duration {
 func (r *Round) reserveOverdue() []event.Event {
 	var overdue []*candidate
 	var served []*team
-	for _, c := range r.where(func(c *candidate) bool { return c.Reservation != nil || r.starving(c) }) {
+	for _, c := range r.queue.where(func(c *candidate) bool { return !c.plain && c.Reservation != nil || r.starving(c) }) {
 		switch reservation := c.Reservation; {
 		case reservation == nil:
 			overdue = append(overdue, c)
@@ -58,7 +62,7 @@ func (r *Round) reserveOverdue() []event.Event {
 			served = append(served, c.team)
 		}
 	}
-	lateness := func(c *candidate) float64 { return float64(waited(c.Job, r.now)) / float64(r.patience(c)) }
+	lateness := func(c *candidate) float64 { return float64(c.waited) / float64(r.patience(c)) }
 	slices.SortStableFunc(overdue, func(a, b *candidate) int { return cmp.Compare(lateness(b), lateness(a)) })
 	for _, c := range overdue {
 		if len(served) >= maxOverdue {
@@ -81,7 +85,7 @@ func (c *candidate) held() bool {
 
 func (r *Round) starving(c *candidate) bool {
 	beyondLimit := c.limit != nil && c.GPUs > c.limit.gpus
-	return c.Tier != api.Opportunistic && c.Replica == nil && c.Slice.MIG == "" && c.Deadline.IsZero() && waited(c.Job, r.now) >= r.patience(c) && !c.held() && !beyondLimit
+	return r.overdue(c) && c.Replica == nil && c.Slice.MIG == "" && c.Deadline.IsZero() && !c.held() && !beyondLimit
 }
 
 // reserve finds the earliest time at which the work in a job's way will have ended or can be displaced.

@@ -52,7 +52,7 @@ func (r *Round) pair() {
 		return
 	}
 	hosts, guests := r.hosts(), 0
-	for _, c := range r.queue {
+	for _, c := range r.queue.inTurn {
 		if len(hosts) == 0 || guests == maxGuests {
 			return
 		}
@@ -60,13 +60,13 @@ func (r *Round) pair() {
 			continue
 		}
 		guests++
-		task := r.task(c.Job, r.now.Add(r.mayStay(c.Job)))
+		task := r.task(c.Job, r.now.Add(c.stay))
 		for _, h := range r.matches(c, &task, hosts) {
 			if at := (seat{split: h.gpu, joins: h.ID}); r.sit(c, at, task) {
 				c.seat, hosts = &at, slices.DeleteFunc(hosts, func(other host) bool { return other == h })
 				r.start(c, planner.Placement{Parts: []planner.Part{part(at.node, 0)}})
-				r.moveIn(c.Job, c.placement.Parts)
-				r.tasks[c.Task.Array]++
+				r.moveIn(c.Job, r.placements[c].Parts)
+				r.queue.arrays.place(c.Job)
 				break
 			}
 		}
@@ -75,7 +75,7 @@ func (r *Round) pair() {
 
 func (r *Round) wantsSeat(c *candidate) bool {
 	lacksGPUs := slices.Contains([]api.WaitReason{api.WaitCapacity, api.WaitReservation, api.WaitReserved, api.WaitMaintenance}, c.reason)
-	return lacksGPUs && c.Preemptible && r.mayShare(c.Job) && (c.Task.Throttle == 0 || r.tasks[c.Task.Array] < c.Task.Throttle)
+	return lacksGPUs && c.Preemptible && r.mayShare(c.Job) && !r.queue.arrays.throttled(c.Job)
 }
 
 func (r *Round) hosts() (hosts []host) {

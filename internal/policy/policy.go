@@ -79,7 +79,3 @@ func Expiry(job *state.Job) time.Time {
 	}
 	return latestStart(job).Add(time.Second)
 }
-
-func waited(job *state.Job, now time.Time) time.Duration {
-	return job.Waited + max(0, now.Sub(job.Queued))
-}

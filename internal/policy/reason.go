@@ -92,7 +92,7 @@ func (r *Round) fitsFree(job *state.Job) bool {
 // Reasons yields each waiting job that something keeps from starting, in the order of the queue.
 func (r *Round) Reasons() iter.Seq2[*state.Job, api.WaitReason] {
 	return func(yield func(*state.Job, api.WaitReason) bool) {
-		for _, c := range r.queue {
+		for _, c := range r.queue.inTurn {
 			if c.reason != "" && !yield(c.Job, c.reason) {
 				return
 			}

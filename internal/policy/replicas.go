@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -18,17 +19,16 @@ const (
 
 // scaling makes each service's replicas follow its curve and its latest revision.
 type scaling struct {
+	alarm
 	state *state.State
-	now   time.Time
 	// notice is the longest that a running job could take to give up its GPUs.
 	notice time.Duration
 
 	retired, added []event.Event
-	wake           time.Time
 }
 
 func scale(s *state.State, now time.Time) *scaling {
-	sc := &scaling{state: s, now: now}
+	sc := &scaling{state: s, alarm: alarm{now: now}}
 	if len(s.Services) == 0 {
 		return sc
 	}
@@ -43,12 +43,6 @@ func scale(s *state.State, now time.Time) *scaling {
 	return sc
 }
 
-// due reports whether a time has come, and otherwise asks to be woken then.
-func (sc *scaling) due(t time.Time) bool {
-	sc.wake = sooner(sc.wake, t, sc.now)
-	return !t.After(sc.now)
-}
-
 // active lists a service's replicas that are not on their way out.
 func active(s *state.State, v *state.Service) []*state.Job {
 	return slices.DeleteFunc(s.Replicas(v.Name), func(job *state.Job) bool {
@@ -61,8 +55,8 @@ func (sc *scaling) steer(v *state.Service) {
 	lead := sc.notice + v.Warming()
 	needed, neededAt := peak(v, sc.now, sc.now.Add(lead))
 	for t := range turns(v) {
-		sc.due(t.Add(-lead))
-		sc.due(t)
+		sc.wakeBy(t.Add(-lead))
+		sc.wakeBy(t)
 	}
 	target := v.Latest.Number
 	if v.Halted() {
@@ -109,7 +103,7 @@ func (sc *scaling) discard(v *state.Service, job *state.Job, target int) bool {
 		return false
 	case r.Revision != target && r.Revision != v.Proven.Number:
 		sc.retire(job, event.Surplus)
-	case job.Attempt != nil && sc.due(latest(job.Attempt.Allocated, r.Unready).Add(v.ReadyTimeout.Std())):
+	case job.Attempt != nil && sc.due(instant.Latest(job.Attempt.Allocated, r.Unready).Add(v.ReadyTimeout.Std())):
 		sc.retire(job, event.Unready)
 	case job.Attempt == nil && job.WaitReason != api.WaitStaging && v.Proven.Number != 0 && r.Revision != v.Proven.Number && sc.due(job.Submitted.Add(v.ReadyTimeout.Std())):
 		sc.retire(job, event.Unready) // a revision that cannot be placed stops the rollout too

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -14,15 +15,15 @@ import (
 // so a job that fits at each fits throughout, to the second.
 func (st *Standing) presentLine() timeline {
 	line := timeline{st.now}
-	for _, job := range st.state.Waiting {
-		if r := job.Reservation; r != nil && r.Purpose != event.Pinned {
-			line = append(line, latest(r.Start, st.now.Add(1)))
+	for _, job := range st.reserved {
+		if r := job.Reservation; r.Purpose != event.Pinned {
+			line = append(line, instant.Latest(r.Start, st.now.Add(1)))
 		}
 	}
-	if slices.ContainsFunc(st.state.Waiting, func(job *state.Job) bool { return st.mayStay(job) > 0 }) {
+	if len(st.state.Services) > 0 && slices.ContainsFunc(st.state.Waiting, func(job *state.Job) bool { return st.mayStay(job) > 0 }) {
 		for _, v := range st.state.Services {
 			for _, place := range v.Places {
-				line = append(line, latest(place.From, st.now.Add(1)))
+				line = append(line, instant.Latest(place.From, st.now.Add(1)))
 			}
 		}
 	}
@@ -32,13 +33,12 @@ func (st *Standing) presentLine() timeline {
 
 // honourReservations starts the jobs whose promised GPUs are due and free.
 func (r *Round) honourReservations() {
-	promised := r.where(func(c *candidate) bool { return c.Reservation != nil })
-	for _, c := range promised {
+	for _, c := range r.queue.special {
 		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && c.Reservation.Purpose == event.Pinned {
 			r.startPinned(c, hold)
 		}
 	}
-	for _, c := range promised {
+	for _, c := range r.queue.special {
 		_, reserved := r.reservations[c.ID]
 		waitsOnlyForItsTime := c.reason == api.WaitEarliestStart && !r.state.Pause.Paused && c.CancelledBy == ""
 		if reserved && (!c.tried || waitsOnlyForItsTime) && c.Reservation.Purpose != event.Pinned && !r.dueAt(c.Job).After(r.now) {
@@ -113,11 +113,11 @@ func (st *Standing) mayStay(job *state.Job) time.Duration {
 // setAsideBorrowersReservations lets an owner use GPUs that were promised to another team's job only because it had
 // waited long. It returns its own undo.
 func (r *Round) setAsideBorrowersReservations(c *candidate) (undo func()) {
+	if !c.owner || len(r.line) == 1 {
+		return func() {}
+	}
 	var lifted []int
 	for id, hold := range r.reservations {
-		if !c.owner || len(r.line) == 1 {
-			break
-		}
 		if job := r.state.Job(id); job.Reservation.Purpose == event.Overdue && job.Team != c.Team {
 			r.pass.Lift(hold)
 			lifted = append(lifted, hold)

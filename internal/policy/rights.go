@@ -36,68 +36,76 @@ type claim struct {
 	gentle bool
 }
 
-func (c *candidate) insistsFrom() time.Time {
-	if c.Tier == api.Production {
-		return c.Queued
+func forbearance(job *state.Job, remaining time.Duration) time.Duration {
+	if job.Tier == api.Production {
+		return 0
 	}
-	return c.Queued.Add(min(max(c.remaining/4, leastForbearance), mostForbearance))
+	return min(max(remaining/4, leastForbearance), mostForbearance)
 }
 
-func (c *candidate) claim(now time.Time) claim {
-	outlasts := forever
-	if !c.insistsFrom().After(now) { // rounded up to a power of two, so that more claims are equal
-		outlasts = time.Second << bits.Len64(uint64(shorterBy*c.remaining.Seconds()))
+func (c *candidate) insists() bool { return c.forbears <= 0 }
+
+// outlasts is rounded up to a power of two, so that more claims are equal.
+func (c *candidate) outlasts() time.Duration {
+	if !c.insists() {
+		return forever
 	}
-	return claim{team: c.team, tier: c.Tier, interactive: c.Kind == api.Interactive, outlasts: outlasts}
+	return time.Second << bits.Len64(uint64(shorterBy*c.remaining.Seconds()))
+}
+
+func (r *Round) claimOf(c *candidate) claim {
+	claim := claim{team: c.team, tier: c.Tier, interactive: c.Kind == api.Interactive, outlasts: c.outlasts()}
+	claim.guarantor, claim.models = r.guarantorOf(c)
+	return claim
 }
 
 // right is the rule by which a claim may displace a running job, or empty if there is none.
-func (r *Round) right(c claim, v *victim) event.Right {
+func (r *Round) right(c *claim, v *victim) event.Right {
 	own := v.team == c.team
 	switch {
-	case !v.Preemptible, c.gentle:
+	case !v.preemptible, c.gentle:
 		return ""
-	case v.Tier == api.Production && !v.borrowing() && (c.guarantor == nil || !c.guarantor.below(v.team)):
+	case v.tier == api.Production && !v.borrowing() && (c.guarantor == nil || !c.guarantor.below(v.team)):
 		return "" // only what a parent's job holds of a child's guarantee is open to it
 	case c.guarantor != nil && r.reclaims(c, v):
 		return event.Reclaim
-	case v.Attempt.Reserved && c.tier != api.Production:
+	case v.reserved && c.tier != api.Production:
 		return "" // it waited for these GPUs, and yields only to owners and production
 	case outranks(c, v):
 		return event.Outrank
 	case c.reserved != nil && yieldsTo(c, v):
 		return event.HasReserved
-	case (own || v.guarantor == nil) && v.Tier >= c.tier && v.movable && v.remaining >= c.outlasts:
+	case (own || v.guarantor == nil) && v.tier >= c.tier && v.movable && v.remaining >= c.outlasts:
 		return event.Shorter
 	}
 	return ""
 }
 
 // reclaims spares the team's own borrowers of the same standing: trading one for another would gain it nothing.
-func (r *Round) reclaims(c claim, v *victim) bool {
+func (r *Round) reclaims(c *claim, v *victim) bool {
 	borrowed := v.guarantor == nil || c.guarantor.below(v.guarantor)
 	entitled := c.models&(1<<anyModel|1<<r.teams.modelIndex(v.model)) != 0
-	return borrowed && entitled && (v.team != c.team || v.Tier > c.tier)
+	return borrowed && entitled && (v.team != c.team || v.tier > c.tier)
 }
 
-func outranks(c claim, v *victim) bool {
+func outranks(c *claim, v *victim) bool {
 	own := v.team == c.team
 	switch {
-	case c.interactive && v.Kind != api.Interactive && v.Tier >= c.tier:
+	case c.interactive && v.Kind != api.Interactive && v.tier >= c.tier:
 		return v.guarantor == nil || own && v.Checkpoint
-	case v.Tier <= c.tier:
+	case v.tier <= c.tier:
 		return false
 	case c.tier == api.Production:
 		return v.guarantor == nil || own
 	case c.tier == api.Critical:
-		return v.Tier == api.Opportunistic || own && v.Checkpoint
+		return v.tier == api.Opportunistic || own && v.Checkpoint
 	}
 	return false
 }
 
 // yieldsTo reports whether a job must make way for a reservation. One that took the GPUs after they were promised always
 // must, unless that would break its guarantee for the sake of a borrower.
-func yieldsTo(c claim, v *victim) bool {
+func yieldsTo(c *claim, v *victim) bool {
 	reservation, own := c.reserved.Reservation, v.team == c.team
 	later := !v.since.Before(reservation.Since)
 	squatter := later && slices.ContainsFunc(v.Attempt.Members, func(m state.Member) bool {
@@ -108,7 +116,7 @@ func yieldsTo(c claim, v *victim) bool {
 	case squatter && (own || v.guarantor == nil || timed && c.guarantor != nil):
 		return true
 	case later && timed && own && c.guarantor == nil:
-		return v.Tier >= c.tier // it took the part of the guarantee that was promised
+		return v.tier >= c.tier // it took the part of the guarantee that was promised
 	}
 	return givesWay(v.holder, own, c.tier) && v.movable
 }

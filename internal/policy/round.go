@@ -18,9 +18,7 @@ const maxFruitless = 32
 type Round struct {
 	*grid
 	pass  *planner.Pass
-	queue []*candidate
-	// byID has the same jobs as they lie in memory, which is several times quicker to go through.
-	byID []candidate
+	queue queue
 
 	longestPatience time.Duration
 
@@ -32,20 +30,25 @@ type Round struct {
 	narrowed map[narrowing][]int // nodes
 	cordons  bool                // some node has any
 
-	isTrial     bool
-	trial       map[api.JobID]*candidate // see inTrial
-	stagingWake time.Time
+	isTrial      bool
+	trial        *Round // see inTrial
+	destinations map[*candidate]destination
+	stagingWake  time.Time
 
-	tasks  map[api.JobID]int // that have GPUs, by array
-	starts []*candidate
-	events []event.Event // other than allocations
+	placements map[*candidate]planner.Placement
+	starts     []*candidate
+	events     []event.Event // other than allocations
 }
 
 // Decide works out which jobs start now, and who must make way for them.
 func Decide(s *state.State, now time.Time) *Round {
 	r := NewStanding(s, now).newRound()
 	r.serve()
-	r.blameData()
+	for _, c := range r.queue.special {
+		if c.cold {
+			r.blameData(c)
+		}
+	}
 	if r.Quiet() {
 		r.defragment()
 	}
@@ -68,22 +71,17 @@ func (r *Round) serve() {
 func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
 
 func (st *Standing) newRound() *Round {
-	r := &Round{victimLists: map[claim][]int{}, tasks: map[api.JobID]int{}}
-	r.queue, r.byID = st.queue(st.state.Waiting)
-	r.longestPatience = longestPatience(st.state)
-	r.cordons = slices.ContainsFunc(st.state.Nodes, func(node *state.Node) bool { return len(node.Closures) > 0 })
-	for _, h := range st.holders {
-		if h.Task.Throttle > 0 {
-			r.tasks[h.Task.Array]++
-		}
+	r := &Round{
+		queue: st.newQueue(), longestPatience: longestPatience(st.state), victimLists: map[claim][]int{},
+		placements: map[*candidate]planner.Placement{}, destinations: map[*candidate]destination{},
 	}
+	r.cordons = slices.ContainsFunc(st.state.Nodes, func(node *state.Node) bool { return len(node.Closures) > 0 })
 	r.grid = st.newGrid(st.presentLine(), func(h *holder) time.Time { return st.now.Add(expected(h.Job, st.now)) })
 	for _, job := range r.addReservations(func(*state.Job) bool { return true }) {
 		r.events = append(r.events, withdrawal(job, st.now))
 	}
-	for _, c := range r.queue {
-		r.limits.of(c.Job, c.team)
-		c.tried = c.reason != "" || c.CancelledBy != "" || c.Replica != nil && c.Replica.Retired != ""
+	for _, p := range r.queue.peers {
+		r.limits.of(p.first.Job, p.first.team)
 	}
 	if len(r.line) > 1 {
 		r.addPlaces()
@@ -93,32 +91,13 @@ func (st *Standing) newRound() *Round {
 	return r
 }
 
-// heldBack is the reason for which a job may not start however many GPUs are free.
-func (st *Standing) heldBack(job *state.Job) api.WaitReason {
-	switch {
-	case job.EarliestStart.After(st.now):
-		return api.WaitEarliestStart
-	case job.Hold:
-		return api.WaitHeld
-	case len(job.After) > 0:
-		return api.WaitDependency
-	case st.state.Pause.Paused && job.Replica == nil: // a pause must not take a service down
-		return api.WaitPaused
-	case st.state.Stopped(job) != "":
-		return api.WaitBudget
-	case job.RetryAt.After(st.now):
-		return api.WaitBackoff
-	}
-	return ""
-}
-
 // serveOwners takes the jobs that wholly fit a guarantee, by tier and then the least assured team first.
 func (r *Round) serveOwners() {
 	assurance := make([]float64, len(r.teams.all))
 	for i, t := range r.teams.all {
 		assurance[i] = t.account.Assurance(r.now)
 	}
-	owners := r.where(func(c *candidate) bool { return !c.tried && r.owed(c) })
+	owners := r.queue.where(func(c *candidate) bool { return !c.tried && r.owed(c) })
 	slices.SortStableFunc(owners, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(a.Tier, b.Tier), cmp.Compare(assurance[a.team.index], assurance[b.team.index]))
 	})
@@ -130,20 +109,21 @@ func (r *Round) serveOwners() {
 }
 
 func (r *Round) serveBorrowers() {
-	for _, c := range r.where(func(c *candidate) bool { return c.Slice.MIG != "" }) {
-		if !c.tried && r.overdueInstance(c) {
+	for _, c := range r.queue.special {
+		if !c.tried && c.Slice.MIG != "" && r.overdue(c) {
 			r.try(c)
 		}
 	}
-	for _, c := range r.queue {
+	blocked := map[plight]*candidate{}
+	for _, c := range r.queue.inTurn {
 		if !c.tried {
-			r.try(c)
+			r.tryUnlessHopeless(c, blocked)
 		}
 	}
 }
 
 func (r *Round) owed(c *candidate) bool {
-	guarantor, _ := r.guarantorOf(c)
+	guarantor, _ := r.guarantorOf(c.peers.first)
 	return guarantor != nil
 }
 
@@ -174,14 +154,13 @@ func (r *Round) roomFor(c *candidate, t *team, m int) event.Milli {
 
 // try starts a job on free GPUs, or else clears some for it, or else notes what is in its way.
 func (r *Round) try(c *candidate) {
-	if c.Task.Throttle > 0 && r.tasks[c.Task.Array] >= c.Task.Throttle {
+	if r.queue.arrays.throttled(c.Job) {
 		c.tried, c.reason = true, api.WaitThrottle
 		return
 	}
-	claim := c.claim(r.now)
-	claim.guarantor, claim.models = r.guarantorOf(c)
+	claim := r.claimOf(c)
 	c.tried, c.owner = true, claim.guarantor != nil
-	task := r.task(c.Job, r.now.Add(r.mayStay(c.Job)))
+	task := r.task(c.Job, r.now.Add(c.stay))
 	if !c.Preemptible && c.GPUs > 0 {
 		if task.Models = r.firmModels(c); task.Models == nil {
 			c.reason = api.WaitGuarantee
@@ -205,13 +184,13 @@ func (r *Round) try(c *candidate) {
 		}
 		return
 	case len(at.Displaces) > 0, c.EarliestStart.After(r.now):
-		r.displace(c, at, func(v *victim) event.Right { return r.right(claim, v) })
+		r.displace(c, at, func(v *victim) event.Right { return r.right(&claim, v) })
 	default:
 		r.start(c, at)
 	}
 	delete(r.reservations, c.ID)
 	r.moveIn(c.Job, at.Parts)
-	r.tasks[c.Task.Array]++
+	r.queue.arrays.place(c.Job)
 	r.cover(c, claim, at.Parts[0].Node)
 }
 
@@ -254,7 +233,7 @@ func (r *Round) placeDisplacing(claim claim, task planner.Job) planner.Placement
 }
 
 func (r *Round) start(c *candidate, at planner.Placement) {
-	c.placement, c.reason, r.starts = at, "", append(r.starts, c)
+	r.placements[c], c.reason, r.starts = at, "", append(r.starts, c)
 	for _, p := range at.Parts {
 		r.free[p.Node] -= p.GPUs
 	}
@@ -266,7 +245,7 @@ func (r *Round) start(c *candidate, at planner.Placement) {
 
 // displace gives notice to a job's victims, and pins their GPUs to it so that nobody else takes them.
 func (r *Round) displace(c *candidate, at planner.Placement, right func(*victim) event.Right) {
-	c.placement, c.reason = at, cmp.Or(r.heldBack(c.Job), api.WaitReclaiming)
+	r.placements[c], c.reason = at, cmp.Or(r.heldBack(c.Job), api.WaitReclaiming)
 	r.events = append(r.events, r.pinEvent(c.ID, at.Parts))
 	for _, hold := range at.Displaces {
 		if i, running := slices.BinarySearchFunc(r.victims, hold, func(v victim, hold int) int { return v.hold - hold }); running {

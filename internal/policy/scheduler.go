@@ -26,7 +26,7 @@ type Scheduler struct {
 	hasty bool
 }
 
-// Outcome is a decision. Round is nil if it did not come to deciding on the present.
+// Outcome is a decision. If it has no events it stands until Wake, and Round, if there was one, says why jobs wait.
 type Outcome struct {
 	Events []event.Event
 	Wake   time.Time
@@ -61,7 +61,12 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 		round.events = round.reserveOverdue()
 	}
 	sc.clearing = unfinished(round.events, limit/2)
-	return Outcome{Events: round.Commit(limit), Wake: sooner(round.wake(), sooner(scaling.wake, sc.rebookAt, now), now), Round: round}
+	if events := round.Commit(limit); len(events) > 0 {
+		return Outcome{Events: events}
+	}
+	scaling.wakeBy(sc.rebookAt)
+	round.wake(&scaling.alarm)
+	return Outcome{Wake: scaling.wake, Round: round}
 }
 
 // Advise offers a plan for the next booking to start from. It is checked like any other.
@@ -100,43 +105,4 @@ func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
 	}
 	sc.rebookAt, sc.bookedShape, sc.bookedJobs, sc.advice = b.stale(), s.Shape, s.LastJob, nil
 	return b.changes(s, b.Bookings(plan))
-}
-
-// sooner picks between two times at which to wake, passing over one that is not in the future.
-func sooner(wake, t, now time.Time) time.Time {
-	if t.After(now) && (wake.IsZero() || t.Before(wake)) {
-		return t
-	}
-	return wake
-}
-
-// wake is the next instant at which time alone can change the round, or zero if there is none.
-func (r *Round) wake() (wake time.Time) {
-	by := func(t time.Time) { wake = sooner(wake, t, r.now) }
-	by(r.stagingWake)
-	for i := range r.byID {
-		c := &r.byID[i]
-		by(c.RetryAt)
-		by(c.insistsFrom())
-		by(c.EarliestStart)
-		by(c.Queued.Add(r.patience(c) - c.Waited))
-		if c.Reservation != nil {
-			by(r.dueAt(c.Job))
-			by(c.Reservation.Start.Add(staleAfter))
-		}
-		if timed(c.Job, r.now) {
-			by(c.EarliestStart.Add(staleAfter))
-			by(r.now.Truncate(StepLength).Add(StepLength))
-		}
-	}
-	for _, grant := range r.state.Grants {
-		by(grant.From)
-		by(grant.Until)
-	}
-	for _, job := range r.state.Running {
-		if restartable(job) {
-			by(latest(job.Attempt.Started, job.Attempt.Allocated).Add(r.minRuntime(job)))
-		}
-	}
-	return wake
 }

@@ -130,7 +130,7 @@ func (r *Round) sit(c *candidate, at seat, task planner.Job) bool {
 
 // open makes a split of the free GPU on which a slice starts.
 func (r *Round) open(c *candidate, node int) {
-	sp := &split{node: node, device: event.Device{MemoryMiB: leastMemory(r.nodes[node])}, hold: noHold, end: r.line.before(r.now.Add(r.mayStay(c.Job)))}
+	sp := &split{node: node, device: event.Device{MemoryMiB: leastMemory(r.nodes[node])}, hold: noHold, end: r.line.before(r.now.Add(c.stay))}
 	c.seat = &seat{split: sp, slice: sliceOf(c.Slice, sp.device.MemoryMiB)}
 	sp.tenants, r.splits = []tenant{{slice: c.seat.slice, running: noHold}}, append(r.splits, sp)
 }
@@ -144,15 +144,11 @@ func (r *Round) clearInstance(c *candidate, claim claim, task planner.Job) plann
 		return planner.Placement{Obstacle: planner.NoNode}
 	case r.evict(c, claim, task):
 		return planner.Placement{}
-	case len(possible) > 0 && r.overdueInstance(c):
+	case len(possible) > 0 && r.overdue(c):
 		slices.MinFunc(possible, func(a, b seat) int { return len(a.tenants) - len(b.tenants) }).closed = true
 	}
 	if c.reason = api.WaitCapacity; r.cordonedOut(c.Job) {
 		c.reason = api.WaitCordon
 	}
 	return planner.Placement{}
-}
-
-func (r *Round) overdueInstance(c *candidate) bool {
-	return c.Slice.MIG != "" && c.Tier != api.Opportunistic && waited(c.Job, r.now) >= r.patience(c)
 }

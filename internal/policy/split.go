@@ -55,15 +55,15 @@ func divided(node *state.Node, uuid string) bool {
 }
 
 // lodge makes an assignment a tenant if it is on one of the splits. It counts toward its job's limits in thousandths.
-func (g *grid) lodge(splits []*split, node *state.Node, held api.Assignment) bool {
+func (g *grid) lodge(splits []*split, node *state.Node, held *api.Assignment) bool {
 	on := slices.IndexFunc(splits, func(sp *split) bool { return len(held.GPUs) == 1 && sp.device.UUID == held.GPUs[0] })
 	if on < 0 {
 		return false
 	}
 	t := tenant{slice: held.Slice, running: noHold, leaving: true}
-	if i, live := g.state.Running.Search(held.Job); live && g.holders[i].Attempts == held.Attempt {
-		t.running, t.leaving = i, held.Stop != nil || g.holders[i].Attempt.Ending()
-		g.limits.addParts(g.problem.Holds[i].Groups, event.Held(held), node.Model())
+	if i, live := g.runningIndex(held); live {
+		t.running, t.leaving = i, held.Stop != nil || g.holders[i].ending
+		g.limits.addParts(g.problem.Holds[i].Groups, event.Held(*held), node.Model())
 		g.splitOf[i] = splits[on]
 	}
 	splits[on].tenants = append(splits[on].tenants, t)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -32,18 +33,18 @@ func growsWith(v *state.Service) state.Revision {
 // stage orders data to where jobs would start now, then to where GPUs are promised, and then to where the queue is
 // likely to start. Those that come first get the sources' turns, and keep their room in the caches.
 func (r *Round) stage() []event.Event {
-	if !anyStaging(r.state) && !slices.ContainsFunc(r.queue, func(c *candidate) bool { return len(c.Data) > 0 }) {
+	if !anyStaging(r.state) && !slices.ContainsFunc(r.queue.special, func(c *candidate) bool { return len(c.Data) > 0 }) {
 		return nil
 	}
 	o := newOrders(r.stock())
 	for _, reserved := range []bool{true, false} {
-		for _, c := range r.queue {
-			if c.bound.nodes != nil && reserved == (c.Reservation != nil) {
-				o.bring(o.of(c.Job), c.bound)
+		for _, c := range r.queue.special {
+			if r.destinations[c].nodes != nil && reserved == (c.Reservation != nil) {
+				o.bring(o.of(c.Job), r.destinations[c])
 			}
 		}
 	}
-	for _, c := range r.queue {
+	for _, c := range r.queue.special {
 		if r.stageable(c) && c.Reservation != nil {
 			r.bringAhead(o, o.of(c.Job), c.Reservation.Reservation)
 		}
@@ -55,7 +56,7 @@ func (r *Round) stage() []event.Event {
 		}
 	}
 	r.bringToPlan(o)
-	r.stagingWake = o.wake
+	r.stagingWake = o.alarm.wake
 	return o.events()
 }
 
@@ -65,11 +66,9 @@ func (r *Round) stageable(c *candidate) bool {
 }
 
 func (r *Round) bringAhead(o *orders, d *datasets, promise event.Reservation) {
-	if from := promise.Start.Add(-stageAhead); from.After(r.now) {
-		o.wakeBy(from)
-		return
+	if o.alarm.due(promise.Start.Add(-stageAhead)) {
+		o.bring(d, destination{nodes: nodesOfParts(r.locate(promise))})
 	}
-	o.bring(d, destination{nodes: nodesOfParts(r.locate(promise))})
 }
 
 // unplanned reports whether a job's data has nowhere to go yet, other than where that has failed.
@@ -78,7 +77,7 @@ func (r *Round) unplanned(c *candidate) bool {
 		return false
 	}
 	d := r.stock().of(c.Job)
-	return (c.bound.nodes == nil || slices.ContainsFunc(c.bound.nodes, func(n int) bool { return d.warmth[n] == failing })) &&
+	return (r.destinations[c].nodes == nil || slices.ContainsFunc(r.destinations[c].nodes, func(n int) bool { return d.warmth[n] == failing })) &&
 		(!c.held() || c.reason == api.WaitEarliestStart || c.reason == api.WaitDataMissing) &&
 		slices.ContainsFunc(d.warmth, func(w warmth) bool { return w >= failing })
 }
@@ -86,8 +85,8 @@ func (r *Round) unplanned(c *candidate) bool {
 // bringToPlan lays the queue out by its guessed runtimes.
 func (r *Round) bringToPlan(o *orders) {
 	var head []*candidate
-	for _, c := range r.queue {
-		if len(head) < stagedJobs && (r.unplanned(c) || c.Reservation == nil && (!c.held() || c.bound.nodes != nil)) {
+	for _, c := range r.queue.inTurn {
+		if len(head) < stagedJobs && (r.unplanned(c) || c.Reservation == nil && (!c.held() || r.destinations[c].nodes != nil)) {
 			head = append(head, c)
 		}
 	}
@@ -97,7 +96,7 @@ func (r *Round) bringToPlan(o *orders) {
 	if len(head) == 0 {
 		return
 	}
-	o.wakeBy(r.now.Truncate(StepLength).Add(StepLength))
+	o.alarm.wakeBy(r.now.Truncate(StepLength).Add(StepLength))
 	line := evenSteps(r.now.Truncate(StepLength), StepLength, int(stageAhead/StepLength))
 	g := r.newGrid(line, func(h *holder) time.Time { return r.now.Add(Remaining(h.Job, r.now)) })
 	g.addReservations(func(job *state.Job) bool { return job.Reservation.Start.Before(line[len(line)-1]) })
@@ -131,7 +130,7 @@ func (g *grid) plan(pass *planner.Pass, job *state.Job) (at planner.Placement) {
 	}
 	nodes := task.Nodes
 	for _, wait := range []time.Duration{15 * time.Minute, time.Hour, stageAhead} {
-		task.Latest = g.line.at(latest(job.EarliestStart, g.now).Add(wait))
+		task.Latest = g.line.at(instant.Latest(job.EarliestStart, g.now).Add(wait))
 		for _, least := range []warmth{warming, tepid, cold} {
 			task.Nodes = g.warmNodes(job, nodes, least)
 			if at = pass.Place(&task); at.Placed() {

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -16,36 +17,47 @@ type Standing struct {
 	now   time.Time
 	teams *teams
 	// holders run parallel to the state's running jobs, followed by the waiting jobs that have GPUs pinned.
-	holders []holder
-	stocked *stock // nil until a job with data asks
+	holders  []holder
+	reserved state.Jobs // the waiting jobs that have a reservation
+	stocked  *stock     // nil until a job with data asks
 }
+
+// fewReservations is the room left for them in a list of the running jobs, which would otherwise be copied.
+const fewReservations = 64
 
 // holder is a job that has GPUs, or is about to.
 type holder struct {
 	*state.Job
-	team  *team
-	gpus  int
-	held  event.Milli // what they count as
-	model string
-	since time.Time
+	attempt event.AttemptID // its latest
+	team    *team
+	gpus    int
+	held    event.Milli // what they count as
+	model   string
+	since   time.Time
+	ending  bool
 	// guarantor is the team, its own or a parent, whose guarantee covers it. It is nil for a borrower.
 	guarantor *team
 }
 
 // NewStanding derives who is borrowing. Nobody declares that, and it changes as jobs come and go.
 func NewStanding(s *state.State, now time.Time) *Standing {
-	st := &Standing{state: s, now: now, teams: newTeams(s, now), holders: make([]holder, len(s.Running))}
+	st := &Standing{state: s, now: now, teams: newTeams(s, now), holders: make([]holder, len(s.Running), len(s.Running)+fewReservations)}
 	for i, job := range s.Running {
-		h := holder{Job: job, team: st.teamOf(job), since: job.Attempt.Allocated}
+		h := holder{Job: job, attempt: job.AttemptID(), team: st.teamOf(job), since: job.Attempt.Allocated, ending: job.Attempt.Ending()}
 		for _, member := range job.Attempt.Members {
-			if member.Exit == nil && !job.Attempt.Ending() {
+			if member.Exit == nil && !h.ending {
 				h.gpus, h.held = h.gpus+member.GPUs, h.held+member.Held
 			}
 		}
 		st.holders[i] = st.onModelOf(h, job.Attempt.Members[0].Node)
 	}
 	for _, job := range s.Waiting {
-		if r := job.Reservation; r != nil && r.Purpose == event.Pinned {
+		if job.Reservation != nil {
+			st.reserved = append(st.reserved, job)
+		}
+	}
+	for _, job := range st.reserved {
+		if r := job.Reservation; r.Purpose == event.Pinned {
 			st.holders = append(st.holders, st.onModelOf(holder{Job: job, team: st.teamOf(job), gpus: job.GPUs, held: job.Amount(), since: now}, r.Parts[0].Node))
 		}
 	}
@@ -58,6 +70,13 @@ func (st *Standing) onModelOf(h holder, node string) holder {
 		h.model = st.state.Nodes.Find(node).Model()
 	}
 	return h
+}
+
+// runningIndex finds the running job whose present attempt an assignment is.
+func (st *Standing) runningIndex(held *api.Assignment) (i int, live bool) {
+	running := st.holders[:len(st.state.Running)]
+	i = sort.Search(len(running), func(i int) bool { return running[i].attempt.Job >= held.Job })
+	return i, i < len(running) && running[i].attempt == event.AttemptID{Job: held.Job, Attempt: held.Attempt}
 }
 
 // teamOf is never nil, since admission keeps a team for as long as it has jobs.

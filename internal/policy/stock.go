@@ -61,7 +61,7 @@ func (g *grid) stock() *stock {
 func (g *grid) setRoomAside() {
 	k := g.stocked
 	for _, job := range g.state.Waiting {
-		if len(job.Data) == 0 || g.heldBack(job) != "" || waited(job, g.now) < leastPatience || k.missing(k.of(job).needs) != nil {
+		if len(job.Data) == 0 || g.heldBack(job) != "" || job.Waited+max(0, g.now.Sub(job.Queued)) < leastPatience || k.missing(k.of(job).needs) != nil {
 			continue
 		}
 		if nodes := g.warmest(job); nodes != nil {

@@ -13,8 +13,8 @@ import (
 
 // Summaries puts each waiting job's reason into words.
 func (r *Round) Summaries() map[api.JobID]string {
-	summaries := make(map[api.JobID]string, len(r.queue))
-	for _, c := range r.queue {
+	summaries := make(map[api.JobID]string, len(r.queue.inTurn))
+	for _, c := range r.queue.inTurn {
 		summaries[c.ID] = r.summary(c)
 	}
 	return summaries

@@ -26,6 +26,9 @@ type victim struct {
 	*holder
 	hold      int
 	remaining time.Duration
+	// These repeat what its job says, since a round asks them of every victim for each of many claims.
+	tier                  api.Tier
+	preemptible, reserved bool
 	// movable is a restartable job that has had its minimum runtime.
 	movable bool
 	// split and tenants stand in place of all but hold, for a GPU that several jobs hold.
@@ -38,16 +41,15 @@ func (st *Standing) minRuntime(job *state.Job) time.Duration {
 	return st.state.Config.Settings().MinRuntime.Std() * time.Duration(1+job.Displacements)
 }
 
-// weighVictims sets the cost of displacing each running job, the first time that one is needed.
-func (r *Round) weighVictims() []victim {
+// allVictims lists the holds that some claim might displace, in their order.
+func (r *Round) allVictims() []victim {
 	if r.victims != nil {
 		return r.victims
 	}
 	r.victims = make([]victim, 0, len(r.state.Running))
 	for i := range r.state.Running {
 		if h := &r.holders[i]; h.gpus > 0 && h.Preemptible && r.splitOf[i] == nil {
-			v := r.victimAt(i)
-			r.victims, r.problem.Holds[i].Cost = append(r.victims, v), r.harm(&v)
+			r.victims = append(r.victims, r.victimAt(i))
 		}
 	}
 	for _, sp := range r.splits {
@@ -57,9 +59,7 @@ func (r *Round) weighVictims() []victim {
 		whole := victim{hold: sp.hold, split: sp}
 		for _, t := range sp.staying() {
 			if t.running != noHold {
-				v := r.victimAt(t.running)
-				whole.tenants = append(whole.tenants, v)
-				r.problem.Holds[sp.hold].Cost += r.harm(&v)
+				whole.tenants = append(whole.tenants, r.victimAt(t.running))
 			}
 		}
 		r.victims = append(r.victims, whole)
@@ -67,9 +67,22 @@ func (r *Round) weighVictims() []victim {
 	return r.victims
 }
 
+// priced is a victim's hold, with the cost of displacing it. Most are never offered to the planner, and need none.
+func (r *Round) priced(v *victim) int {
+	if hold := &r.problem.Holds[v.hold]; hold.Cost == 0 {
+		for _, job := range v.jobs() {
+			hold.Cost += r.harm(&job)
+		}
+	}
+	return v.hold
+}
+
 func (r *Round) victimAt(running int) victim {
 	h := &r.holders[running]
-	return victim{holder: h, hold: running, remaining: length(h.Job, r.now), movable: restartable(h.Job) && h.Attempt.Ran(r.now) >= r.minRuntime(h.Job)}
+	return victim{
+		holder: h, hold: running, remaining: length(h.Job, r.now), tier: h.Tier, preemptible: h.Preemptible, reserved: h.Attempt.Reserved,
+		movable: restartable(h.Job) && h.Attempt.Ran(r.now) >= r.minRuntime(h.Job),
+	}
 }
 
 // jobs are those that go if the victim's hold does.
@@ -80,7 +93,7 @@ func (v *victim) jobs() []victim {
 	return []victim{*v}
 }
 
-func (r *Round) mayDisplace(c claim, v *victim) bool {
+func (r *Round) mayDisplace(c *claim, v *victim) bool {
 	if v.split == nil {
 		return r.right(c, v) != ""
 	}
@@ -115,10 +128,10 @@ func (r *Round) victimsOf(c claim) []int {
 	if known {
 		return victims
 	}
-	candidates := r.weighVictims()
-	for i := range candidates {
-		if r.mayDisplace(c, &candidates[i]) {
-			victims = append(victims, candidates[i].hold)
+	all := r.allVictims()
+	for i := range all {
+		if r.mayDisplace(&c, &all[i]) {
+			victims = append(victims, r.priced(&all[i]))
 		}
 	}
 	if len(victims) > 0 || c.guarantor != nil || c.reserved != nil {

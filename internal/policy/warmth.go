@@ -115,7 +115,7 @@ type warmNarrowing struct {
 
 // narrow keeps those of some nodes, or of all, that are so warm. A job that fits on one node never becomes a gang by it.
 func (k *stock) narrow(job *state.Job, nodes []int, least warmth) []int {
-	key := warmNarrowing{datasets: k.of(job), least: least, nodes: -1, gpus: job.GPUs, models: strings.Join(job.GPUModels, "\x00")}
+	key := warmNarrowing{datasets: k.of(job), least: least, nodes: -1, gpus: job.GPUs, models: modelsKey(job)}
 	if nodes != nil {
 		if key.nodes = len(nodes); len(nodes) == 0 {
 			return nodes

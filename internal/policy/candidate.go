@@ -1,0 +1,68 @@
+package policy
+
+import (
+	"math"
+	"time"
+
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// candidate is a waiting job in a round. Each round makes one for every job, so what only a few have is kept in the round.
+type candidate struct {
+	*state.Job
+	team  *team
+	peers *peers
+	place int // in the queue
+
+	remaining time.Duration
+	stay      time.Duration // see [Standing.mayStay]
+	waited    time.Duration // in all
+	forbears  time.Duration // for how much longer it disturbs nobody
+
+	plain  bool // see [plain]; nothing holds it back either
+	tried  bool
+	owner  bool // it was tried as one that fits a guarantee
+	cold   bool // it has data, and found no place beside that
+	reason api.WaitReason
+	limit  *limit        // in its way
+	window *state.Window // in its way
+	seat   *seat         // if it starts on a split GPU
+}
+
+func (st *Standing) newCandidate(job *state.Job, remaining time.Duration) candidate {
+	queued := st.now.Sub(job.Queued)
+	c := candidate{
+		Job: job, remaining: remaining, stay: st.mayStay(job), waited: job.Waited + max(0, queued),
+		forbears: forbearance(job, remaining) - queued, reason: st.heldBack(job),
+	}
+	c.tried = c.reason != "" || c.CancelledBy != "" || c.Replica != nil && c.Replica.Retired != ""
+	c.plain = !c.tried && plain(job)
+	return c
+}
+
+// heldBack is the reason for which a job may not start however many GPUs are free.
+func (st *Standing) heldBack(job *state.Job) api.WaitReason {
+	switch {
+	case job.EarliestStart.After(st.now):
+		return api.WaitEarliestStart
+	case job.Hold:
+		return api.WaitHeld
+	case len(job.After) > 0:
+		return api.WaitDependency
+	case st.state.Pause.Paused && job.Replica == nil: // a pause must not take a service down
+		return api.WaitPaused
+	case st.state.Stopped(job) != "":
+		return api.WaitBudget
+	case job.RetryAt.After(st.now):
+		return api.WaitBackoff
+	}
+	return ""
+}
+
+// length is the remaining time by which jobs are compared. Runtimes have a long tail, so the likeliest would flatter.
+func length(job *state.Job, now time.Time) time.Duration {
+	return time.Duration(math.Sqrt(float64(Remaining(job, now)) * float64(remainingAtWorst(job, now))))
+}
+
+func (c *candidate) gpuHours() float64 { return c.Amount().GPUs() * c.remaining.Hours() }
