@@ -11,21 +11,16 @@ import (
 
 // estimates are shared by all who ask, since working them out can take a second on a large cluster.
 type estimates struct {
-	mu      sync.Mutex
-	starts  map[api.JobID]time.Time
-	expires time.Time
+	mu sync.Mutex
+	costly[map[api.JobID]time.Time]
 }
 
-// estimatedStarts keeps an answer for ten times as long as it took.
 func (g *gateway) estimatedStarts() map[api.JobID]time.Time {
-	e := &g.estimates
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if began := time.Now(); began.After(e.expires) {
+	g.estimates.mu.Lock()
+	defer g.estimates.mu.Unlock()
+	return g.estimates.get(func() map[api.JobID]time.Time {
 		var scratch *state.State
 		g.runner.View(func(s *state.State) { scratch = s.Clone() })
-		e.starts = policy.EstimateStarts(scratch, began.UTC())
-		e.expires = time.Now().Add(10 * time.Since(began))
-	}
-	return e.starts
+		return policy.EstimateStarts(scratch, time.Now().UTC())
+	})
 }

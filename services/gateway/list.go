@@ -46,25 +46,20 @@ func (g *gateway) jobs(_ context.Context, user string, request api.JobsRequest) 
 	return page, err
 }
 
-// listViewer lets the pages of a long list share the reasons of one round, for as long as nothing changes and for at
-// most ten times what that took.
+// listViewer lets the pages of a long list share the reasons of one round, while nothing changes.
 func (g *gateway) listViewer(s *state.State) viewer {
-	v, r := newViewer(s), &g.reasons
+	if g.reasons.revision != s.Revision {
+		g.reasons = reasons{revision: s.Revision}
+	}
+	v := newViewer(s)
 	plan := v.summaries
-	v.summaries = sync.OnceValue(func() map[api.JobID]string {
-		if began := time.Now(); r.revision != s.Revision || began.After(r.expires) {
-			r.byJob, r.revision = plan(), s.Revision
-			r.expires = time.Now().Add(10 * time.Since(began))
-		}
-		return r.byJob
-	})
+	v.summaries = sync.OnceValue(func() map[api.JobID]string { return g.reasons.get(plan) })
 	return v
 }
 
 type reasons struct {
-	byJob    map[api.JobID]string
 	revision uint64
-	expires  time.Time
+	costly[map[api.JobID]string]
 }
 
 // each merges the jobs in memory with those in the archive, in a request's order, until yield has had enough.
