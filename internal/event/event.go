@@ -4,23 +4,15 @@
 package event
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/allotproject/allot/internal/document"
 )
 
 // Version is the latest format. It rises when a reader that skipped what is new would go wrong. Each event carries
 // the oldest format that can hold it, so an older release reads a log until something is used that it does not know.
 const Version = 2
-
-// ErrNewer is an event that only a later release can read.
-var ErrNewer = errors.New("the log was written by a newer allot; upgrade this one")
 
 // Event is a pointer to one of this package's event structs.
 type Event interface{ Head() *Header }
@@ -134,55 +126,3 @@ func Stamp(e Event, writer Writer, now time.Time) {
 type format2 struct{}
 
 func (format2) needsFormat2() bool { return true }
-
-// Topic is a stamped event's public subject, without the leading "allot.".
-func Topic(e Event) string {
-	switch e := e.(type) {
-	case *Allocation:
-		return AllocationTopic(e.Node)
-	case *DataOrdered:
-		return OrdersTopic(e.Node)
-	}
-	return "events." + e.Head().Type
-}
-
-// AllocationTopic is the [Topic] of a node's allocations.
-func AllocationTopic(node string) string { return "allocations." + node }
-
-// Encode writes a stamped event as JSON.
-func Encode(e Event) ([]byte, error) { return document.EncodeJSON(e) }
-
-// Decode reads what writer stored under topic, and refuses what that writer may not say.
-func Decode(writer Writer, topic string, data []byte) (Event, error) {
-	name := strings.TrimPrefix(topic, "events.")
-	if strings.HasPrefix(topic, AllocationTopic("")) {
-		name = "allocation"
-	} else if strings.HasPrefix(topic, OrdersTopic("")) {
-		name = dataOrdered
-	}
-	kind, known := kindByName[name]
-	var e Event = &Header{}
-	if known {
-		e = reflect.New(kind.Type).Interface().(Event)
-	}
-	err := json.Unmarshal(data, e)
-	switch head := e.Head(); {
-	case head.Version > Version:
-		return nil, fmt.Errorf("%w (format %d, this one reads %d)", ErrNewer, head.Version, Version)
-	case err != nil:
-		return nil, err
-	case !known || head.Type != name:
-		return nil, fmt.Errorf("unknown event %.40q", topic)
-	case !mayWrite(writer, kind, e):
-		return nil, fmt.Errorf("%s may not write this %s", writer, name)
-	}
-	e.Head().Writer = writer
-	return e, nil
-}
-
-func mayWrite(writer Writer, kind Kind, e Event) bool {
-	if fact, ok := e.(interface{ reporter() Writer }); ok {
-		return writer == fact.reporter()
-	}
-	return writer == kind.Writer
-}

@@ -5,18 +5,34 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"time"
 
 	"github.com/allotproject/allot/internal/event"
 )
 
-// A feed keeps this many bytes of what it has read, and reads up to half as far ahead of its quickest follower.
-const feedBytes = 8 << 20
+const (
+	// A feed keeps this many bytes of what it has read, and reads up to half as far ahead of its quickest follower.
+	feedBytes = 8 << 20
+	// A feed with over so many events still to read is replaying. It then waits for any follower that is fewer behind,
+	// unless that has not moved for a while, since reading the log twice would slow them all.
+	replayEvents   = 50_000
+	replayPatience = 2 * time.Second
+
+	moment = 2 * time.Millisecond
+)
 
 // feeds let the services of one process read and decode the log once. A follower takes from the oldest feed that has
-// its place, and starts another if none has. So followers merge as they catch up, and a slow one holds up no other.
+// its place, and starts another if none has. So followers merge as they catch up, and a slow one holds up none that has.
 type feeds struct {
-	mu  sync.Mutex
-	all []*feed
+	mu     sync.Mutex
+	all    []*feed
+	places []*place
+}
+
+// place is how far a follower has got, and since when.
+type place struct {
+	after uint64
+	since time.Time
 }
 
 // feed is one consumer of the log. All its fields are under the lock of [feeds].
@@ -26,19 +42,19 @@ type feed struct {
 	// read and taken count bytes from its beginning.
 	read, taken int64
 	full        bool // its reader waits for more to be taken
+	announcing  bool // its followers are about to be woken
 	err         error
 	followers   int
 	stop        context.CancelFunc
 	changed     sync.Cond
 }
 
-// appended is the events of one append, and how many bytes their feed had read with them.
+// appended is the events of one append, the sequence of the last, and how many bytes their feed had read with them.
 type appended struct {
 	events []event.Event
+	last   uint64
 	read   int64
 }
-
-func (a appended) last() uint64 { return a.events[len(a.events)-1].Head().Seq }
 
 // Follow hands every event after a sequence to fold, in order, until ctx ends or the log proves unreadable. Events that
 // were appended together arrive together, so nobody sees half of a decision. Other followers get the same values, so
@@ -50,11 +66,16 @@ func (l *Log) Follow(ctx context.Context, after uint64, fold func([]event.Event)
 	defer context.AfterFunc(ctx, fs.wakeAll)()
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	defer func() { fs.leave(f) }()
+	at := &place{after, time.Now()}
+	fs.places = append(fs.places, at)
+	defer func() {
+		fs.leave(f)
+		fs.places = slices.DeleteFunc(fs.places, func(other *place) bool { return other == at })
+	}()
 	for ctx.Err() == nil {
-		f = l.choose(f, after)
+		f = l.choose(f, at.after)
 		var events []event.Event
-		for i := f.next(after); i < len(f.appends) && len(events) < handful; i++ {
+		for i := f.next(at.after); i < len(f.appends) && len(events) < handful; i++ {
 			events, f.taken = append(events, f.appends[i].events...), max(f.taken, f.appends[i].read)
 		}
 		switch {
@@ -65,7 +86,7 @@ func (l *Log) Follow(ctx context.Context, after uint64, fold func([]event.Event)
 			fs.mu.Unlock()
 			fold(events)
 			fs.mu.Lock()
-			after = events[len(events)-1].Head().Seq
+			*at = place{events[len(events)-1].Head().Seq, time.Now()}
 		case f.err != nil:
 			return f.err
 		default:
@@ -77,12 +98,12 @@ func (l *Log) Follow(ctx context.Context, after uint64, fold func([]event.Event)
 
 // next is the index of the append that follows a sequence.
 func (f *feed) next(after uint64) int {
-	return sort.Search(len(f.appends), func(i int) bool { return f.appends[i].last() > after })
+	return sort.Search(len(f.appends), func(i int) bool { return f.appends[i].last > after })
 }
 
 func (f *feed) has(after uint64) bool {
 	i := f.next(after)
-	return after == f.start || i > 0 && f.appends[i-1].last() == after
+	return after == f.start || i > 0 && f.appends[i-1].last == after
 }
 
 // choose moves a follower to the feed that suits it now.
@@ -124,18 +145,19 @@ func (l *Log) startFeed(after uint64) *feed {
 	f, mu := &feed{start: after, stop: stop}, &l.feeds.mu
 	f.changed.L = mu
 	go func() {
-		err := l.read(ctx, after, func(events []event.Event, size int) {
+		err := l.read(ctx, after, func(events []event.Event, size int, pending uint64) {
 			mu.Lock()
 			defer mu.Unlock()
 			for f.full = true; f.read-f.taken >= feedBytes/2 && ctx.Err() == nil; {
 				f.changed.Wait()
 			}
-			f.full, f.read = false, f.read+int64(size)
-			for f.appends = append(f.appends, appended{events, f.read}); f.read-f.appends[0].read > feedBytes && f.appends[0].read <= f.taken; {
-				f.start, f.appends[0] = f.appends[0].last(), appended{}
-				f.appends = f.appends[1:]
+			for f.full = false; pending > replayEvents && l.feeds.wouldLeaveBehind(f, size) && ctx.Err() == nil; {
+				mu.Unlock()
+				time.Sleep(moment)
+				mu.Lock()
 			}
-			f.changed.Broadcast()
+			f.add(events, size)
+			f.announce(pending > 0)
 		})
 		mu.Lock()
 		defer mu.Unlock()
@@ -143,4 +165,43 @@ func (l *Log) startFeed(after uint64) *feed {
 		f.changed.Broadcast()
 	}()
 	return f
+}
+
+// wouldLeaveBehind reports whether adding so many bytes to a feed drops what a follower that is worth waiting for needs.
+func (fs *feeds) wouldLeaveBehind(f *feed, size int) bool {
+	dropped := sort.Search(len(f.appends), func(i int) bool { return f.read+int64(size)-f.appends[i].read <= feedBytes })
+	if dropped == 0 {
+		return false
+	}
+	start := f.appends[dropped-1].last
+	return slices.ContainsFunc(fs.places, func(p *place) bool {
+		return p.after < start && start-p.after < replayEvents && time.Since(p.since) < replayPatience
+	})
+}
+
+// add takes an append, and drops the oldest of those that a follower has had.
+func (f *feed) add(events []event.Event, size int) {
+	f.read += int64(size)
+	f.appends = append(f.appends, appended{events, events[len(events)-1].Head().Seq, f.read})
+	for f.read-f.appends[0].read > feedBytes && f.appends[0].read <= f.taken {
+		f.start, f.appends[0] = f.appends[0].last, appended{}
+		f.appends = f.appends[1:]
+	}
+}
+
+// announce wakes the followers. While more is on its way it does so a moment later, since waking them for each event
+// of a replay costs more than their folds.
+func (f *feed) announce(more bool) {
+	switch {
+	case !more:
+		f.changed.Broadcast()
+	case !f.announcing:
+		f.announcing = true
+		time.AfterFunc(moment, func() {
+			f.changed.L.Lock()
+			defer f.changed.L.Unlock()
+			f.announcing = false
+			f.changed.Broadcast()
+		})
+	}
 }

@@ -50,8 +50,9 @@ func (l *Log) Admission(ctx context.Context, seq uint64) (*event.JobAdmitted, *a
 	return nil, nil, Permanent{fmt.Errorf("event %d admits no job", seq)}
 }
 
-// read hands on each append after a sequence, with its size, until ctx ends or the log proves unreadable.
-func (l *Log) read(ctx context.Context, after uint64, fold func(events []event.Event, size int)) error {
+// read hands on each append after a sequence, with its size and the number of events yet to come, until ctx ends or the log
+// proves unreadable.
+func (l *Log) read(ctx context.Context, after uint64, fold func(events []event.Event, size int, pending uint64)) error {
 	return l.Retry(ctx, "following the log", func() error {
 		var batch []event.Event
 		size := 0
@@ -72,7 +73,7 @@ func (l *Log) read(ctx context.Context, after uint64, fold func(events []event.E
 			}
 			batch, size = append(batch, e), size+len(message.Data())
 			if header := message.Headers(); header.Get(jetstreamext.BatchIDHeader) == "" || header.Get(jetstreamext.BatchCommitHeader) != "" {
-				fold(batch, size)
+				fold(batch, size, meta.NumPending)
 				after, batch, size = seq, nil, 0
 			}
 			return nil

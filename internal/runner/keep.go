@@ -15,13 +15,15 @@ import (
 const (
 	snapshotEvents        = 10_000
 	snapshotBytesPerEvent = 200
+	// While a service catches up, its snapshots lie so many times further apart.
+	catchUpSpacing = 8
 )
 
 // mark is where the last snapshot was taken, and its size.
 type mark struct{ seq, bytes uint64 }
 
-// next is the sequence at which another is due.
-func (m mark) next() uint64 { return m.seq + max(snapshotEvents, m.bytes/snapshotBytesPerEvent) }
+// spacing is the number of events after which another is due.
+func (m mark) spacing() uint64 { return max(snapshotEvents, m.bytes/snapshotBytesPerEvent) }
 
 func (r *Runner) restore(ctx context.Context) (mark, error) {
 	var data []byte
@@ -63,7 +65,7 @@ func (r *Runner) load(ctx context.Context, data []byte) error {
 
 func (r *Runner) keepSnapshots(ctx context.Context, last mark) error {
 	for {
-		if err := r.reach(ctx, last.next()); err != nil {
+		if err := r.reach(ctx, last.seq+last.spacing()); err != nil {
 			return err
 		}
 		var data []byte
@@ -81,11 +83,11 @@ func (r *Runner) keepSnapshots(ctx context.Context, last mark) error {
 	}
 }
 
-// keep hands a [Keeper] a snapshot, once the state has reached a sequence. Unlike the others it gets them while it
+// keep hands a [Keeper] a snapshot, if the last is so many events old. Unlike the others it gets them while it
 // catches up, so that an interrupted rebuild goes on from where it was.
-func (r *Runner) keep(s *state.State, due uint64) {
+func (r *Runner) keep(s *state.State, spacing uint64) {
 	keeper, keeps := r.core.(Keeper)
-	if !keeps || s.Seq < due {
+	if !keeps || s.Seq < r.kept.seq+spacing {
 		return
 	}
 	data, err := Snapshot(r.core, s)

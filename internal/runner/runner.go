@@ -31,6 +31,7 @@ type Runner struct {
 	state    *state.State
 	changed  chan struct{} // closed by the next change, if anyone waits for it
 	kept     mark          // a [Keeper]'s last snapshot
+	caughtUp bool
 	proposal proposal
 }
 
@@ -65,6 +66,7 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 			return err
 		}
 		group.Go(func() error { return r.checkClock(running) })
+		r.View(func(*state.State) { r.caughtUp = true })
 		r.part.Started()
 		r.Logger.Info("caught up with the log")
 		if _, keeps := core.(Keeper); !keeps {
@@ -81,7 +83,7 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
 	}
-	r.View(func(s *state.State) { r.keep(s, r.kept.seq+1) })
+	r.View(func(s *state.State) { r.keep(s, 1) })
 	return nil
 }
 
@@ -96,7 +98,11 @@ func (r *Runner) fold(events []event.Event) {
 			s.Apply(e)
 		}
 		r.part.Reached(s.Seq)
-		r.keep(s, r.kept.next())
+		if r.caughtUp {
+			r.keep(s, r.kept.spacing())
+		} else {
+			r.keep(s, catchUpSpacing*r.kept.spacing())
+		}
 	})
 }
 

@@ -1,13 +1,15 @@
 package runner
 
 import (
+	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
 	"sync"
+
+	json "github.com/go-json-experiment/json/v1" // as encoding/json, but reads twice as fast
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
@@ -18,50 +20,46 @@ const foldRevision = 2
 
 var errOtherLog = errors.New("it is from another log")
 
-// snapshot is a shortcut through the log. One that is in any doubt is ignored, and the log is replayed.
-type snapshot struct {
-	Shape  string
-	State  *state.State
-	Memory json.RawMessage `json:",omitempty"`
+// Snapshot encodes a state, with the core's memory. It is a shortcut through the log, and is ignored if in any doubt.
+// Its lines are the shape, the state, and the memory of a [Folder].
+func Snapshot(core Core, s *state.State) ([]byte, error) {
+	data := bytes.NewBufferString(shape(core) + "\n")
+	lines := json.NewEncoder(data)
+	err := lines.Encode(s)
+	if folder, ok := core.(Folder); ok && err == nil {
+		err = lines.Encode(folder.Memory())
+	}
+	return data.Bytes(), err
 }
 
 // Restore gives a core its memory from a snapshot, and returns the state. It reads one event, to know the log by.
 func Restore(core Core, data []byte, read func(seq uint64) (event.Event, error)) (*state.State, error) {
-	var saved snapshot
-	if err := json.Unmarshal(data, &saved); err != nil {
-		return nil, err
-	}
-	if saved.Shape != shape(core) || saved.State == nil {
+	data, same := bytes.CutPrefix(data, []byte(shape(core)+"\n"))
+	if !same {
 		return nil, errors.New("it is from another release")
 	}
-	last, err := read(saved.State.Seq)
+	s := &state.State{}
+	shared, own, _ := bytes.Cut(data, []byte("\n"))
+	if err := json.Unmarshal(shared, s); err != nil {
+		return nil, err
+	}
+	last, err := read(s.Seq)
 	if err != nil {
 		return nil, err
 	}
-	if !last.Head().Time.Equal(saved.State.Time) {
+	if !last.Head().Time.Equal(s.Time) {
 		return nil, errOtherLog
 	}
 	if folder, ok := core.(Folder); ok {
 		// Decode aside, so that a failure leaves the core as it was.
 		memory := reflect.ValueOf(folder.Memory()).Elem()
 		restored := reflect.New(memory.Type())
-		if err := json.Unmarshal(saved.Memory, restored.Interface()); err != nil {
+		if err := json.Unmarshal(own, restored.Interface()); err != nil {
 			return nil, err
 		}
 		memory.Set(restored.Elem())
 	}
-	return saved.State, nil
-}
-
-// Snapshot encodes a state, with the core's memory.
-func Snapshot(core Core, s *state.State) (data []byte, err error) {
-	saved := snapshot{Shape: shape(core), State: s}
-	if folder, ok := core.(Folder); ok {
-		if saved.Memory, err = json.Marshal(folder.Memory()); err != nil {
-			return nil, err
-		}
-	}
-	return json.Marshal(saved)
+	return s, nil
 }
 
 var shapes sync.Map // by the type of the core

@@ -15,27 +15,28 @@ type Duration time.Duration
 
 // ParseDuration reads what [time.ParseDuration] reads, and a leading count of days.
 func ParseDuration(text string) (Duration, error) {
-	invalid := fmt.Errorf("%.40q is not a duration; write it like 90s, 30m, 1h30m or 7d", text)
+	d, ok := parseDuration(text)
+	if !ok {
+		return 0, fmt.Errorf("%.40q is not a duration; write it like 90s, 30m, 1h30m or 7d", text)
+	}
+	return Duration(d), nil
+}
+
+func parseDuration(text string) (time.Duration, bool) {
 	count, rest, hasDays := strings.Cut(text, "d")
 	if !hasDays {
 		d, err := time.ParseDuration(text)
-		if err != nil {
-			return 0, invalid
-		}
-		return Duration(d), nil
+		return d, err == nil
 	}
 	days, err := time.ParseDuration(count + "h")
 	if err != nil || strings.Trim(count, "-.0123456789") != "" || days.Abs() > math.MaxInt64/48 {
-		return 0, invalid
+		return 0, false
 	}
 	if rest == "" {
-		return Duration(24 * days), nil
+		return 24 * days, true
 	}
 	tail, err := time.ParseDuration(rest)
-	if err != nil || days < 0 || tail < 0 || tail > math.MaxInt64/2 {
-		return 0, invalid
-	}
-	return Duration(24*days + tail), nil
+	return 24*days + tail, err == nil && days >= 0 && tail >= 0 && tail <= math.MaxInt64/2
 }
 
 // Std returns d as the standard library's type.
