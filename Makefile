@@ -67,5 +67,7 @@ lint: $(LINT)
 $(LINT):
 	scripts/install-lint $(LINT_VERSION) $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)
 
+# schemas/, the OpenAPI document and docs/reference.md
 schemas:
 	go run ./internal/schemagen
+	go test ./cmd/allot -run Reference -rewrite

@@ -6,11 +6,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/shlex"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/pkg/api"
 )
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
@@ -31,7 +37,7 @@ func TestTheGuidesRunAsWritten(t *testing.T) {
 		shape string
 		shows []string
 	}{
-		"researcher": {"2x8", []string{"saved at step", "attempt 2, node 0 of 2", "inside job 10"}},
+		"researcher": {"2x8", []string{"rate 1e-5", "saved at step", "attempt 2, node 0 of 2", "inside job 10"}},
 		"platform":   {"4x8", []string{"was at a limit", "95% within 10m", "fan", "FIFO"}},
 		"finance":    {"2x8", []string{"demo", "slow storage on the 12th"}},
 	} {
@@ -54,31 +60,46 @@ func TestTheGuidesRunAsWritten(t *testing.T) {
 	}
 }
 
-// The other pages' commands name jobs and files that are not there, so only their subcommands and flags are tried.
-func TestTheManualsCommandsExist(t *testing.T) {
+func TestTheREADMERunsAsWritten(t *testing.T) {
 	t.Parallel()
-	pages, err := filepath.Glob("../../docs/*.md")
-	require.NoError(t, err)
-	s, helps := newShell(t), map[string]string{}
-	help := func(command string) string {
-		if helps[command] == "" {
-			helps[command] = s.try(append(strings.Fields(command), "--help")...).stdout
-		}
-		return helps[command]
-	}
-	call, flag := regexp.MustCompile(`(?m)(?:^|\(|^bin/)allot ([a-z]+)( [a-z][a-z-]*)?([^#|)\n]*)`), regexp.MustCompile(`[ \[](--[a-z][a-z-]*)`)
-	for _, page := range append(pages, "../../README.md") {
-		for _, match := range call.FindAllStringSubmatch(strings.ReplaceAll(commandsIn(t, page), "\\\n", ""), -1) {
-			command := match[1]
-			require.Contains(t, help(command), "Usage:\n  allot "+command, page)
-			if strings.Contains(help(command), "Available Commands:") && match[2] != "" {
-				command += match[2]
-				require.Regexp(t, `(?m)^  `+match[2][1:]+` `, help(match[1]), page)
-			}
-			own, _, _ := strings.Cut(match[3], " -- ")
-			for _, given := range flag.FindAllStringSubmatch(own, -1) {
-				assert.Regexp(t, ` `+given[1]+`[ \[]`, help(command), "%s: allot %s", page, command)
-			}
+	s := newShell(t)
+	require.NoError(t, os.CopyFS(s.path("examples"), os.DirFS("../../examples")))
+	s.up("--demo")
+	eventually(t, "the demo has begun", func() bool { return s.try("status", "2").status == 0 })
+	var said strings.Builder
+	for line := range strings.Lines(commandsIn(t, "../../README.md")) {
+		words, err := shlex.Split(line)
+		require.NoError(t, err)
+		switch {
+		case slices.Equal(words, []string{"bin/allot", "watch"}):
+			s.start("watch").awaitText(" held ")
+		case words[0] == "bin/allot":
+			said.WriteString(s.allot(words[1:]...))
+		case words[0] == "nats" && words[3] == "pub":
+			_, err := listen(t, s.url()).Request(words[4], []byte(words[5]), patience)
+			require.NoError(t, err)
 		}
 	}
+	for _, text := range []string{"hello from n", "demo-", "Job 2 "} {
+		assert.Contains(t, said.String(), text)
+	}
+	assert.Contains(t, s.read("report.html"), "<svg")
+	eventually(t, "the published job is admitted too", func() bool { return len(asJSON[[]api.Job](s, "jobs", "--all", "--name", "sleep")) == 2 })
+}
+
+func TestAReleaseArchiveKnowsItsVersionAndWorksOnItsOwn(t *testing.T) {
+	s, system := newShell(t), runtime.GOOS+"-"+runtime.GOARCH
+	dist := exec.Command("make", "-C", "../..", "dist", "VERSION=v1.2.3", "SYSTEMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST="+s.dir)
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		dist.Env = append(os.Environ(), "GOFLAGS=-race -buildvcs=false") // those packages are compiled already
+	}
+	output, err := dist.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+
+	use := exec.Command("bash", "-exc", `sha256sum -c SHA256SUMS; tar -xzf $0.tar.gz; cd $0
+		./allot version; ./allot plan examples/scenarios/mixed-8.json --json`, "allot-v1.2.3-"+system)
+	use.Dir, use.Env = s.dir, s.env
+	output, err = use.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.Regexp(t, `(?s)allot version v1\.2\.3\n.*"start_step"`, string(output))
 }
