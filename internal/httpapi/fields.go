@@ -54,7 +54,7 @@ func read[Request any](r Route, c *call) (request Request, err error) {
 	if filter, ok := any(&request).(*api.JobsRequest); ok {
 		filter.Labels = takeLabels(values)
 	}
-	return request, explainFields(fields.Decode(&request, values))
+	return request, explainFields(queryDecoder.Decode(&request, values))
 }
 
 // parameters refuses what would otherwise be dropped unseen, and so widen a filter or change its target.
@@ -99,7 +99,7 @@ func takeLabels(values map[string][]string) map[string]string {
 	return labels
 }
 
-var fields = func() *schema.Decoder {
+var queryDecoder = func() *schema.Decoder {
 	decoder := schema.NewDecoder()
 	decoder.SetAliasTag("json")
 	return decoder

@@ -2,6 +2,7 @@ package main
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
@@ -24,31 +25,44 @@ type nothing struct{}
 
 const user = "{user}"
 
-func catalogue() []entry {
-	entries := []entry{
-		{folder: "files", name: "job", goType: reflect.TypeFor[api.JobSpec](), input: true, subject: api.SubmitSubject(user)},
-		{folder: "files", name: "cluster", goType: reflect.TypeFor[cluster.Config](), input: true, subject: api.ConfigSubject(user)},
-		{folder: "files", name: "service", goType: reflect.TypeFor[api.ServiceSpec](), input: true, subject: api.ServiceApplySubject(user)},
-		{folder: "files", name: "scenario", goType: reflect.TypeFor[scenario.File](), input: true},
-		{folder: "files", name: "scenario-result", goType: reflect.TypeFor[scenario.Result]()},
-		{folder: "messages", name: "cancel", goType: reflect.TypeFor[api.Cancel](), input: true, subject: api.CancelSubject(user)},
-		{folder: "messages", name: "change", goType: reflect.TypeFor[api.Change](), input: true, subject: api.ChangeSubject(user)},
-		{folder: "messages", name: "extend", goType: reflect.TypeFor[api.Extend](), input: true, subject: api.ExtendSubject(user)},
-		{folder: "messages", name: "cordon", goType: reflect.TypeFor[api.Cordon](), input: true, subject: api.CordonSubject(user)},
-		{folder: "messages", name: "maintenance", goType: reflect.TypeFor[api.Maintenance](), input: true, subject: api.MaintenanceSubject(user)},
-		{folder: "messages", name: "close", goType: reflect.TypeFor[api.CloseMonth](), input: true, subject: api.CloseSubject(user)},
-		{folder: "messages", name: "adjust", goType: reflect.TypeFor[api.Adjustment](), input: true, subject: api.AdjustSubject(user)},
-		{folder: "messages", name: "grant", goType: reflect.TypeFor[api.Grant](), input: true, subject: api.GrantSubject(user)},
-		{folder: "messages", name: "revoke", goType: reflect.TypeFor[api.Revoke](), input: true, subject: api.RevokeSubject(user)},
-		{folder: "messages", name: "issue-credential", goType: reflect.TypeFor[api.IssueCredential](), input: true, subject: api.IssueCredentialSubject(user)},
-		{folder: "messages", name: "revoke-credential", goType: reflect.TypeFor[api.RevokeCredential](), input: true, subject: api.RevokeCredentialSubject(user)},
-		{folder: "messages", name: "pause", goType: reflect.TypeFor[api.Pause](), input: true, subject: api.PauseSubject(user)},
-		{folder: "messages", name: "delete-service", goType: reflect.TypeFor[api.ServiceName](), input: true, subject: api.ServiceDeleteSubject(user)},
-		{folder: "messages", name: "demand-history", goType: reflect.TypeFor[api.DemandHistory](), input: true, subject: api.ServiceImportSubject(user)},
-		{folder: "messages", name: "demand", goType: reflect.TypeFor[api.DemandSample](), input: true, subject: api.DemandSubject("{service}")},
-		{folder: "messages", name: "endpoints", goType: reflect.TypeFor[api.Endpoints](), subject: api.EndpointsSubject("{service}")},
-		{folder: "messages", name: "plan", goType: reflect.TypeFor[api.Plan](), subject: api.PlanSubject},
+func catalogue() []entry { return slices.Concat(filesAndMessages(), events(), queries()) }
+
+func received[T any](folder, name, subject string) entry {
+	return entry{folder: folder, name: name, goType: reflect.TypeFor[T](), input: true, subject: subject}
+}
+
+func sent[T any](folder, name, subject string) entry {
+	return entry{folder: folder, name: name, goType: reflect.TypeFor[T](), subject: subject}
+}
+
+func filesAndMessages() []entry {
+	return []entry{
+		received[api.JobSpec]("files", "job", api.SubmitSubject(user)),
+		received[cluster.Config]("files", "cluster", api.ConfigSubject(user)),
+		received[api.ServiceSpec]("files", "service", api.ServiceApplySubject(user)),
+		received[scenario.File]("files", "scenario", ""),
+		sent[scenario.Result]("files", "scenario-result", ""),
+		received[api.Cancel]("messages", "cancel", api.CancelSubject(user)),
+		received[api.Change]("messages", "change", api.ChangeSubject(user)),
+		received[api.Extend]("messages", "extend", api.ExtendSubject(user)),
+		received[api.Cordon]("messages", "cordon", api.CordonSubject(user)),
+		received[api.Maintenance]("messages", "maintenance", api.MaintenanceSubject(user)),
+		received[api.CloseMonth]("messages", "close", api.CloseSubject(user)),
+		received[api.Adjustment]("messages", "adjust", api.AdjustSubject(user)),
+		received[api.Grant]("messages", "grant", api.GrantSubject(user)),
+		received[api.Revoke]("messages", "revoke", api.RevokeSubject(user)),
+		received[api.IssueCredential]("messages", "issue-credential", api.IssueCredentialSubject(user)),
+		received[api.RevokeCredential]("messages", "revoke-credential", api.RevokeCredentialSubject(user)),
+		received[api.Pause]("messages", "pause", api.PauseSubject(user)),
+		received[api.ServiceName]("messages", "delete-service", api.ServiceDeleteSubject(user)),
+		received[api.DemandHistory]("messages", "demand-history", api.ServiceImportSubject(user)),
+		received[api.DemandSample]("messages", "demand", api.DemandSubject("{service}")),
+		sent[api.Endpoints]("messages", "endpoints", api.EndpointsSubject("{service}")),
+		sent[api.Plan]("messages", "plan", api.PlanSubject),
 	}
+}
+
+func events() (entries []entry) {
 	for _, kind := range event.Kinds {
 		subject := "allot.events." + kind.Name
 		switch kind.Type {
@@ -59,7 +73,11 @@ func catalogue() []entry {
 		}
 		entries = append(entries, entry{folder: "events", name: kind.Name, goType: kind.Type, subject: subject})
 	}
-	for _, pair := range [][]entry{
+	return entries
+}
+
+func queries() []entry {
+	return slices.Concat(
 		query[api.OutcomeRequest, api.Outcome](api.QueryOutcome),
 		query[api.JobsRequest, api.JobsPage](api.QueryJobs),
 		query[api.JobRequest, api.Job](api.QueryJob),
@@ -80,16 +98,11 @@ func catalogue() []entry {
 		query[api.StatementRequest, api.Statement](api.QueryStatement),
 		query[api.ReportRequest, api.QueueReport](api.QueryQueue),
 		query[api.ReportRequest, api.EfficiencyReport](api.QueryEfficiency),
-	} {
-		entries = append(entries, pair...)
-	}
-	return entries
+	)
 }
 
 func query[Request, Result any](name api.Query) []entry {
-	request, reply := string(name)+".request", string(name)+".reply"
-	return []entry{
-		{folder: "queries", name: request, goType: reflect.TypeFor[Request](), input: true, subject: api.QuerySubject(user, name), reply: reply},
-		{folder: "queries", name: reply, goType: reflect.TypeFor[api.Reply[Result]]()},
-	}
+	request := received[Request]("queries", string(name)+".request", api.QuerySubject(user, name))
+	request.reply = string(name) + ".reply"
+	return []entry{request, sent[api.Reply[Result]]("queries", request.reply, "")}
 }

@@ -101,6 +101,7 @@ const (
 	WaitStaging       WaitReason = "staging"        // it could start, but its data is not on those nodes yet
 	WaitDataMissing   WaitReason = "data_missing"   // its data cannot be read, or no node can hold it
 	WaitReserved      WaitReason = "reserved"       // GPUs are reserved for it, at a later time
+	WaitCordon        WaitReason = "cordon"         // the cluster could hold it only with what is cordoned or drained
 
 	// These two are only ever parts of a wait.
 

@@ -55,9 +55,6 @@ const (
 	ActionUncordon CordonAction = "uncordon"
 )
 
-// WaitCordon is why a job waits that the cluster could hold only with what is cordoned or drained.
-const WaitCordon WaitReason = "cordon"
-
 // Closure keeps new work off a node, or off one of its GPUs.
 type Closure struct {
 	// GPU is a UUID. Without it the whole node is closed.
