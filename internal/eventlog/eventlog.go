@@ -38,7 +38,7 @@ type Log struct {
 	events    jetstream.Stream
 	inbox     jetstream.Stream
 	output    jetstream.Stream
-	secrets   jetstream.Stream
+	envs      jetstream.Stream
 	snapshots jetstream.ObjectStore
 	logger    *slog.Logger
 	feeds     feeds
@@ -85,7 +85,7 @@ func (l *Log) open(ctx context.Context) (err error) {
 	if l.inbox, err = l.ensureInbox(ctx); err != nil {
 		return err
 	}
-	if l.secrets, err = l.ensure(ctx, secretsConfig); err != nil {
+	if l.envs, err = l.ensure(ctx, envConfig); err != nil {
 		return err
 	}
 	if l.output, err = l.ensure(ctx, outputConfig); err != nil {

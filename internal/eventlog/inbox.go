@@ -50,13 +50,6 @@ const (
 	ImportDemand  Verb = "demand"
 )
 
-// Verbs lists them.
-var Verbs = []string{
-	string(Submit), string(Cancel), string(Change), string(Configure), string(Grant), string(Revoke), string(Pause),
-	string(Extend), string(Cordon), string(Maintain), string(CloseMonth), string(Adjust),
-	string(ApplyService), string(DeleteService), string(ImportDemand), string(IssueCredential), string(RevokeCredential),
-}
-
 // ensureInbox numbers a new inbox from after the last answered request, or admission would skip its first messages.
 func (l *Log) ensureInbox(ctx context.Context) (jetstream.Stream, error) {
 	config := jetstream.StreamConfig{

@@ -15,9 +15,9 @@ import (
 // Irreplaceable lists the streams that cannot be rebuilt, the log first.
 func Irreplaceable(withOutput bool) []string {
 	if withOutput {
-		return []string{logStream, secretsConfig.Name, outputStream}
+		return []string{logStream, envConfig.Name, outputStream}
 	}
-	return []string{logStream, secretsConfig.Name}
+	return []string{logStream, envConfig.Name}
 }
 
 // AwaitAnswers returns once the log has the answer to every request that is in the inbox now.

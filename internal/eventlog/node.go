@@ -25,7 +25,7 @@ func Join(ctx context.Context, conn *nats.Conn, logger *slog.Logger) (*Log, erro
 	l := &Log{js: js, logger: logger, Confined: true}
 	return l, l.Retry(ctx, "waiting for a service to create the log", func() (err error) {
 		if l.events, err = js.Stream(ctx, logStream); err == nil {
-			l.secrets, err = js.Stream(ctx, secretsConfig.Name)
+			l.envs, err = js.Stream(ctx, envConfig.Name)
 		}
 		if err == nil {
 			l.output, err = js.Stream(ctx, outputStream)

@@ -19,7 +19,9 @@ import (
 const (
 	telemetryPrefix = "allottelemetry."
 	// TelemetryRefresh is how often a node repeats figures that have not moved.
-	TelemetryRefresh  = time.Minute
+	TelemetryRefresh = time.Minute
+	// TelemetryLife is how long they stand without being repeated. After that they are unknown.
+	TelemetryLife     = 3 * TelemetryRefresh
 	maxTelemetryNodes = 1 << 16
 )
 
@@ -58,9 +60,6 @@ type AttemptUsage struct {
 	// Progress is the fraction of the job that is done, as it last reported, unrounded.
 	Progress *float64 `json:"progress,omitempty"`
 }
-
-// TelemetryLife is how long a node's figures stand without being repeated. After that they are unknown.
-const TelemetryLife = 3 * TelemetryRefresh
 
 // Attempt is zero if the node said nothing of it.
 func (t *Telemetry) Attempt(id event.AttemptID) AttemptUsage {

@@ -3,7 +3,9 @@ package admission
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -53,8 +55,8 @@ func TestEveryAnswerNamesWhoAsked(t *testing.T) {
 		require.NoError(t, json.Unmarshal(data, &stored))
 		assert.Equal(t, "ada", stored.User, "in %s, no other field may hide it", kind.Name)
 	}
-	for _, verb := range eventlog.Verbs {
-		assert.Equal(t, "ada", new(desk).ask("ada", eventlog.Verb(verb), "{}").(event.Answerer).Answered().User, verb)
+	for _, verb := range append(slices.Collect(maps.Keys(deciders)), eventlog.Submit) {
+		assert.Equal(t, "ada", new(desk).ask("ada", verb, "{}").(event.Answerer).Answered().User, verb)
 	}
 }
 

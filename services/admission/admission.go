@@ -3,6 +3,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,24 +95,15 @@ func (c *core) respond(jobs *submissions, answer event.Answer, request eventlog.
 	if request.Verb == eventlog.Submit {
 		return jobs.submit(answer, request.Body, barred)
 	}
-	if barred != nil {
-		return refuse(answer, barred)
+	decide, unknown := deciderFor(request.Verb)
+	if err := cmp.Or(barred, unknown); err != nil {
+		return refuse(answer, err)
 	}
-	switch request.Verb {
-	case eventlog.Cancel:
-		return cancel(s, answer, request.Body)
-	case eventlog.Change:
-		return change(s, answer, request.Body, now)
-	case eventlog.Extend:
-		return extend(s, answer, request.Body, now)
-	case eventlog.ApplyService, eventlog.DeleteService, eventlog.ImportDemand:
-		return manageService(s, answer, request, now)
-	case eventlog.CloseMonth, eventlog.Adjust:
-		return keepBooks(s, answer, request, now)
-	case eventlog.IssueCredential, eventlog.RevokeCredential:
-		return manageCredentials(s, answer, request, now)
+	accepted, err := decide(s, answer, request.Body, now)
+	if err != nil {
+		return refuse(answer, err)
 	}
-	return administer(s, answer, request, now)
+	return accepted
 }
 
 // storable refuses a request whose answer the log could not take, which would otherwise hold up every later request.

@@ -12,8 +12,6 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -22,22 +20,6 @@ const (
 	maxAdjustments  = 10_000
 	maxReasonLength = 500
 )
-
-// keepBooks answers an administrator's requests about statements.
-func keepBooks(s *state.State, answer event.Answer, request eventlog.Request, now time.Time) event.Event {
-	if !s.Config.IsAdmin(answer.User) {
-		return refuse(answer, &api.Error{Code: api.CodeForbidden, Message: "only an administrator may close or adjust a statement"})
-	}
-	decide := adjust
-	if request.Verb == eventlog.CloseMonth {
-		decide = closeMonth
-	}
-	accepted, err := decide(s, answer, request.Body, now)
-	if err != nil {
-		return refuse(answer, err)
-	}
-	return accepted
-}
 
 func closeMonth(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
 	request, err := document.ParseJSON[api.CloseMonth](body)
@@ -82,14 +64,12 @@ func checkAdjustment(s *state.State, a api.Adjustment, present api.Month) error 
 		return document.Invalid("month", "%s has not begun", a.Month)
 	case s.Config.Team(a.Team) == nil && s.Teams[a.Team] == nil: // one that is gone may still be owed something
 		return document.Invalid("team", "%s", document.Unknown("team", a.Team, s.Config.TeamNames()))
-	case len(a.Project) > policy.MaxNameLength:
-		return document.Invalid("project", "longer than %d bytes; shorten it", policy.MaxNameLength)
 	case strings.TrimSpace(a.Reason) == "" || len(a.Reason) > maxReasonLength:
 		return document.Invalid("reason", "want why it is made, in at most %d bytes", maxReasonLength)
 	case len(s.Books.Adjustments) >= maxAdjustments:
 		return fmt.Errorf("the open months have %d adjustments, which is the limit; close one", maxAdjustments)
 	}
-	return s.Config.CheckProject("project", a.Team, a.Project)
+	return cmp.Or(checkLength("project", a.Project), s.Config.CheckProject("project", a.Team, a.Project))
 }
 
 // budgetWarnings tell the user of an admitted job about the budgets that it draws on.

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -12,41 +11,27 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// refuse answers with the code of an [api.Error], and takes any other error for a mistake in the request.
-func refuse(answer event.Answer, cause error) event.Event {
-	code := api.CodeInvalid
-	if known, ok := errors.AsType[*api.Error](cause); ok {
-		code = known.Code
-	}
-	return &event.RequestRejected{Answer: answer, Code: code, Reason: brief(cause)}
-}
-
-func cancel(s *state.State, answer event.Answer, body []byte) event.Event {
+func cancel(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
 	request, err := document.ParseJSON[api.Cancel](body)
-	if err == nil {
-		_, err = selected(s, answer.User, request.Job, request.Jobs)
-	}
 	if err != nil {
-		return refuse(answer, err)
+		return nil, err
 	}
-	return &event.JobCancelling{Answer: answer, Job: request.Job, Jobs: request.Jobs}
+	_, err = selected(s, answer.User, request.Job, request.Jobs)
+	return &event.JobCancelling{Answer: answer, Job: request.Job, Jobs: request.Jobs}, err
 }
 
-func change(s *state.State, answer event.Answer, body []byte, now time.Time) event.Event {
+func change(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
 	request, err := document.ParseJSON[api.Change](body)
-	var jobs []*state.Job
-	if err == nil {
-		jobs, err = selected(s, answer.User, 0, request.Jobs)
+	if err != nil {
+		return nil, err
 	}
+	jobs, err := selected(s, answer.User, 0, request.Jobs)
 	for _, job := range jobs {
 		if err := policy.CheckChange(s, answer.User, job, request, now); err != nil {
-			return refuse(answer, fmt.Errorf("job %d: %w", job.ID, err))
+			return nil, fmt.Errorf("job %d: %w", job.ID, err)
 		}
 	}
-	if err != nil {
-		return refuse(answer, err)
-	}
-	return &event.JobChanged{Answer: answer, Change: request}
+	return &event.JobChanged{Answer: answer, Change: request}, err
 }
 
 // selected finds the jobs that a request names, all of which must be the user's to command.
@@ -63,12 +48,12 @@ func selected(s *state.State, user string, one api.JobID, several []api.JobID) (
 		case id < 1:
 			return nil, document.Invalid("job", `want the id of a job, as in {"job": 7}`)
 		case job == nil && id > s.LastJob:
-			return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("there is no job %d", id)}
+			return nil, notFound("there is no job %d", id)
 		case job == nil && len(several) == 1:
 			return nil, fmt.Errorf("job %d has already finished", id)
 		case job == nil:
 		case !s.Config.Oversees(user, job.User, job.Team):
-			return nil, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may cancel or change it, or a lead of its team", id, job.User)}
+			return nil, forbidden("job %d is %s's; only they or an administrator may cancel or change it, or a lead of its team", id, job.User)
 		default:
 			jobs = append(jobs, job)
 		}

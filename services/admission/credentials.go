@@ -12,8 +12,6 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -22,26 +20,10 @@ const maxCredentialsEach = 50
 
 var sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
-func manageCredentials(s *state.State, answer event.Answer, request eventlog.Request, now time.Time) event.Event {
-	decide := issue
-	if request.Verb == eventlog.RevokeCredential {
-		decide = withdraw
-	}
-	accepted, err := decide(s, answer, request.Body, now)
-	if err != nil {
-		return refuse(answer, err)
-	}
-	return accepted
-}
-
-func forbidden(format string, args ...any) error {
-	return &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(format, args...)}
-}
-
-func issue(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
+func issueCredential(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
 	request, err := document.ParseJSON[api.IssueCredential](body)
 	request.For, request.Expires = cmp.Or(request.For, api.Holder{User: answer.User}), request.Expires.UTC()
-	if err = cmp.Or(err, checkHolder(s, answer.User, request.For)); err != nil {
+	if err = cmp.Or(err, checkHolder(s, answer.User, request.For), checkLength("note", request.Note)); err != nil {
 		return nil, err
 	}
 	held := s.Access.Of(request.For, now)
@@ -52,8 +34,6 @@ func issue(s *state.State, answer event.Answer, body []byte, now time.Time) (eve
 		return nil, document.Invalid("sha256", "want that of a long random password, as 64 digits from 0-9 and a-f")
 	case !request.Expires.IsZero() && !request.Expires.After(now):
 		return nil, document.Invalid("expires", "that has passed; want a time to come, or leave it out")
-	case len(request.Note) > policy.MaxNameLength:
-		return nil, document.Invalid("note", "longer than %d bytes; shorten it", policy.MaxNameLength)
 	case len(held) >= maxCredentialsEach:
 		return nil, fmt.Errorf("%s has %d credentials, which is the limit; revoke one", request.For, maxCredentialsEach)
 	}
@@ -97,7 +77,7 @@ func checkHolder(s *state.State, user string, h api.Holder) error {
 	}
 }
 
-func withdraw(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
+func revokeCredential(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
 	request, err := document.ParseJSON[api.RevokeCredential](body)
 	switch {
 	case err != nil:
@@ -109,7 +89,7 @@ func withdraw(s *state.State, answer event.Answer, body []byte, now time.Time) (
 	if request.Credential != 0 {
 		c := s.Access.Find(request.Credential, now)
 		if c == nil {
-			return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(`credential %d is not in force; "allot credential list" shows those that are`, request.Credential)}
+			return nil, notFound(`credential %d is not in force; "allot credential list" shows those that are`, request.Credential)
 		}
 		revoked.For, revoked.Credentials = c.For, []api.CredentialID{c.ID}
 	}
@@ -120,7 +100,7 @@ func withdraw(s *state.State, answer event.Answer, body []byte, now time.Time) (
 		revoked.Credentials = append(revoked.Credentials, c.ID)
 	}
 	if len(revoked.Credentials) == 0 {
-		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("%s has no issued credential in force", request.For)}
+		return nil, notFound("%s has no issued credential in force", request.For)
 	}
 	return revoked, nil
 }

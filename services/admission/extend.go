@@ -15,23 +15,23 @@ import (
 const defaultExtension = api.Duration(2 * time.Hour)
 
 // extend counts from when the job would have been stopped, if it has been warned, and otherwise from now.
-func extend(s *state.State, answer event.Answer, body []byte, now time.Time) event.Event {
+func extend(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
 	request, err := document.ParseJSON[api.Extend](body)
-	var jobs []*state.Job
-	if err == nil {
-		jobs, err = selected(s, answer.User, request.Job, nil)
-	}
-	if err == nil {
-		request.By, err = extension(s, jobs[0], request.By)
-	}
 	if err != nil {
-		return refuse(answer, err)
+		return nil, err
+	}
+	jobs, err := selected(s, answer.User, request.Job, nil)
+	if err != nil {
+		return nil, err
+	}
+	if request.By, err = extension(s, jobs[0], request.By); err != nil {
+		return nil, err
 	}
 	times := []time.Time{now, jobs[0].SparedUntil}
 	if warning := jobs[0].Attempt.Flag(api.FlagIdle); warning != nil {
 		times = append(times, warning.StopAt)
 	}
-	return &event.JobExtended{Answer: answer, Extend: request, Until: slices.MaxFunc(times, time.Time.Compare).Add(request.By.Std())}
+	return &event.JobExtended{Answer: answer, Extend: request, Until: slices.MaxFunc(times, time.Time.Compare).Add(request.By.Std())}, nil
 }
 
 // extension is what a job gets that asks for so much.

@@ -9,42 +9,30 @@ import (
 
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
-func manageService(s *state.State, answer event.Answer, request eventlog.Request, now time.Time) event.Event {
-	var accepted event.Event
-	var err error
-	switch {
-	case len(request.Body) > api.MaxJobBytes:
-		err = fmt.Errorf("it is over the size limit of %d KiB", api.MaxJobBytes>>10)
-	case request.Verb == eventlog.ApplyService:
-		accepted, err = applyService(s, answer, request.Body)
-	case request.Verb == eventlog.DeleteService:
-		var name api.ServiceName
-		name, err = document.ParseJSON[api.ServiceName](request.Body)
-		accepted, err = &event.ServiceDeleted{Answer: answer, ServiceName: name}, cmp.Or(err, checkManages(s, answer.User, name.Name))
-	default:
-		accepted, err = importDemand(s, answer, request.Body, now)
+// sized holds a request about a service to the size of a job.
+func sized(decide decider) decider {
+	return func(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
+		if len(body) > api.MaxJobBytes {
+			return nil, fmt.Errorf("it is over the size limit of %d KiB", api.MaxJobBytes>>10)
+		}
+		return decide(s, answer, body, now)
 	}
-	if err != nil {
-		return refuse(answer, err)
-	}
-	return accepted
 }
 
 func checkManages(s *state.State, user, name string) error {
 	v, err := policy.FindService(s, name)
 	if err == nil && !policy.MayServe(&s.Config, user, v.Team) {
-		err = &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("service %s is team %s's, and %s may not change it", name, v.Team, user)}
+		err = forbidden("service %s is team %s's, and %s may not change it", name, v.Team, user)
 	}
 	return err
 }
 
-func applyService(s *state.State, answer event.Answer, body []byte) (event.Event, error) {
+func applyService(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
 	file, err := document.ParseJSON[policy.ServiceFile](body)
 	if err != nil {
 		return nil, err
@@ -58,6 +46,11 @@ func applyService(s *state.State, answer event.Answer, body []byte) (event.Event
 		err = checkManages(s, answer.User, spec.Name)
 	}
 	return applied, err
+}
+
+func deleteService(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
+	name, err := document.ParseJSON[api.ServiceName](body)
+	return &event.ServiceDeleted{Answer: answer, ServiceName: name}, cmp.Or(err, checkManages(s, answer.User, name.Name))
 }
 
 func importDemand(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {

@@ -88,18 +88,11 @@ func (b *submissions) reject(answer event.Answer, body []byte, cause error) even
 	}
 	_ = json.Unmarshal(body, &quoted)
 	class := policy.ClassAsked(&b.state.Config, answer.User, quoted.Class)
-	var code api.ErrorCode
-	if known, ok := errors.AsType[*api.Error](cause); ok {
-		code = known.Code
-	}
 	return &event.JobRejected{
 		Answer: answer,
 		Name:   fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Name),
 		Key:    fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Key),
-		Reason: brief(cause), Code: code,
+		Reason: brief(cause), Code: codeOf(cause),
 		Team: class.Team, Kind: class.Kind, Tier: class.Tier,
 	}
 }
-
-// brief bounds a reason, which may quote its request.
-func brief(cause error) string { return fmt.Sprintf("%.1000s", cause.Error()) }

@@ -11,14 +11,13 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 const maxWindows = 100
 
-func cordon(s *state.State, answer event.Answer, body []byte) (event.Event, error) {
+func cordon(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
 	c, err := document.ParseJSON[api.Cordon](body)
 	actions := []string{string(api.ActionCordon), string(api.ActionDrain), string(api.ActionUncordon)}
 	switch {
@@ -31,7 +30,7 @@ func cordon(s *state.State, answer event.Answer, body []byte) (event.Event, erro
 	case c.After < 0 || c.After > cluster.MaxDuration:
 		return nil, document.Invalid("after", "got %s; want up to %s", c.After, cluster.MaxDuration)
 	}
-	if err := cmp.Or(checkNode(s, c.Node), checkReason(c.Reason)); err != nil {
+	if err := cmp.Or(checkNode(s, c.Node), checkLength("reason", c.Reason)); err != nil {
 		return nil, err
 	}
 	node := s.Nodes.Find(c.Node)
@@ -109,19 +108,12 @@ func schedule(s *state.State, answer event.Answer, w api.Window, now time.Time) 
 			return nil, err
 		}
 	}
-	return &event.MaintenanceScheduled{Answer: answer, Window: w}, checkReason(w.Reason)
+	return &event.MaintenanceScheduled{Answer: answer, Window: w}, checkLength("reason", w.Reason)
 }
 
 func checkNode(s *state.State, name string) error {
 	if s.Nodes.Find(name) != nil {
 		return nil
 	}
-	return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(`there is no node %.60q; "allot nodes" lists them`, name)}
-}
-
-func checkReason(reason string) error {
-	if len(reason) > policy.MaxNameLength {
-		return document.Invalid("reason", "longer than %d bytes; shorten it", policy.MaxNameLength)
-	}
-	return nil
+	return notFound(`there is no node %.60q; "allot nodes" lists them`, name)
 }

@@ -1,7 +1,7 @@
 package admission
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -9,44 +9,13 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 const maxGrants = 200
 
-// administer answers the requests that only administrators may make.
-func administer(s *state.State, answer event.Answer, request eventlog.Request, now time.Time) event.Event {
-	var accepted event.Event
-	var err error
-	switch request.Verb {
-	case eventlog.Configure:
-		accepted, err = configure(s, answer, request.Body)
-	case eventlog.Grant:
-		accepted, err = grant(s, answer, request.Body, now)
-	case eventlog.Revoke:
-		accepted, err = revoke(s, answer, request.Body, now)
-	case eventlog.Pause:
-		accepted, err = pause(answer, request.Body)
-	case eventlog.Cordon:
-		accepted, err = cordon(s, answer, request.Body)
-	case eventlog.Maintain:
-		accepted, err = maintain(s, answer, request.Body, now)
-	default:
-		return refuse(answer, errors.New(document.Unknown("request", string(request.Verb), eventlog.Verbs)))
-	}
-	switch {
-	case !s.Config.IsAdmin(answer.User):
-		return refuse(answer, &api.Error{Code: api.CodeForbidden, Message: "only an administrator may do this"})
-	case err != nil:
-		return refuse(answer, err)
-	}
-	return accepted
-}
-
-func configure(s *state.State, answer event.Answer, body []byte) (event.Event, error) {
+func configure(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
 	if len(body) > cluster.MaxConfigBytes {
 		return nil, fmt.Errorf("the configuration is larger than the limit of %d KiB", cluster.MaxConfigBytes>>10)
 	}
@@ -83,14 +52,12 @@ func grant(s *state.State, answer event.Answer, body []byte, now time.Time) (eve
 		return nil, document.Invalid("gpus", "got %d; want 1 to %d", g.GPUs, cluster.MaxGPUs)
 	case !g.Until.After(g.From) || g.Until.Sub(now) > cluster.MaxDuration.Std():
 		return nil, document.Invalid("until", "want a time after its start, and within %s", cluster.MaxDuration)
-	case len(g.Note) > policy.MaxNameLength || len(g.Model) > policy.MaxNameLength:
-		return nil, document.Invalid("note", "it or the model is longer than %d bytes; shorten it", policy.MaxNameLength)
 	case len(live) >= maxGrants:
 		return nil, fmt.Errorf("there are already %d grants, which is the limit; revoke one", maxGrants)
 	case g.Reserved && reservedAtPeak(live, g) > s.GPUs:
 		return nil, document.Invalid("gpus", "that would reserve %d at once, and the cluster has %d", reservedAtPeak(live, g), s.GPUs)
 	}
-	return &event.Granted{Answer: answer, Granted: api.Granted{ID: s.LastGrant + 1, Grant: g}}, nil
+	return &event.Granted{Answer: answer, Granted: api.Granted{ID: s.LastGrant + 1, Grant: g}}, cmp.Or(checkLength("note", g.Note), checkLength("model", g.Model))
 }
 
 // reservedAtPeak is the most GPUs that would be reserved at any time during a new reservation.
@@ -108,7 +75,7 @@ func reservedAtPeak(others []api.Granted, g api.Grant) (peak int) {
 	return peak
 }
 
-func revoke(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
+func revokeGrant(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
 	request, err := document.ParseJSON[api.Revoke](body)
 	if err == nil && !slices.ContainsFunc(s.Grants, func(g api.Granted) bool { return g.ID == request.Grant && g.Until.After(now) }) {
 		err = document.Invalid("grant", `%d is not in force or to come; "allot teams" lists those that are`, request.Grant)
@@ -116,10 +83,7 @@ func revoke(s *state.State, answer event.Answer, body []byte, now time.Time) (ev
 	return &event.Revoked{Answer: answer, Revoke: request}, err
 }
 
-func pause(answer event.Answer, body []byte) (event.Event, error) {
+func pause(_ *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
 	request, err := document.ParseJSON[api.Pause](body)
-	if err == nil && len(request.Note) > policy.MaxNameLength {
-		err = document.Invalid("note", "longer than %d bytes; shorten it", policy.MaxNameLength)
-	}
-	return &event.Paused{Answer: answer, Pause: request}, err
+	return &event.Paused{Answer: answer, Pause: request}, cmp.Or(err, checkLength("note", request.Note))
 }

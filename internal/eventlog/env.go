@@ -12,14 +12,14 @@ import (
 )
 
 // The values of jobs' environments may be secret, so they are kept here, by request, and not in the log.
-const secretsPrefix = "allotenv."
+const envPrefix = "allotenv."
 
 // A subject keeps every message, or a stray acknowledgement would displace an environment.
-var secretsConfig = jetstream.StreamConfig{Name: "ALLOT_ENV", Subjects: []string{secretsPrefix + "*"}}
+var envConfig = jetstream.StreamConfig{Name: "ALLOT_ENV", Subjects: []string{envPrefix + "*"}}
 
 // GuardEnvs lifts the limit of one message to a subject, with which earlier releases made the stream.
 func (l *Log) GuardEnvs(ctx context.Context) error {
-	stream, err := l.js.Stream(ctx, secretsConfig.Name)
+	stream, err := l.js.Stream(ctx, envConfig.Name)
 	if err != nil || stream.CachedInfo().Config.MaxMsgsPerSubject != 1 {
 		return err
 	}
@@ -37,14 +37,14 @@ func (l *Log) PutEnv(ctx context.Context, request uint64, env map[string]string)
 	if err := encoder.Encode(env); err != nil {
 		return Permanent{err}
 	}
-	_, err := l.js.Publish(ctx, fmt.Sprint(secretsPrefix, request), []byte(data.String()))
+	_, err := l.js.Publish(ctx, fmt.Sprint(envPrefix, request), []byte(data.String()))
 	return err
 }
 
 // Env reads what [Log.PutEnv] stored. No acknowledgement is a map of strings, so those are passed over.
 func (l *Log) Env(ctx context.Context, request uint64) (map[string]string, error) {
 	for from := uint64(1); ; {
-		message, err := l.secrets.GetMsg(ctx, from, jetstream.WithGetMsgSubject(fmt.Sprint(secretsPrefix, request)))
+		message, err := l.envs.GetMsg(ctx, from, jetstream.WithGetMsgSubject(fmt.Sprint(envPrefix, request)))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil, Permanent{errors.New("the values of its environment are gone from the server")}
 		}
@@ -61,21 +61,21 @@ func (l *Log) Env(ctx context.Context, request uint64) (map[string]string, error
 
 // DeleteEnv removes it, and leaves no marker.
 func (l *Log) DeleteEnv(ctx context.Context, request uint64) error {
-	return l.secrets.Purge(ctx, jetstream.WithPurgeSubject(fmt.Sprint(secretsPrefix, request)))
+	return l.envs.Purge(ctx, jetstream.WithPurgeSubject(fmt.Sprint(envPrefix, request)))
 }
 
 // Envs lists the requests that have an environment stored.
 func (l *Log) Envs(ctx context.Context) (requests []uint64, err error) {
-	stream, err := l.js.Stream(ctx, secretsConfig.Name)
+	stream, err := l.js.Stream(ctx, envConfig.Name)
 	if err != nil {
 		return nil, err
 	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(secretsPrefix+"*"))
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(envPrefix+"*"))
 	if err != nil {
 		return nil, err
 	}
 	for subject := range info.State.Subjects {
-		if request, err := strconv.ParseUint(strings.TrimPrefix(subject, secretsPrefix), 10, 64); err == nil {
+		if request, err := strconv.ParseUint(strings.TrimPrefix(subject, envPrefix), 10, 64); err == nil {
 			requests = append(requests, request)
 		}
 	}

@@ -1,0 +1,42 @@
+package admission
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// refuse takes an error without a code for a mistake in the request.
+func refuse(answer event.Answer, cause error) event.Event {
+	return &event.RequestRejected{Answer: answer, Code: cmp.Or(codeOf(cause), api.CodeInvalid), Reason: brief(cause)}
+}
+
+func codeOf(cause error) api.ErrorCode {
+	if known, ok := errors.AsType[*api.Error](cause); ok {
+		return known.Code
+	}
+	return ""
+}
+
+// brief bounds a reason, which may quote its request.
+func brief(cause error) string { return fmt.Sprintf("%.1000s", cause.Error()) }
+
+func forbidden(format string, args ...any) error {
+	return &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(format, args...)}
+}
+
+func notFound(format string, args ...any) error {
+	return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(format, args...)}
+}
+
+func checkLength(field, text string) error {
+	if len(text) > policy.MaxNameLength {
+		return document.Invalid(field, "longer than %d bytes; shorten it", policy.MaxNameLength)
+	}
+	return nil
+}
