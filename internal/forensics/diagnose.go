@@ -16,8 +16,8 @@ const (
 	// since a large model takes minutes to load.
 	minSamples   = 20
 	neverStarted = 180
-	// A GPU is unused below unusedBelow, and plainly used from usedFrom.
-	unusedBelow, usedFrom = 0.05, 0.15
+	// A GPU is unused below unusedBelow, and plainly used from plainlyUsed.
+	unusedBelow, plainlyUsed = 0.05, 0.15
 	// These shares of the time are worth a finding.
 	savingFrom, stalledFrom = 0.1, 0.2
 )
@@ -70,7 +70,7 @@ func unusedGPUs(job *state.Job, parts []part) (d Diagnosis, found bool) {
 		return d, false
 	case !begun:
 		d.Evidence = "no GPU that it held ever reached " + percent(unusedBelow)
-	case busiest >= usedFrom:
+	case busiest >= plainlyUsed:
 		d.Evidence = fmt.Sprintf("%d of its %d GPUs stayed under %s, while the busiest was at %s", unused, job.GPUs, percent(unusedBelow), percent(busiest))
 	default: // all of them stall
 		return d, false
@@ -105,7 +105,7 @@ func stalls(parts []part, gang bool) []Diagnosis {
 func (p part) stalls(gang bool) (found []Diagnosis) {
 	total, _ := p.underWay()
 	used := int64(p.Held) // but those that count as unused
-	if gpus := p.working(); slices.ContainsFunc(gpus, func(c counter) bool { return c.rate() >= usedFrom }) {
+	if gpus := p.working(); slices.ContainsFunc(gpus, func(c counter) bool { return c.rate() >= plainlyUsed }) {
 		for _, gpu := range gpus {
 			if gpu.known() && gpu.rate() < unusedBelow {
 				used -= int64(event.Whole)

@@ -17,8 +17,8 @@ const (
 	keptRuns  = 12
 	keptLikes = 5000
 	// minSamples of each node's GPUs at work are needed to say how a run used them.
-	minSamples = 20
-	usedFrom   = 0.05
+	minSamples  = 20
+	unusedBelow = 0.05
 )
 
 // History is the fold. The zero value is an empty log, and it survives as JSON.
@@ -144,7 +144,7 @@ func (l *live) describeUse(r *run, job *state.Job) {
 		samples, r.Memory = max(samples, node.Samples+node.Blind), max(r.Memory, node.Memory*api.Size(max(1, job.GPUs))/api.Size(max(1, member.GPUs)))
 		for i, sampled := range node.Sampled {
 			share := float64(node.Busy[i]) / float64(max(1, sampled))
-			if busiest = max(busiest, share); share >= usedFrom {
+			if busiest = max(busiest, share); share >= unusedBelow {
 				used++
 			}
 			if sampled > 0 || node.Samples+node.Blind == 0 {

@@ -70,5 +70,5 @@ func (a *Access) revoke(e *event.CredentialRevoked) {
 }
 
 func (a *Access) drop(gone func(Credential) bool) {
-	a.Credentials = slices.DeleteFunc(slices.Clone(a.Credentials), gone)
+	a.Credentials = without(a.Credentials, gone)
 }

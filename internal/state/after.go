@@ -66,12 +66,13 @@ func (s *State) tellDependents(id api.JobID, succeeded bool) {
 	if !succeeded {
 		s.Unsuccessful.add(id)
 	}
-	later, _ := s.Waiting.Search(id)
-	for _, job := range s.Waiting[later:] {
-		if len(job.After) > 0 && slices.ContainsFunc(job.After, func(dep Dependency) bool {
+	s.Dependents = slices.DeleteFunc(s.Dependents, func(dependent api.JobID) bool {
+		job := s.Waiting.Find(dependent)
+		if job != nil && slices.ContainsFunc(job.After, func(dep Dependency) bool {
 			return dep.From <= id && id <= dep.To && (!succeeded && dep.OK || !s.anyLive(dep))
 		}) {
 			s.amend(job, func() { s.resolve(job) })
 		}
-	}
+		return job == nil || len(job.After) == 0
+	})
 }

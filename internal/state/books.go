@@ -27,10 +27,7 @@ type Adjustment struct {
 
 // ClosedPeriod is nil for a month that is open.
 func (b *Books) ClosedPeriod(month api.Month) *api.Period {
-	if i := slices.IndexFunc(b.Closed, func(p api.Period) bool { return p.Month == month }); i >= 0 {
-		return &b.Closed[i]
-	}
-	return nil
+	return find(b.Closed, func(p *api.Period) bool { return p.Month == month })
 }
 
 // Period is a valid month as it is billed. An open month adjoins its closed neighbours, so that a change of time zone

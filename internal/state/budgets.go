@@ -2,7 +2,6 @@ package state
 
 import (
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -11,13 +10,9 @@ import (
 
 // Alert is the one that stands for a team's budget, or nil. An alert about another amount or month does not.
 func (s *State) Alert(team string, budget *cluster.Budget, now time.Time) *event.Alert {
-	i := slices.IndexFunc(s.Books.Alerts, func(a event.Alert) bool {
+	return find(s.Books.Alerts, func(a *event.Alert) bool {
 		return a.Team == team && a.Project == budget.Project && now.Before(a.Until) && a.Monthly.GreaterThanOrEqual(budget.Monthly)
 	})
-	if i < 0 {
-		return nil
-	}
-	return &s.Books.Alerts[i]
 }
 
 // Alerts yields those that stand for the budgets that cover a team's work on a project, and whether each stops it.

@@ -9,7 +9,7 @@ import (
 func (s *State) Clone() *State {
 	c := *s
 	c.Writers, c.Grants = maps.Clone(s.Writers), slices.Clone(s.Grants)
-	c.Arrays, c.Unsuccessful = maps.Clone(s.Arrays), slices.Clone(s.Unsuccessful)
+	c.Arrays, c.Dependents, c.Unsuccessful = maps.Clone(s.Arrays), slices.Clone(s.Dependents), slices.Clone(s.Unsuccessful)
 	c.Books = s.Books.clone()
 	c.Windows = slices.Clone(s.Windows)
 	c.Interference = s.Interference.Clone()

@@ -68,12 +68,7 @@ func Describe(c *api.Closure) string {
 
 // Window returns nil if there is no such window, or no longer.
 func (s *State) Window(id api.WindowID) *Window {
-	for i := range s.Windows {
-		if s.Windows[i].ID == id {
-			return &s.Windows[i]
-		}
-	}
-	return nil
+	return find(s.Windows, func(w *Window) bool { return w.ID == id })
 }
 
 // foldClosure folds the events that close and open nodes, and reports whether e was one.
@@ -152,5 +147,5 @@ func (s *State) endWindow(id api.WindowID) {
 func (n *Node) close(c api.Closure) { n.Closures = append(slices.Clip(n.Closures), c) }
 
 func (n *Node) open(lifted func(api.Closure) bool) {
-	n.Closures = slices.DeleteFunc(slices.Clone(n.Closures), lifted)
+	n.Closures = without(n.Closures, lifted)
 }

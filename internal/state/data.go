@@ -194,16 +194,3 @@ func (s *State) forgetTroubles(needs ...event.Need) {
 		s.Staging.Troubles = without(s.Staging.Troubles, func(t Trouble) bool { return slices.Contains(needs, t.Need) })
 	}
 }
-
-func find[T any](items []T, match func(*T) bool) *T {
-	for i := range items {
-		if match(&items[i]) {
-			return &items[i]
-		}
-	}
-	return nil
-}
-
-func without[T any](items []T, drop func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), drop)
-}

@@ -1,24 +1,17 @@
 package state
 
 import (
-	"slices"
-
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // Flag returns nil unless the attempt has one of that kind.
 func (a *Attempt) Flag(kind api.FlagKind) *api.Flag {
-	for i := range a.Flags {
-		if a.Flags[i].Kind == kind {
-			return &a.Flags[i]
-		}
-	}
-	return nil
+	return find(a.Flags, func(f *api.Flag) bool { return f.Kind == kind })
 }
 
 func (a *Attempt) unflag(kind api.FlagKind) {
-	a.Flags = slices.DeleteFunc(slices.Clone(a.Flags), func(f api.Flag) bool { return f.Kind == kind })
+	a.Flags = without(a.Flags, func(f api.Flag) bool { return f.Kind == kind })
 }
 
 // foldFlag folds the events about an attempt's use of its GPUs, and reports whether e was one.

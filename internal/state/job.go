@@ -121,7 +121,9 @@ func (s *State) admit(e *event.JobAdmitted) {
 	for id := e.Job; id <= e.Last(); id++ {
 		job := first
 		job.ID, s.LastJob = id, id
-		s.enqueue(&job)
+		if s.enqueue(&job); len(job.After) > 0 {
+			s.Dependents = append(s.Dependents, id)
+		}
 	}
 }
 

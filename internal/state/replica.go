@@ -126,7 +126,7 @@ func (s *State) retire(e *event.ReplicaRetired) {
 	}
 	switch e.Why {
 	case event.Replaced:
-		recent := slices.DeleteFunc(slices.Clone(v.Moves), func(t time.Time) bool { return e.Time.Sub(t) >= v.Demand.Step.Std() })
+		recent := without(v.Moves, func(t time.Time) bool { return e.Time.Sub(t) >= v.Demand.Step.Std() })
 		v.Moves = append(slices.Clip(recent), e.Time)
 	case event.Unready:
 		s.noteFailure(job, "it was not ready within "+v.ReadyTimeout.String())

@@ -42,6 +42,7 @@ type State struct {
 	Waiting      Jobs
 	Running      Jobs                    // those with an attempt, from its allocation until it is concluded
 	Arrays       map[api.JobID]api.JobID // the last task of each, by its first
+	Dependents   []api.JobID             // the jobs that wait for others
 	Unsuccessful idSet                   // the jobs that failed or were cancelled
 	Services     Services
 	Nodes        Nodes
