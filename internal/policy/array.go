@@ -53,3 +53,13 @@ func (a *arrays) lengthOf(job *state.Job, now time.Time) time.Duration {
 	}
 	return a.length
 }
+
+// holdsBack reports whether the like tasks before a job would already fill its array's throttle.
+func (a *arrays) holdsBack(c *candidate) bool {
+	if c.Task.Throttle == 0 || c.tried || c.Reservation != nil {
+		return false
+	}
+	like := likeTasks{c.Task.Array, c.Tier, c.Priority, c.GPUs, c.TimeLimit}
+	a.ahead[like]++
+	return a.placed[c.Task.Array]+a.ahead[like] > c.Task.Throttle
+}

@@ -45,7 +45,7 @@ func TestPeersFareAsIfEachWereTried(t *testing.T) {
 		}, epoch)
 		require.NoError(t, err)
 		c.Replace(event.Solver, &twinChecker{Core: c.Core(event.Solver), t: t})
-		window := api.Window{Nodes: []string{"a0"}, From: epoch.Add(5 * time.Hour), Until: epoch.Add(6 * time.Hour)}
+		window := api.Window{Nodes: []string{"a0", "a1", "b"}, From: epoch.Add(5 * time.Hour), Until: epoch.Add(6 * time.Hour)}
 		_, err = sim.Request(c, cluster.Admin, eventlog.Maintain, api.Maintenance{Schedule: &window})
 		require.NoError(t, err)
 		for range 40 {

@@ -1,6 +1,10 @@
 package policy
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/allotproject/allot/pkg/api"
+)
 
 // queue is the waiting jobs in the order of the cost of delaying them.
 type queue struct {
@@ -17,6 +21,7 @@ func (st *Standing) newQueue() queue {
 	jobs := st.state.Waiting
 	q := queue{byID: make([]candidate, len(jobs)), inTurn: make([]*candidate, 0, len(jobs)), arrays: st.newArrays()}
 	weights, known, users := make([]weight, 0, len(jobs)), map[peersKey]*peers{}, userTallies{}
+	var throttled []*candidate // they take no turn, so as to delay no other job
 	for i, job := range jobs {
 		c, key := &q.byID[i], peersKeyOf(job)
 		*c = st.newCandidate(job, q.arrays.lengthOf(job, st.now))
@@ -25,10 +30,17 @@ func (st *Standing) newQueue() queue {
 			known[key], q.peers = c.peers, append(q.peers, c.peers)
 		}
 		c.team = c.peers.user.team
-		weights = append(weights, c.weight())
+		if q.arrays.holdsBack(c) {
+			c.tried, c.reason, throttled = true, api.WaitThrottle, append(throttled, c)
+		} else {
+			weights = append(weights, c.weight())
+		}
 	}
 	for _, r := range takeTurns(weights, len(st.teams.all)) {
 		q.add(weights[r.index].candidate)
+	}
+	for _, c := range throttled {
+		q.add(c)
 	}
 	return q
 }
