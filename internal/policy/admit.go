@@ -6,7 +6,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -37,6 +36,25 @@ func Admit(s *state.State, user string, spec api.JobSpec, now time.Time) (event.
 	if err != nil {
 		return event.Terms{}, err
 	}
+	terms := termsAsked(s, team, spec)
+	if most := config.Settings().MaxGrace; spec.Grace == nil {
+		terms.Grace = min(terms.Grace, most)
+	} else if terms.Grace > most {
+		return terms, document.Invalid("grace", "got %s; this cluster allows at most %s", terms.Grace, most)
+	}
+	if terms.Exclusive {
+		if terms.GPUs, err = wholeNodes(s, terms); err != nil {
+			return terms, err
+		}
+	}
+	longest := longestTimeLimit(config, team, terms.Kind)
+	terms.TimeLimit = cmp.Or(spec.TimeLimit, min(cmp.Or(team.DefaultTimeLimit, longest), cmp.Or(longest, cluster.MaxDuration)))
+	return terms, cmp.Or(checkLength(config, team, terms), checkTier(config, user, team, terms), checkSize(config, team, terms), checkTimes(terms, now),
+		checkData(s, team.Name, spec.Data), checkNotify(s.Config.Notifications, spec.Notify))
+}
+
+// termsAsked fills in the defaults that cannot be refused.
+func termsAsked(s *state.State, team cluster.Team, spec api.JobSpec) event.Terms {
 	terms := event.Terms{
 		Name:          cmp.Or(spec.Name, fmt.Sprintf("%.*s", MaxNameLength, filepath.Base(spec.Command[0]))),
 		Team:          team.Name,
@@ -60,23 +78,10 @@ func Admit(s *state.State, user string, spec api.JobSpec, now time.Time) (event.
 	if spec.Checkpoint {
 		terms.Grace = valueOr(spec.Grace, checkpointGrace[terms.Kind])
 	}
-	if most := config.Settings().MaxGrace; spec.Grace == nil {
-		terms.Grace = min(terms.Grace, most)
-	} else if terms.Grace > most {
-		return terms, document.Invalid("grace", "got %s; this cluster allows at most %s", terms.Grace, most)
-	}
 	if terms.GPUs == 0 {
 		terms.CPUs = cmp.Or(terms.CPUs, 1)
 	}
-	if terms.Exclusive {
-		if terms.GPUs, err = wholeNodes(s, terms); err != nil {
-			return terms, err
-		}
-	}
-	longest := longestTimeLimit(config, team, terms.Kind)
-	terms.TimeLimit = cmp.Or(spec.TimeLimit, min(cmp.Or(team.DefaultTimeLimit, longest), cmp.Or(longest, cluster.MaxDuration)))
-	return terms, cmp.Or(checkLength(config, team, terms), checkTier(config, user, team, terms), checkSize(config, team, terms), checkTimes(terms, now),
-		checkData(s, team.Name, spec.Data), checkNotify(s.Config.Notifications, spec.Notify))
+	return terms
 }
 
 // longestTimeLimit is zero if there is none.
@@ -92,55 +97,6 @@ func checkLength(config *cluster.Config, team cluster.Team, terms event.Terms) e
 		return document.Invalid("time_limit", "got %s; team %s allows at most %s for a job of this kind", terms.TimeLimit, team.Name, longest)
 	}
 	return nil
-}
-
-// chooseTeam prefers the one team that lists the user, to any that is open to all.
-func chooseTeam(config *cluster.Config, user, name string) (cluster.Team, error) {
-	if name == "" {
-		return soleTeam(config, user)
-	}
-	team := config.Inherited(name)
-	switch {
-	case team.Name == "":
-		return team, document.Invalid("team", "%s", document.Unknown("team", name, config.TeamNames()))
-	case !admits(config, team, user):
-		return team, document.Invalid("team", "%s is not a member of team %s; an administrator can add them to its members", user, name)
-	}
-	return team, nil
-}
-
-// admits takes a team with its parents' members. If it has none, its children's are its members, and failing those anyone.
-func admits(config *cluster.Config, team cluster.Team, user string) bool {
-	members, family := team.Members, []string{team.Name}
-	for _, other := range config.Teams {
-		if len(team.Members) == 0 && slices.Contains(family, other.Parent) {
-			members, family = slices.Concat(members, other.Members), append(family, other.Name)
-		}
-	}
-	return len(members) == 0 && !config.IsFinance(user) || slices.Contains(members, user) || config.IsAdmin(user) || config.Leads(user, team.Name)
-}
-
-func soleTeam(config *cluster.Config, user string) (cluster.Team, error) {
-	var own, open []string
-	for _, team := range config.AllTeams() {
-		if slices.Contains(team.Members, user) || slices.Contains(team.Leads, user) {
-			own = append(own, team.Name)
-		} else if admits(config, config.Inherited(team.Name), user) {
-			open = append(open, team.Name)
-		}
-	}
-	if len(own) == 0 {
-		own = open
-	}
-	switch {
-	case len(own) == 0:
-		return cluster.Team{}, document.Invalid("team", "%s is a member of none; an administrator can add them to one", user)
-	case len(own) == 1:
-		return config.Inherited(own[0]), nil
-	case slices.Contains(own, cluster.DefaultTeam):
-		return config.Inherited(cluster.DefaultTeam), nil
-	}
-	return cluster.Team{}, document.Invalid("team", "missing; choose from %s", strings.Join(own, ", "))
 }
 
 // defaultTier is the standard one or, for a team that may not use it, the least that it may.
@@ -207,32 +163,25 @@ func checkTimes(terms event.Terms, now time.Time) error {
 	return nil
 }
 
-// Warnings tell the user of an admitted job what they stand to lose.
-func Warnings(s *state.State, terms event.Terms, now time.Time) []string {
-	if terms.Checkpoint || !terms.Preemptible || terms.GPUs == 0 {
-		return nil
-	}
-	const cure = "it does not checkpoint, so it starts over if it is preempted"
-	if terms.Tier == api.Opportunistic {
-		return []string{"a job of tier 4 always runs on borrowed GPUs, and " + cure}
-	}
-	guaranteed, claimed := event.Wholes(s.Promised(terms.Team, now)), terms.Amount()
-	if team := s.Teams[terms.Team]; team != nil {
-		claimed += team.Claimed + team.Wanted
-	}
-	if team := s.Config.Team(terms.Team); team != nil && team.Limit != nil {
-		claimed = min(claimed, event.Wholes(*team.Limit))
-	}
-	if len(s.Config.Teams) < 2 || claimed <= guaranteed {
-		return nil
-	}
-	return []string{fmt.Sprintf("this job is likely to run on borrowed GPUs (team %s would need %s and is guaranteed %s), and %s; "+
-		`set "checkpoint" if it can save its work, or "preemptible" to false to wait for the guarantee`, terms.Team, claimed, guaranteed, cure)}
-}
-
 func valueOr[T any](given *T, fallback T) T {
 	if given == nil {
 		return fallback
 	}
 	return *given
+}
+
+// wholeNodes rounds an exclusive job up to the smallest node that holds it, or else to a number of the largest.
+func wholeNodes(s *state.State, terms event.Terms) (int, error) {
+	best, want := 0, max(1, terms.GPUs)
+	terms.Exclusive = false
+	for _, node := range s.Nodes {
+		size := len(node.Devices)
+		if node.Present() && allWhole(node) && meets(node, &terms) && allows(terms.GPUModels, node.Model()) && (best < want && size > best || size >= want && size < best) {
+			best = size
+		}
+	}
+	if best == 0 {
+		return 0, document.Invalid("exclusive", "no present node suits the job, so the size of one is not known; ask for all of a node's GPUs instead")
+	}
+	return (want + best - 1) / best * best, nil
 }

@@ -55,12 +55,6 @@ type Booking struct {
 	until    [][]event.ReplicaUntil // by service
 }
 
-// Bookings are a plan in names and times, which outlast the problem's indexes.
-type Bookings struct {
-	jobs   map[api.JobID]event.Reservation
-	places map[string][]event.Place
-}
-
 // NewBooking keeps each team's timed jobs within its guarantee, so that a deadline is no way around fair share.
 // Borrowers are no obstacle.
 func NewBooking(s *state.State, now time.Time) *Booking {
@@ -72,7 +66,7 @@ func NewBooking(s *state.State, now time.Time) *Booking {
 		}
 		return now.Add(expected(h.Job, now))
 	})
-	g.addReservations(func(job *state.Job) bool { return job.Reservation.Purpose == event.Pinned || job.Replica != nil })
+	g.addReservations(func(job *state.Job) bool { return pinned(job) || job.Replica != nil })
 	for _, hold := range g.leaving {
 		g.problem.Holds[hold].Parts = nil // a job that was promised these GPUs will wait the moment that it takes
 	}
@@ -84,9 +78,9 @@ func NewBooking(s *state.State, now time.Time) *Booking {
 	}
 	current := Bookings{jobs: map[api.JobID]event.Reservation{}, places: map[string][]event.Place{}}
 	for _, job := range jobs {
-		task := g.timedTask(job, b.step)
-		task.Groups = g.limits.with(task.Groups, bookable[g.teamOf(job).index])
-		g.problem.Jobs, b.jobs, b.earliest = append(g.problem.Jobs, task), append(b.jobs, job.ID), append(b.earliest, job.EarliestStart)
+		ask := g.timedAsk(job, b.step)
+		ask.Groups = g.limits.with(ask.Groups, bookable[g.teamOf(job).index])
+		g.problem.Jobs, b.jobs, b.earliest = append(g.problem.Jobs, ask), append(b.jobs, job.ID), append(b.earliest, job.EarliestStart)
 		if job.Reservation != nil {
 			current.jobs[job.ID] = job.Reservation.Reservation
 		}
@@ -126,23 +120,23 @@ func jobsToBook(s *state.State, now time.Time) []*state.Job {
 	return slices.DeleteFunc(jobs, func(job *state.Job) bool { return job.Reservation == nil && turn[job] >= each })
 }
 
-func (g *grid) timedTask(job *state.Job, step time.Duration) planner.Job {
+func (g *grid) timedAsk(job *state.Job, step time.Duration) planner.Job {
 	from, length := instant.Latest(job.EarliestStart, g.now), expected(job, g.now)
 	if r, next := job.Reservation, g.line.at(from)+1; r != nil && next < len(g.line) && !r.Start.Before(g.line[next]) && from.After(g.line[next-1]) {
 		// Allowing for a start within a step makes it a step longer, and it would no longer fit where it was promised.
 		from = g.line[next]
 	}
-	task := g.task(job, g.now)
-	task.Earliest, task.Latest = g.line.at(from), len(g.line)-1
+	ask := g.ask(job, g.now)
+	ask.Earliest, ask.Latest = g.line.at(from), len(g.line)-1
 	// It may start part of the way through its first step.
-	task.Steps = int((from.Sub(g.line[task.Earliest]) + length + step - 1) / step)
+	ask.Steps = int((from.Sub(g.line[ask.Earliest]) + length + step - 1) / step)
 	if last := latestStart(job); !last.IsZero() {
-		if task.Latest = g.line.at(last); last.Before(g.line[0]) && job.Reservation == nil {
-			task.Latest = -1
+		if ask.Latest = g.line.at(last); last.Before(g.line[0]) && job.Reservation == nil {
+			ask.Latest = -1
 		}
 	}
-	task.Class, task.Value = int(job.Tier), float64(job.Priority*job.GPUs)*length.Hours()
-	return task
+	ask.Class, ask.Value = int(job.Tier), float64(job.Priority*job.GPUs)*length.Hours()
+	return ask
 }
 
 // bookable gives each team a limit: the most that it is guaranteed when any of the jobs may start.
@@ -174,75 +168,4 @@ func (b *Booking) effort() int {
 func (b *Booking) stale() time.Time {
 	steps := (StepLength + b.step - 1) / b.step
 	return b.line[0].Add(min(steps*b.step, time.Hour))
-}
-
-// Bookings reads a plan of the problem.
-func (b *Booking) Bookings(plan planner.Plan) *Bookings {
-	bookings := &Bookings{jobs: map[api.JobID]event.Reservation{}, places: map[string][]event.Place{}}
-	for i, at := range plan.Jobs {
-		if !at.Placed() {
-			continue
-		}
-		r := event.Reservation{Purpose: event.Timed, Start: instant.Latest(b.line[at.Start], b.earliest[i])}
-		for _, p := range at.Parts {
-			r.Parts = append(r.Parts, event.Part{Node: b.nodes[p.Node], GPUs: p.GPUs})
-		}
-		bookings.jobs[b.jobs[i]] = r
-	}
-	for i, serving := range plan.Services {
-		places := []event.Place{}
-		for _, r := range serving.Replicas {
-			places = append(places, event.Place{Node: b.nodes[r.Node], From: b.line[r.Start], Until: b.line[r.End-1].Add(b.step)})
-		}
-		sortPlaces(places)
-		bookings.places[b.services[i]] = places
-	}
-	return bookings
-}
-
-// plan undoes [Booking.Bookings], leaving out what names a node that is gone.
-func (b *Booking) plan(bookings Bookings) planner.Plan {
-	plan := planner.Plan{Jobs: make([]planner.Placement, len(b.jobs)), Services: make([]planner.Serving, len(b.services))}
-	for i, id := range b.jobs {
-		at := planner.Placement{Start: b.line.at(bookings.jobs[id].Start)}
-		for _, p := range bookings.jobs[id].Parts {
-			at.Parts = append(at.Parts, planner.Part{Node: slices.Index(b.nodes, p.Node), Resources: b.Problem.Jobs[i].Share(p.GPUs)})
-		}
-		if !slices.ContainsFunc(at.Parts, func(p planner.Part) bool { return p.Node < 0 }) {
-			plan.Jobs[i] = at
-		}
-	}
-	for i, name := range b.services {
-		for _, place := range bookings.places[name] {
-			replica := planner.Replica{Node: slices.Index(b.nodes, place.Node), Start: b.line.at(place.From), End: b.line.before(place.Until)}
-			if demand := b.Problem.Services[i].Demand; replica.End < len(demand) && demand[replica.End-1] <= demand[len(demand)-1] &&
-				!slices.ContainsFunc(demand[replica.End:], func(level int) bool { return level != demand[replica.End-1] }) {
-				replica.End = len(demand) // it ended only because the last horizon did
-			}
-			if replica.Node >= 0 && place.Until.After(b.line[0]) {
-				plan.Services[i].Replicas = append(plan.Services[i].Replicas, replica)
-			}
-		}
-	}
-	return plan
-}
-
-// changes are the events that make the log's reservations follow a plan.
-func (b *Booking) changes(s *state.State, next *Bookings) (events []event.Event) {
-	for i, name := range b.services {
-		if places := next.places[name]; len(b.until[i]) > 0 || !slices.EqualFunc(places, s.Services.Find(name).Places, event.Place.Equal) {
-			events = append(events, &event.ServiceReserved{Service: name, Places: places, Until: b.until[i]})
-		}
-	}
-	for _, id := range b.jobs {
-		after, before := next.jobs[id], event.Reservation{}
-		if r := s.Waiting.Find(id).Reservation; r != nil {
-			before = r.Reservation
-		}
-		if !after.Start.Equal(before.Start) || !slices.Equal(after.Parts, before.Parts) {
-			after.Purpose = event.Timed
-			events = append(events, &event.JobReserved{Job: id, Reservation: after})
-		}
-	}
-	return events
 }

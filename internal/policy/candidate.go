@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"math"
 	"time"
 
 	"github.com/allotproject/allot/internal/state"
@@ -60,9 +59,13 @@ func (st *Standing) heldBack(job *state.Job) api.WaitReason {
 	return ""
 }
 
-// length is the remaining time by which jobs are compared. Runtimes have a long tail, so the likeliest would flatter.
-func length(job *state.Job, now time.Time) time.Duration {
-	return time.Duration(math.Sqrt(float64(Remaining(job, now)) * float64(remainingAtWorst(job, now))))
-}
-
 func (c *candidate) gpuHours() float64 { return c.Amount().GPUs() * c.remaining.Hours() }
+
+// lacksRoom reports whether the job waits for GPUs, and not for anything else.
+func (c *candidate) lacksRoom() bool {
+	switch c.reason {
+	case api.WaitCapacity, api.WaitResources, api.WaitFragmentation, api.WaitReservation, api.WaitReserved, api.WaitLimit, api.WaitMaintenance:
+		return true
+	}
+	return false
+}

@@ -9,6 +9,7 @@ import (
 
 // clearing is a pin with more victims than one decision holds. The rest must follow before anything else is decided,
 // or the pin would look broken, and the GPUs that had come free would go back to the victims.
+// The state does not say who they are: a solver that restarts meanwhile withdraws the pin, and chooses victims anew.
 type clearing struct {
 	pin     *event.JobReserved
 	victims []event.AttemptDisplaced
@@ -37,9 +38,9 @@ func (c *clearing) next(s *state.State, limit int) (events []event.Event) {
 	if len(c.victims) == 0 {
 		return nil
 	}
-	if job := s.Job(c.pin.Job); job != nil && job.Reservation != nil && job.Reservation.Purpose == event.Pinned && slices.Equal(job.Reservation.Parts, c.pin.Parts) {
+	if job := s.Job(c.pin.Job); job != nil && pinned(job) && slices.Equal(job.Reservation.Parts, c.pin.Parts) {
 		for _, victim := range c.victims {
-			if job := s.Running.Find(victim.Job); job != nil && job.Attempts == victim.Attempt && !job.Attempt.Ending() && len(events) < limit {
+			if job := s.Attempting(victim.AttemptID); job != nil && !job.Attempt.Ending() && len(events) < limit {
 				events = append(events, &victim)
 			}
 		}

@@ -28,17 +28,17 @@ func (r *Round) defragment() {
 }
 
 func (r *Round) makeWay(c *candidate) bool {
-	task := r.task(c.Job, r.now.Add(c.stay))
+	ask := r.ask(c.Job, r.now.Add(c.stay))
 	for _, v := range r.allVictims() {
 		if v.movable && v.gpus < c.GPUs && len(v.Attempt.Members) == 1 && !v.Attempt.Reserved {
-			task.Victims = append(task.Victims, r.priced(&v))
+			ask.Victims = append(ask.Victims, r.priced(&v))
 		}
 	}
-	if len(task.Victims) == 0 {
+	if len(ask.Victims) == 0 {
 		return false
 	}
 	trial := planner.NewPass(&r.problem)
-	at := trial.Place(&task)
+	at := trial.Place(&ask)
 	if len(at.Displaces) == 0 {
 		return false
 	}
@@ -52,7 +52,7 @@ func (r *Round) makeWay(c *candidate) bool {
 	slices.SortStableFunc(movers, func(a, b *state.Job) int { return b.GPUs - a.GPUs })
 	var pins []event.Event
 	for _, job := range movers {
-		move := r.task(job, r.now)
+		move := r.ask(job, r.now)
 		move.Groups = nil // it holds no more than before
 		to := trial.Place(&move)
 		if !to.Placed() {

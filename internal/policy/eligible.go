@@ -3,7 +3,6 @@ package policy
 import (
 	"slices"
 
-	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 )
@@ -72,7 +71,7 @@ func (g *grid) replicasOn(v *state.Service, node *state.Node, replica *state.Job
 		case on != "":
 		case job.Attempt != nil:
 			on = job.Attempt.Members[0].Node
-		case job.Reservation != nil && job.Reservation.Purpose == event.Pinned:
+		case pinned(job):
 			on = job.Reservation.Parts[0].Node
 		}
 		if on == node.Name && job != replica && job.Replica.Revision == replica.Replica.Revision {
@@ -82,6 +81,22 @@ func (g *grid) replicasOn(v *state.Service, node *state.Node, replica *state.Job
 	return count
 }
 
-func permits(task *planner.Job, parts []planner.Part) bool {
-	return task.Nodes == nil || !slices.ContainsFunc(parts, func(p planner.Part) bool { return !slices.Contains(task.Nodes, p.Node) })
+func permits(ask *planner.Job, parts []planner.Part) bool {
+	return ask.Nodes == nil || !slices.ContainsFunc(parts, func(p planner.Part) bool { return !slices.Contains(ask.Nodes, p.Node) })
+}
+
+// nodeList tells lists of nodes apart by where they are stored, as the planner does, which wants equal lists shared.
+type nodeList struct {
+	first  *int
+	length int // -1 for all nodes
+}
+
+func listOf(nodes []int) nodeList {
+	switch {
+	case nodes == nil:
+		return nodeList{length: -1}
+	case len(nodes) == 0:
+		return nodeList{}
+	}
+	return nodeList{&nodes[0], len(nodes)}
 }

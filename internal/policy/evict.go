@@ -12,7 +12,7 @@ import (
 
 // evict makes room for a slice among others, by the rights of an owner or a higher tier, and reports whether room is
 // on its way. Nothing is pinned: such a job is tried before its victims in every round, and keeps its seat that way.
-func (r *Round) evict(c *candidate, claim claim, task planner.Job) bool {
+func (r *Round) evict(c *candidate, claim claim, ask planner.Job) bool {
 	if claim.guarantor == nil && !claim.interactive && claim.tier > api.Critical || c.EarliestStart.After(r.now) {
 		return false
 	}
@@ -20,14 +20,14 @@ func (r *Round) evict(c *candidate, claim claim, task planner.Job) bool {
 	var losers []int
 	least := math.Inf(1)
 	for _, sp := range r.splits {
-		if !r.admits(sp, c, task.Nodes) {
+		if !r.admits(sp, c, ask.Nodes) {
 			continue
 		}
 		if slice, victims, harm := r.cheapestSeat(sp, c, claim); harm < least {
 			best, losers, least = seat{split: sp, slice: slice}, victims, harm
 		}
 	}
-	if best.split == nil || !r.sit(c, best, task) {
+	if best.split == nil || !r.sit(c, best, ask) {
 		return false
 	}
 	for i, t := range best.tenants {

@@ -5,36 +5,10 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// timeline is when each step of a problem begins.
-type timeline []time.Time
-
-func evenSteps(from time.Time, step time.Duration, steps int) timeline {
-	line := make(timeline, steps)
-	for i := range line {
-		line[i] = from.Add(time.Duration(i) * step)
-	}
-	return line
-}
-
-// nextDay follows the clock's timesteps, so that plans made at different times line up.
-func nextDay(now time.Time) timeline {
-	return evenSteps(now.Truncate(StepLength), StepLength, horizonSteps)
-}
-
-// before counts the steps that begin before t, which is the End of work that lasts until t.
-func (line timeline) before(t time.Time) int {
-	i, _ := slices.BinarySearchFunc(line, t, time.Time.Compare)
-	return max(1, i)
-}
-
-// at is the step that holds t.
-func (line timeline) at(t time.Time) int { return line.before(t.Add(1)) - 1 }
 
 // grid is the nodes and all that is fixed on them, in the planner's terms.
 type grid struct {
@@ -163,93 +137,8 @@ func part(node, gpus int) planner.Part {
 	return planner.Part{Node: node, Resources: planner.Resources{GPUs: gpus}}
 }
 
-// locate finds a reservation's parts, or nothing if one of its nodes can no longer supply them.
-func (g *grid) locate(r event.Reservation) []planner.Part {
-	parts := make([]planner.Part, len(r.Parts))
-	for i, p := range r.Parts {
-		n, known := g.state.Nodes.Search(p.Node)
-		if !known || g.index[n] < 0 {
-			return nil
-		}
-		if node := g.problem.Nodes[g.index[n]]; node.GPUs-node.Withheld < p.GPUs {
-			return nil
-		}
-		parts[i] = part(g.index[n], p.GPUs)
-	}
-	return parts
-}
-
-// reservedParts locates a job's reservation, with its CPUs and memory.
-func (g *grid) reservedParts(job *state.Job) []planner.Part {
-	parts := g.locate(job.Reservation.Reservation)
-	for i := range parts {
-		parts[i].Resources = resources(job, parts[i].GPUs)
-	}
-	return parts
-}
-
-func (g *grid) name(parts []planner.Part) []event.Part {
-	named := make([]event.Part, len(parts))
-	for i, p := range parts {
-		named[i] = event.Part{Node: g.nodes[p.Node].Name, GPUs: p.GPUs}
-	}
-	return named
-}
-
-// addReservations holds what is promised to the jobs that keep accepts, and returns those whose promise is broken.
-func (g *grid) addReservations(keep func(*state.Job) bool) (broken []*state.Job) {
-	pinned := make([]int, len(g.nodes))
-	for _, jobs := range []state.Jobs{g.state.Running, g.reserved} {
-		for _, job := range jobs {
-			if job.Reservation != nil && keep(job) && !g.addReservation(job, pinned) {
-				broken = append(broken, job)
-			}
-		}
-	}
-	for n, gpus := range g.stopping {
-		if gpus -= pinned[n]; gpus > 0 {
-			g.leaving = append(g.leaving, len(g.problem.Holds))
-			g.problem.Holds = append(g.problem.Holds, planner.Hold{Parts: []planner.Part{part(n, gpus)}, End: 1})
-		}
-	}
-	return broken
-}
-
-func (g *grid) addReservation(job *state.Job, pinned []int) bool {
-	r := job.Reservation
-	hold := planner.Hold{Parts: g.reservedParts(job), Groups: g.wholeGroups(job)}
-	start := instant.Latest(r.Start, g.now)
-	if r.Purpose != event.Pinned {
-		// Until its job can really start, the GPUs are open to work that will give way.
-		hold.Start = max(1, g.line.at(start))
-	} else if !g.pin(hold.Parts, pinned) {
-		return false
-	}
-	if hold.Parts == nil || r.Purpose == event.Timed && !timed(job, g.now) {
-		return false
-	}
-	if job.Sliced() && r.Purpose == event.Pinned && job.Attempt == nil {
-		g.limits.addParts(g.limits.of(job, g.teamOf(job)), job.Amount(), g.nodes[hold.Parts[0].Node].Model())
-	}
-	hold.End = max(hold.Start+1, g.line.before(start.Add(expected(job, g.now))))
-	g.reservations[job.ID] = len(g.problem.Holds)
-	g.problem.Holds = append(g.problem.Holds, hold)
-	return true
-}
-
-// pin fails if the GPUs will not come free after all, as when a victim will not die.
-func (g *grid) pin(parts []planner.Part, pinned []int) bool {
-	if slices.ContainsFunc(parts, func(p planner.Part) bool { return pinned[p.Node]+p.GPUs > g.free[p.Node]+g.stopping[p.Node] }) {
-		return false
-	}
-	for _, p := range parts {
-		pinned[p.Node] += p.GPUs
-	}
-	return true
-}
-
-// task states a job that is to start now and run until a time.
-func (g *grid) task(job *state.Job, until time.Time) planner.Job {
+// ask states, for the planner, a job that is to start now and run until a time.
+func (g *grid) ask(job *state.Job, until time.Time) planner.Job {
 	return planner.Job{
 		Resources: resources(job, job.GPUs), Models: job.GPUModels, Nodes: g.warmNodes(job, g.nodesFor(job), congested),
 		Groups: g.wholeGroups(job), Steps: g.line.before(until),
@@ -264,10 +153,17 @@ func (g *grid) wholeGroups(job *state.Job) []int {
 	return g.limits.of(job, g.teamOf(job))
 }
 
-// expected is how long others should plan on a job keeping its GPUs: its time limit, or else a cautious guess.
-func expected(job *state.Job, now time.Time) time.Duration {
-	if job.TimeLimit > 0 {
-		return promised(job, now)
-	}
-	return remainingAtWorst(job, now)
+// guessedGrid lays out what runs, if runtimes are as guessed, and what is promised within a timeline.
+func (st *Standing) guessedGrid(line timeline) *grid {
+	g := st.newGrid(line, func(h *holder) time.Time { return st.now.Add(Remaining(h.Job, st.now)) })
+	g.addReservations(func(job *state.Job) bool { return job.Reservation.Start.Before(line.last()) })
+	g.addPlaces()
+	return g
+}
+
+// guessedAsk states a job for such a grid.
+func (g *grid) guessedAsk(job *state.Job) planner.Job {
+	ask := g.ask(job, g.now.Add(Remaining(job, g.now)))
+	ask.Earliest, ask.Latest = g.line.at(job.EarliestStart), len(g.line)-1
+	return ask
 }

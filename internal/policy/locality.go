@@ -51,18 +51,18 @@ func (r *Round) newTrial() *Round {
 
 // placeNearData displaces nobody while GPUs are free elsewhere, nor on the strength of a copy that was last checked
 // before the job came. A replica, and a job whose reservation is due, have no time for either.
-func (r *Round) placeNearData(c *candidate, claim claim, task planner.Job) planner.Placement {
+func (r *Round) placeNearData(c *candidate, claim claim, ask planner.Job) planner.Placement {
 	if r.isTrial {
-		return r.placeAsIfStaged(c, claim, task)
+		return r.placeAsIfStaged(c, claim, ask)
 	}
 	reason := c.reason
-	at, settled := r.placeAmong(c, reason, claim.gently(), task, task.Nodes)
-	if !settled && len(task.Nodes) > 0 {
+	at, settled := r.placeAmong(c, reason, claim.gently(), ask, ask.Nodes)
+	if !settled && len(ask.Nodes) > 0 {
 		switch {
 		case c.Replica != nil || claim.reserved != nil:
-			at, settled = r.placeAmong(c, reason, claim, task, task.Nodes)
+			at, settled = r.placeAmong(c, reason, claim, ask, ask.Nodes)
 		case !r.startsOnceStaged(c):
-			at, settled = r.placeAmong(c, reason, claim, task, r.checkedFor(c.Job, task.Nodes))
+			at, settled = r.placeAmong(c, reason, claim, ask, r.checkedFor(c.Job, ask.Nodes))
 		}
 	}
 	c.cold = !settled && reason == ""
@@ -70,23 +70,23 @@ func (r *Round) placeNearData(c *candidate, claim claim, task planner.Job) plann
 }
 
 // placeAsIfStaged takes free GPUs before any victim's, and warmer nodes before colder. Where staging has failed comes last.
-func (r *Round) placeAsIfStaged(c *candidate, displacing claim, task planner.Job) (at planner.Placement) {
+func (r *Round) placeAsIfStaged(c *candidate, displacing claim, ask planner.Job) (at planner.Placement) {
 	reason, settled := c.reason, false
 	for _, ladder := range [][]warmth{{warm, warming, tepid, cold}, {failing}} {
 		for _, claim := range []claim{displacing.gently(), displacing} {
 			tried := -1
 			for _, least := range ladder {
-				nodes := r.warmNodes(c.Job, task.Nodes, least)
+				nodes := r.warmNodes(c.Job, ask.Nodes, least)
 				if len(nodes) == tried {
 					continue
 				}
-				if at, settled = r.placeAmong(c, reason, claim, task, nodes); settled {
+				if at, settled = r.placeAmong(c, reason, claim, ask, nodes); settled {
 					return at
 				}
 				tried = len(nodes)
 			}
 		}
-		if len(r.warmNodes(c.Job, task.Nodes, cold)) == len(task.Nodes) {
+		if len(r.warmNodes(c.Job, ask.Nodes, cold)) == len(ask.Nodes) {
 			break
 		}
 	}
@@ -94,9 +94,9 @@ func (r *Round) placeAsIfStaged(c *candidate, displacing claim, task planner.Job
 }
 
 // placeAmong reports whether the job has a place, or one is on its way.
-func (r *Round) placeAmong(c *candidate, reason api.WaitReason, claim claim, task planner.Job, nodes []int) (planner.Placement, bool) {
-	c.reason, c.limit, task.Nodes = reason, nil, nodes
-	at := r.placeGPUs(c, claim, task)
+func (r *Round) placeAmong(c *candidate, reason api.WaitReason, claim claim, ask planner.Job, nodes []int) (planner.Placement, bool) {
+	c.reason, c.limit, ask.Nodes = reason, nil, nodes
+	at := r.placeGPUs(c, claim, ask)
 	return at, at.Placed() || c.reason == api.WaitReclaiming
 }
 

@@ -47,33 +47,27 @@ func (r *Round) cutShort(job *state.Job, parts []planner.Part) bool {
 	})
 }
 
-// narrowing names a list of nodes, less those of the first so many windows. The planner wants equal lists shared.
+// narrowing names a list of nodes, less those of the first so many windows.
 type narrowing struct {
-	first          *int
-	nodes, windows int
+	nodes   nodeList
+	windows int
 }
 
-// task states a job that is to start now, on nodes that have its data and no window in its way.
-func (r *Round) task(job *state.Job, until time.Time) planner.Job {
-	task, windows := r.grid.task(job, until), r.windowsBefore(job)
-	task.Nodes = r.warmNodes(job, task.Nodes, r.usable())
-	if len(windows) == 0 || task.Nodes != nil && len(task.Nodes) == 0 {
-		return task
+// ask states a job that is to start now, on nodes that have its data and no window in its way.
+func (r *Round) ask(job *state.Job, until time.Time) planner.Job {
+	ask, windows := r.grid.ask(job, until), r.windowsBefore(job)
+	ask.Nodes = r.warmNodes(job, ask.Nodes, r.usable())
+	if len(windows) == 0 {
+		return ask
 	}
-	key := narrowing{nodes: len(task.Nodes), windows: len(windows)}
-	if task.Nodes != nil {
-		key.first = &task.Nodes[0]
-	}
-	if r.narrowed == nil {
-		r.narrowed = map[narrowing][]int{}
-	}
+	key := narrowing{listOf(ask.Nodes), len(windows)}
 	if r.narrowed[key] == nil {
 		r.narrowed[key] = slices.DeleteFunc(r.nodesWhere(func(node *state.Node) bool {
 			return !slices.ContainsFunc(windows, func(w state.Window) bool { return w.Covers(node.Name) })
-		}), func(n int) bool { return task.Nodes != nil && !slices.Contains(task.Nodes, n) })
+		}), func(n int) bool { return ask.Nodes != nil && !slices.Contains(ask.Nodes, n) })
 	}
-	task.Nodes = r.narrowed[key]
-	return task
+	ask.Nodes = r.narrowed[key]
+	return ask
 }
 
 // closedUnder counts the GPUs of a hold that nobody gets after it. The planner must not see them, or it would

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
@@ -70,92 +69,4 @@ func supplies(node *state.Node, slice api.Slice) bool {
 		return max(1, int(slice.Memory)) <= leastMemory(node)
 	}
 	return slices.ContainsFunc(node.Devices, func(d event.Device) bool { return d.MIG != nil && slices.Contains(d.MIG.Offers(), slice.MIG) })
-}
-
-// wholeNodes rounds an exclusive job up to the smallest node that holds it, or else to a number of the largest.
-func wholeNodes(s *state.State, terms event.Terms) (int, error) {
-	best, want := 0, max(1, terms.GPUs)
-	terms.Exclusive = false
-	for _, node := range s.Nodes {
-		size := len(node.Devices)
-		if node.Present() && allWhole(node) && meets(node, &terms) && allows(terms.GPUModels, node.Model()) && (best < want && size > best || size >= want && size < best) {
-			best = size
-		}
-	}
-	if best == 0 {
-		return 0, document.Invalid("exclusive", "no present node suits the job, so the size of one is not known; ask for all of a node's GPUs instead")
-	}
-	return (want + best - 1) / best * best, nil
-}
-
-// tenancy is what a node's jobs take of it that the planner does not count.
-type tenancy struct {
-	scratch            api.Size
-	exclusive, gpuless bool
-}
-
-func (t *tenancy) add(job *state.Job) {
-	t.scratch, t.exclusive, t.gpuless = t.scratch+job.Scratch, t.exclusive || job.Exclusive, t.gpuless || job.GPUs == 0
-}
-
-// vacant reports whether a node has that for a job. Its GPUs keep an exclusive job apart from all but those without any.
-func (g *grid) vacant(node *state.Node, job *state.Job) bool {
-	t := g.tenancyOf(node.Name)
-	return node.TakesWork() && t.scratch+job.Scratch <= max(node.Scratch, t.scratch) &&
-		(!job.Exclusive || !t.gpuless) && (job.GPUs > 0 || !t.exclusive)
-}
-
-func (g *grid) tenancyOf(node string) *tenancy {
-	if g.tenancies == nil {
-		g.tenancies = map[string]*tenancy{}
-		for _, node := range g.state.Nodes {
-			g.tenancies[node.Name] = &tenancy{}
-		}
-		for _, h := range g.holders {
-			if h.Attempt != nil {
-				for _, member := range h.Attempt.Members {
-					g.tenancies[member.Node].add(h.Job)
-				}
-				continue
-			}
-			for _, part := range h.Reservation.Parts {
-				g.tenancies[part.Node].add(h.Job)
-			}
-		}
-	}
-	return g.tenancies[node]
-}
-
-// moveIn notes a placement for the jobs that come after it in the round.
-func (g *grid) moveIn(job *state.Job, parts []planner.Part) {
-	for _, p := range parts {
-		if job.Replica != nil {
-			g.placedOn[job.ID] = g.nodes[p.Node].Name
-		}
-		if choosy(job) {
-			t := g.tenancyOf(g.nodes[p.Node].Name)
-			before := *t
-			if t.add(job); *t != before {
-				clear(g.vacancies)
-			}
-		}
-	}
-}
-
-// vacanciesFor lists the nodes that suit a choosy job now.
-func (g *grid) vacanciesFor(job *state.Job) []int {
-	key := nodeNeedsOf(job)
-	if g.vacancies[key] == nil {
-		g.vacancies[key] = g.nodesWhere(func(node *state.Node) bool { return g.couldHost(node, job) && g.vacant(node, job) })
-	}
-	return g.vacancies[key]
-}
-
-func (g *grid) couldHost(node *state.Node, job *state.Job) bool {
-	return g.dedication(node) == nil && meets(node, &job.Terms)
-}
-
-// crowdedOut reports whether there are nodes that a job could use but for their other jobs.
-func (g *grid) crowdedOut(job *state.Job) bool {
-	return choosy(job) && slices.ContainsFunc(g.nodes, func(node *state.Node) bool { return g.couldHost(node, job) && !g.vacant(node, job) })
 }

@@ -64,10 +64,7 @@ func newOrders(k *stock) *orders {
 	return o
 }
 
-// retryStagingAt is twice as late after each failure.
-func retryStagingAt(t *state.Trouble) time.Time {
-	return t.At.Add(min(firstBackoff<<min(max(0, t.Tries-1), 20), maxBackoff))
-}
+func retryStagingAt(t *state.Trouble) time.Time { return t.At.Add(backoff(t.Tries)) }
 
 func (o *orders) add(node *state.Node, order event.Order) {
 	o.lists[node] = append(o.lists[node], order)

@@ -33,9 +33,7 @@ func NewOutlookOver(s *state.State, now time.Time, ahead time.Duration) *Outlook
 
 func newOutlook(s *state.State, now time.Time, line timeline) *Outlook {
 	st := NewStanding(s, now)
-	g := st.newGrid(line, func(h *holder) time.Time { return now.Add(Remaining(h.Job, now)) })
-	g.addReservations(func(job *state.Job) bool { return job.Reservation.Start.Before(g.line[len(g.line)-1]) })
-	g.addPlaces()
+	g := st.guessedGrid(line)
 	o := &Outlook{now: now, line: g.line, holders: make([]api.PlannedJob, len(g.problem.Holds))}
 	for i, job := range s.Running {
 		o.holders[i] = api.PlannedJob{Job: job.ID, Running: true}
@@ -47,12 +45,11 @@ func newOutlook(s *state.State, now time.Time, line timeline) *Outlook {
 		o.holders[hold] = api.PlannedJob{Job: id, Reserved: true}
 	}
 	for _, c := range st.newQueue().inTurn {
-		if _, reserved := g.reservations[c.ID]; reserved || c.Blocked() || c.Slice.MIG != "" || s.Pause.Paused || len(o.jobs) == outlookJobs || c.EarliestStart.After(g.line[len(g.line)-1]) {
-			continue
+		_, reserved := g.reservations[c.ID]
+		unplanned := c.Blocked() || c.Slice.MIG != "" || c.EarliestStart.After(line.last())
+		if len(o.jobs) < outlookJobs && !s.Pause.Paused && !reserved && !unplanned {
+			g.problem.Jobs, o.jobs = append(g.problem.Jobs, g.guessedAsk(c.Job)), append(o.jobs, c.ID)
 		}
-		task := g.task(c.Job, now.Add(Remaining(c.Job, now)))
-		task.Earliest, task.Latest = g.line.at(c.EarliestStart), len(g.line)-1
-		g.problem.Jobs, o.jobs = append(g.problem.Jobs, task), append(o.jobs, c.ID)
 	}
 	g.addWindows(0)
 	o.problem, o.nodes = g.finish(), g.nodeNames()

@@ -26,8 +26,7 @@ const (
 	// maxOverdue bounds these reservations, of which a team has one at a time, since each keeps GPUs from others.
 	maxOverdue = 4
 	// A reservation that its job could not take up in this long rested on a wrong guess, and is planned again.
-	staleAfter   = time.Hour
-	horizonSteps = int(24 * time.Hour / StepLength)
+	staleAfter = time.Hour
 )
 
 func (r *Round) patience(c *candidate) time.Duration {
@@ -54,7 +53,7 @@ func (r *Round) reserveOverdue() []event.Event {
 		case reservation == nil:
 			overdue = append(overdue, c)
 		case reservation.Purpose != event.Overdue:
-		case r.now.Sub(reservation.Start) >= staleAfter && c.held():
+		case r.now.Sub(reservation.Start) >= staleAfter && !c.lacksRoom():
 			return []event.Event{withdrawal(c.Job, r.now)} // it could not use the GPUs, so it must not keep them from others
 		case r.now.Sub(reservation.Start) >= staleAfter:
 			return r.reserve(c)
@@ -78,14 +77,9 @@ func (r *Round) reserveOverdue() []event.Event {
 	return nil
 }
 
-// held is a job that is kept waiting by something other than a lack of GPUs.
-func (c *candidate) held() bool {
-	return !slices.Contains([]api.WaitReason{api.WaitCapacity, api.WaitResources, api.WaitFragmentation, api.WaitReservation, api.WaitReserved, api.WaitLimit, api.WaitMaintenance}, c.reason)
-}
-
 func (r *Round) starving(c *candidate) bool {
 	beyondLimit := c.limit != nil && c.GPUs > c.limit.gpus
-	return r.overdue(c) && c.Replica == nil && c.Slice.MIG == "" && c.Deadline.IsZero() && !c.held() && !beyondLimit
+	return r.overdue(c) && c.Replica == nil && c.Slice.MIG == "" && c.Deadline.IsZero() && c.lacksRoom() && !beyondLimit
 }
 
 // reserve finds the earliest time at which the work in a job's way will have ended or can be displaced.
@@ -96,17 +90,17 @@ func (r *Round) reserve(c *candidate) []event.Event {
 		if givesWay(h, h.team == c.team, c.Tier) {
 			left = min(left, r.minRuntime(h.Job)-h.Attempt.Ran(r.now))
 		}
-		return r.now.Add(min(left, line[len(line)-1].Sub(r.now))) // so that there is always a place, at the horizon
+		return r.now.Add(min(left, line.last().Sub(r.now))) // so that there is always a place, at the horizon
 	})
 	g.addReservations(func(job *state.Job) bool { return job != c.Job })
 	g.addPlaces()
 	g.addWindows(len(r.windowsBefore(c.Job)))
-	task := g.task(c.Job, r.now.Add(expected(c.Job, r.now)))
-	task.Earliest, task.Latest = 1, len(line)-1
+	ask := g.ask(c.Job, r.now.Add(expected(c.Job, r.now)))
+	ask.Earliest, ask.Latest = 1, len(line)-1
 
 	reserved := &event.JobReserved{Job: c.ID, Reservation: event.Reservation{Purpose: event.Overdue, Start: r.now}}
-	if at := planner.NewPass(new(g.finish())).Place(&task); at.Placed() {
-		reserved.Start, reserved.Parts = line[at.Start], g.name(at.Parts)
+	if at := planner.NewPass(new(g.finish())).Place(&ask); at.Placed() {
+		reserved.Start, reserved.Parts = line[at.Start], g.namedParts(at.Parts)
 	} else if c.Reservation == nil {
 		return nil
 	}

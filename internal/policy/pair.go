@@ -60,9 +60,9 @@ func (r *Round) pair() {
 			continue
 		}
 		guests++
-		task := r.task(c.Job, r.now.Add(c.stay))
-		for _, h := range r.matches(c, &task, hosts) {
-			if at := (seat{split: h.gpu, joins: h.ID}); r.sit(c, at, task) {
+		ask := r.ask(c.Job, r.now.Add(c.stay))
+		for _, h := range r.matches(c, &ask, hosts) {
+			if at := (seat{split: h.gpu, joins: h.ID}); r.sit(c, at, ask) {
 				c.seat, hosts = &at, slices.DeleteFunc(hosts, func(other host) bool { return other == h })
 				r.start(c, planner.Placement{Parts: []planner.Part{part(at.node, 0)}})
 				r.moveIn(c.Job, r.placements[c].Parts)
@@ -106,11 +106,11 @@ func DeviceOf(node *state.Node, job *state.Job) *event.Device {
 }
 
 // matches lists the hosts that a job may join, by how much the two would get done.
-func (r *Round) matches(c *candidate, task *planner.Job, hosts []host) (matches []host) {
+func (r *Round) matches(c *candidate, ask *planner.Job, hosts []host) (matches []host) {
 	output := map[*holder]int{}
 	for _, h := range hosts {
 		if c.owner && !h.borrowing() || !fitTogether(c.Job, h.Job, &h.gpu.device, memoryMargin) ||
-			!suits(c.Job, h.gpu.device.Model) || !permits(task, []planner.Part{part(h.gpu.node, 0)}) {
+			!suits(c.Job, h.gpu.device.Model) || !permits(ask, []planner.Part{part(h.gpu.node, 0)}) {
 			continue
 		}
 		if a, b := r.predict(c.Job, h.Job), r.predict(h.Job, c.Job); min(a, b) >= Floor(r.state, c.Job, h.Job, r.now) {
@@ -131,17 +131,4 @@ func (r *Round) predict(job, other *state.Job) int {
 		return speed - doubt
 	}
 	return speed
-}
-
-func (r *Round) explainSharing(why *explanation, c *candidate) {
-	switch {
-	case !r.state.Config.Sharing.Enabled || !Sharer(&c.Terms):
-	case c.Counters.Memory == 0:
-		why.fact("it cannot share a GPU, since neither it nor its like has been measured")
-		why.advise(`declare its "counters", so that it can share a GPU`)
-	case !r.mayShare(c.Job):
-		why.fact("it cannot share a GPU, since it could then overrun its time limit")
-	default:
-		why.fact("no running job could share a GPU with it, in memory and at %.0f%% of their speed", 100*r.state.Config.Sharing.OrDefaults().Floor)
-	}
 }

@@ -31,7 +31,7 @@ func (r *Round) part() {
 		if !must && !r.worthParting(&mover, &stayer) {
 			continue
 		}
-		move := r.task(mover.Job, r.now)
+		move := r.ask(mover.Job, r.now)
 		move.Groups = nil // it holds no more than before
 		if to := r.pass.Place(&move); to.Placed() {
 			r.events = append(r.events, r.pinEvent(mover.ID, to.Parts))

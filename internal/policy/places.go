@@ -76,11 +76,11 @@ func (g *grid) addPlaces() {
 
 // placeClearOfPromises looks for GPUs that are free, or about to be, and promised to nobody while a replica needs them.
 // A replica comes before any promise, but should not break one for the sake of a moment.
-func (r *Round) placeClearOfPromises(replica *candidate, task planner.Job) planner.Placement {
-	if task.Steps, task.Victims = r.line.before(plannedEnd(replica.Job)), r.leaving; task.Steps == 1 {
+func (r *Round) placeClearOfPromises(replica *candidate, ask planner.Job) planner.Placement {
+	if ask.Steps, ask.Victims = r.line.before(plannedEnd(replica.Job)), r.leaving; ask.Steps == 1 {
 		return planner.Placement{}
 	}
-	return r.pass.Place(&task)
+	return r.pass.Place(&ask)
 }
 
 func sortPlaces(places []event.Place) {

@@ -26,7 +26,7 @@ func (r *Round) block(c *candidate, at planner.Placement) {
 		c.reason = api.WaitReserved
 	case at.Obstacle == planner.OverLimit:
 		c.reason, c.limit = api.WaitLimit, &r.limits.all[at.Group]
-	case r.freeFor(c.Job) < c.GPUs:
+	case r.freeRoom(c.Job).gpus < c.GPUs:
 		c.reason = api.WaitCapacity
 	case (len(r.reservations) > 0 || len(r.line) > 1) && r.fitsFree(c.Job):
 		c.reason = api.WaitReservation
@@ -80,8 +80,6 @@ func suits(job *state.Job, model string) bool { return allows(job.GPUModels, mod
 func allows(models []string, model string) bool {
 	return len(models) == 0 || slices.Contains(models, model)
 }
-
-func (r *Round) freeFor(job *state.Job) int { return r.freeRoom(job).gpus }
 
 // fitsFree reports whether the free GPUs lie together as a job needs them, whoever they are promised to.
 func (r *Round) fitsFree(job *state.Job) bool {

@@ -11,12 +11,6 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// After a replica fails the next waits, twice as long each time.
-const (
-	firstBackoff = time.Second
-	maxBackoff   = 5 * time.Minute
-)
-
 // scaling makes each service's replicas follow its curve and its latest revision.
 type scaling struct {
 	alarm
@@ -92,7 +86,7 @@ func retryAt(v *state.Service) time.Time {
 	if v.Failures == 0 {
 		return time.Time{}
 	}
-	return v.FailedAt.Add(min(firstBackoff<<min(v.Failures-1, 20), maxBackoff))
+	return v.FailedAt.Add(backoff(v.Failures))
 }
 
 // discard retires a replica that has been unready for too long, or is of a revision that was dropped before it worked.

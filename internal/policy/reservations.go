@@ -16,8 +16,8 @@ import (
 func (st *Standing) presentLine() timeline {
 	line := timeline{st.now}
 	for _, job := range st.reserved {
-		if r := job.Reservation; r.Purpose != event.Pinned {
-			line = append(line, instant.Latest(r.Start, st.now.Add(1)))
+		if !pinned(job) {
+			line = append(line, instant.Latest(job.Reservation.Start, st.now.Add(1)))
 		}
 	}
 	if len(st.state.Services) > 0 && slices.ContainsFunc(st.state.Waiting, func(job *state.Job) bool { return st.mayStay(job) > 0 }) {
@@ -34,14 +34,14 @@ func (st *Standing) presentLine() timeline {
 // honourReservations starts the jobs whose promised GPUs are due and free.
 func (r *Round) honourReservations() {
 	for _, c := range r.queue.special {
-		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && c.Reservation.Purpose == event.Pinned {
+		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && pinned(c.Job) {
 			r.startPinned(c, hold)
 		}
 	}
 	for _, c := range r.queue.special {
 		_, reserved := r.reservations[c.ID]
 		waitsOnlyForItsTime := c.reason == api.WaitEarliestStart && !r.state.Pause.Paused && c.CancelledBy == ""
-		if reserved && (!c.tried || waitsOnlyForItsTime) && c.Reservation.Purpose != event.Pinned && !r.dueAt(c.Job).After(r.now) {
+		if reserved && (!c.tried || waitsOnlyForItsTime) && !pinned(c.Job) && !r.dueAt(c.Job).After(r.now) {
 			r.try(c)
 		}
 	}
@@ -70,44 +70,32 @@ func (r *Round) startPinned(c *candidate, hold int) {
 		r.events = append(r.events, withdrawal(c.Job, r.now))
 		return
 	}
-	task := r.task(c.Job, r.now)
+	ask := r.ask(c.Job, r.now)
 	r.pass.Lift(hold)
-	if (r.isTrial || r.holdsData(c.Job, parts)) && r.pass.PlaceOn(&task, parts) {
+	if (r.isTrial || r.holdsData(c.Job, parts)) && r.pass.PlaceOn(&ask, parts) {
 		r.problem.Holds[hold].Start = 1 // it keeps the later steps
 		r.pass.Restore(hold)
 		r.start(c, planner.Placement{Parts: parts})
 		return
 	}
 	r.pass.Restore(hold)
-	if !slices.ContainsFunc(task.Groups, func(g int) bool { return r.limits.all[g].stopping > 0 }) {
+	if !slices.ContainsFunc(ask.Groups, func(g int) bool { return r.limits.all[g].stopping > 0 }) {
 		// A limit was lowered or its data has gone meanwhile, so waiting will not help.
 		r.events = append(r.events, withdrawal(c.Job, r.now))
 	}
 }
 
 // placeAsReserved tries the very GPUs that a due reservation names. They were planned to suit the other reservations.
-func (r *Round) placeAsReserved(c *candidate, claim claim, task planner.Job) planner.Placement {
+func (r *Round) placeAsReserved(c *candidate, claim claim, ask planner.Job) planner.Placement {
 	if claim.reserved == nil {
 		return planner.Placement{}
 	}
 	parts := r.reservedParts(c.Job)
-	if task.Steps = 1; !permits(&task, parts) || !r.pass.PlaceOn(&task, parts) {
+	if ask.Steps = 1; !permits(&ask, parts) || !r.pass.PlaceOn(&ask, parts) {
 		return planner.Placement{}
 	}
 	r.pass.Restore(r.reservations[c.ID]) // it holds the later steps, which the rest of the round must not count on
 	return planner.Placement{Parts: parts}
-}
-
-// mayStay is for how long a job's GPUs must not be promised to another. One that gives way needs only the present,
-// and a replica comes before any promise.
-func (st *Standing) mayStay(job *state.Job) time.Duration {
-	switch {
-	case restartable(job), job.Tier == api.Opportunistic, job.Replica != nil:
-		return 0
-	case job.Preemptible && job.Tier != api.Production && job.Kind != api.Interactive && job.Deadline.IsZero():
-		return min(promised(job, st.now), remainingAtWorst(job, st.now)+job.Grace.Std())
-	}
-	return promised(job, st.now)
 }
 
 // setAsideBorrowersReservations lets an owner use GPUs that were promised to another team's job only because it had
@@ -135,5 +123,5 @@ func withdrawal(job *state.Job, now time.Time) event.Event {
 }
 
 func (r *Round) pinEvent(job api.JobID, parts []planner.Part) event.Event {
-	return &event.JobReserved{Job: job, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.now, Parts: r.name(parts)}}
+	return &event.JobReserved{Job: job, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.now, Parts: r.namedParts(parts)}}
 }

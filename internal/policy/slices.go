@@ -13,30 +13,30 @@ import (
 
 // placeSlice finds a part of a GPU, in the way that disturbs least: beside other slices, so that whole GPUs stay whole;
 // on a free GPU; in place of other slices; or on a GPU that is cleared for it.
-func (r *Round) placeSlice(c *candidate, claim claim, task planner.Job) planner.Placement {
-	if task.Nodes = r.withinLimits(c, task.Nodes); len(task.Nodes) == 0 && c.limit != nil {
+func (r *Round) placeSlice(c *candidate, claim claim, ask planner.Job) planner.Placement {
+	if ask.Nodes = r.withinLimits(c, ask.Nodes); len(ask.Nodes) == 0 && c.limit != nil {
 		c.reason = api.WaitLimit
 		return planner.Placement{}
 	}
 	c.limit = nil
-	for _, at := range r.seatsFor(c, task.Nodes, func(sp *split) []tenant { return sp.tenants }) {
-		if !c.EarliestStart.After(r.now) && r.sit(c, at, task) {
+	for _, at := range r.seatsFor(c, ask.Nodes, func(sp *split) []tenant { return sp.tenants }) {
+		if !c.EarliestStart.After(r.now) && r.sit(c, at, ask) {
 			c.seat = &at
 			return planner.Placement{Parts: []planner.Part{part(at.node, 0)}}
 		}
 	}
 	if c.Slice.MIG != "" {
-		return r.clearInstance(c, claim, task)
+		return r.clearInstance(c, claim, ask)
 	}
-	at := r.placeAsReserved(c, claim, task)
-	if soon := task; !at.Placed() {
+	at := r.placeAsReserved(c, claim, ask)
+	if soon := ask; !at.Placed() {
 		if claim.guarantor != nil {
 			soon.Victims = r.leaving
 		}
 		at = r.pass.Place(&soon)
 	}
-	if !at.Placed() && !r.evict(c, claim, task) {
-		at = r.placeDisplacing(claim, task)
+	if !at.Placed() && !r.evict(c, claim, ask) {
+		at = r.placeDisplacing(claim, ask)
 	}
 	if at.Placed() {
 		node := r.nodes[at.Parts[0].Node]
@@ -115,16 +115,16 @@ func (sp *split) fit(asked api.Slice, tenants []tenant) (slice api.Slice, slack 
 }
 
 // sit takes a seat, unless the node lacks the CPUs or memory, or the job would keep the GPU from one that it is promised to.
-func (r *Round) sit(c *candidate, at seat, task planner.Job) bool {
+func (r *Round) sit(c *candidate, at seat, ask planner.Job) bool {
 	from, amount, model := at.end, cmp.Or(event.Milli(at.slice.Milli), event.Whole), r.nodes[at.node].Model()
 	if at.device.MIG != nil {
-		from = task.Steps
+		from = ask.Steps
 	}
-	if r.limitOver(c, amount, model) != nil || !r.pass.Join(&task, at.node, from) {
+	if r.limitOver(c, amount, model) != nil || !r.pass.Join(&ask, at.node, from) {
 		return false
 	}
 	r.charge(c, amount, model)
-	at.tenants, at.end = append(at.tenants, tenant{slice: at.slice, running: noHold}), max(at.end, task.Steps)
+	at.tenants, at.end = append(at.tenants, tenant{slice: at.slice, running: noHold}), max(at.end, ask.Steps)
 	return true
 }
 
@@ -137,12 +137,12 @@ func (r *Round) open(c *candidate, node int) {
 
 // clearInstance makes way for a MIG instance. A job that may displace nobody and has waited too long keeps
 // newcomers off the emptiest GPU that could hold it, or small instances would keep a large one waiting for ever.
-func (r *Round) clearInstance(c *candidate, claim claim, task planner.Job) planner.Placement {
-	possible := r.seatsFor(c, task.Nodes, func(*split) []tenant { return nil })
+func (r *Round) clearInstance(c *candidate, claim claim, ask planner.Job) planner.Placement {
+	possible := r.seatsFor(c, ask.Nodes, func(*split) []tenant { return nil })
 	switch {
-	case !slices.ContainsFunc(task.Nodes, func(n int) bool { return suits(c.Job, r.nodes[n].Model()) }):
+	case !slices.ContainsFunc(ask.Nodes, func(n int) bool { return suits(c.Job, r.nodes[n].Model()) }):
 		return planner.Placement{Obstacle: planner.NoNode}
-	case r.evict(c, claim, task):
+	case r.evict(c, claim, ask):
 		return planner.Placement{}
 	case len(possible) > 0 && r.overdue(c):
 		slices.MinFunc(possible, func(a, b seat) int { return len(a.tenants) - len(b.tenants) }).closed = true

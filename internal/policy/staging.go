@@ -78,7 +78,7 @@ func (r *Round) unplanned(c *candidate) bool {
 	}
 	d := r.stock().of(c.Job)
 	return (r.destinations[c].nodes == nil || slices.ContainsFunc(r.destinations[c].nodes, func(n int) bool { return d.warmth[n] == failing })) &&
-		(!c.held() || c.reason == api.WaitEarliestStart || c.reason == api.WaitDataMissing) &&
+		(c.lacksRoom() || c.reason == api.WaitEarliestStart || c.reason == api.WaitDataMissing) &&
 		slices.ContainsFunc(d.warmth, func(w warmth) bool { return w >= failing })
 }
 
@@ -86,7 +86,7 @@ func (r *Round) unplanned(c *candidate) bool {
 func (r *Round) bringToPlan(o *orders) {
 	var head []*candidate
 	for _, c := range r.queue.inTurn {
-		if len(head) < stagedJobs && (r.unplanned(c) || c.Reservation == nil && (!c.held() || r.destinations[c].nodes != nil)) {
+		if len(head) < stagedJobs && (r.unplanned(c) || c.Reservation == nil && (c.lacksRoom() || r.destinations[c].nodes != nil)) {
 			head = append(head, c)
 		}
 	}
@@ -98,9 +98,7 @@ func (r *Round) bringToPlan(o *orders) {
 	}
 	o.alarm.wakeBy(r.now.Truncate(StepLength).Add(StepLength))
 	line := evenSteps(r.now.Truncate(StepLength), StepLength, int(stageAhead/StepLength))
-	g := r.newGrid(line, func(h *holder) time.Time { return r.now.Add(Remaining(h.Job, r.now)) })
-	g.addReservations(func(job *state.Job) bool { return job.Reservation.Start.Before(line[len(line)-1]) })
-	g.addPlaces()
+	g := r.guessedGrid(line)
 	g.addWindows(0)
 	for _, c := range head {
 		g.limits.of(c.Job, c.team)
@@ -109,7 +107,7 @@ func (r *Round) bringToPlan(o *orders) {
 	for _, c := range head {
 		var nodes []int
 		switch {
-		case c.EarliestStart.After(line[len(line)-1]):
+		case c.EarliestStart.After(line.last()):
 		case c.Slice.MIG == "":
 			nodes = nodesOfParts(g.plan(pass, c.Job).Parts)
 		case len(c.Data) > 0: // instances are not planned ahead
@@ -123,24 +121,23 @@ func (r *Round) bringToPlan(o *orders) {
 
 // plan takes a warmer node unless a colder one comes free much sooner, since a guess is not worth a copy.
 func (g *grid) plan(pass *planner.Pass, job *state.Job) (at planner.Placement) {
-	task := g.task(job, g.now.Add(Remaining(job, g.now)))
-	task.Earliest, task.Latest = g.line.at(job.EarliestStart), len(g.line)-1
+	ask := g.guessedAsk(job)
 	if len(job.Data) == 0 {
-		return pass.Place(&task)
+		return pass.Place(&ask)
 	}
-	nodes := task.Nodes
+	nodes := ask.Nodes
 	for _, wait := range []time.Duration{15 * time.Minute, time.Hour, stageAhead} {
-		task.Latest = g.line.at(instant.Latest(job.EarliestStart, g.now).Add(wait))
+		ask.Latest = g.line.at(instant.Latest(job.EarliestStart, g.now).Add(wait))
 		for _, least := range []warmth{warming, tepid, cold} {
-			task.Nodes = g.warmNodes(job, nodes, least)
-			if at = pass.Place(&task); at.Placed() {
+			ask.Nodes = g.warmNodes(job, nodes, least)
+			if at = pass.Place(&ask); at.Placed() {
 				return at
 			}
 		}
 	}
-	if len(task.Nodes) == 0 { // it has failed everywhere, and must be tried again somewhere
-		task.Nodes = g.warmNodes(job, nodes, failing)
-		return pass.Place(&task)
+	if len(ask.Nodes) == 0 { // it has failed everywhere, and must be tried again somewhere
+		ask.Nodes = g.warmNodes(job, nodes, failing)
+		return pass.Place(&ask)
 	}
 	return at
 }

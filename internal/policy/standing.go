@@ -57,8 +57,9 @@ func NewStanding(s *state.State, now time.Time) *Standing {
 		}
 	}
 	for _, job := range st.reserved {
-		if r := job.Reservation; r.Purpose == event.Pinned {
-			st.holders = append(st.holders, st.onModelOf(holder{Job: job, team: st.teamOf(job), gpus: job.GPUs, held: job.Amount(), since: now}, r.Parts[0].Node))
+		if pinned(job) {
+			h := holder{Job: job, team: st.teamOf(job), gpus: job.GPUs, held: job.Amount(), since: now}
+			st.holders = append(st.holders, st.onModelOf(h, job.Reservation.Parts[0].Node))
 		}
 	}
 	st.fillGuarantees()
@@ -131,50 +132,4 @@ func (h *holder) borrowing() bool { return h.gpus > 0 && h.guarantor != h.team }
 func (st *Standing) Borrowing(id api.JobID) bool {
 	i, running := st.state.Running.Search(id)
 	return running && st.holders[i].borrowing()
-}
-
-// Teams reports how the cluster is shared.
-func (st *Standing) Teams() api.Teams {
-	s := st.state
-	report := api.Teams{GPUs: float64(s.GPUs), Pause: s.Pause, Teams: make([]api.Team, len(st.teams.all)), Grants: []api.Granted{}}
-	borrowed, waiting := make([]event.Milli, len(st.teams.all)), make([]event.Milli, len(st.teams.all))
-	for _, h := range st.holders[:len(s.Running)] {
-		for t := h.team; h.gpus > 0 && t != nil && t != h.guarantor; t = t.parent {
-			borrowed[t.index] += h.held
-		}
-	}
-	allHours := 0.0
-	for _, t := range st.teams.roots {
-		allHours += t.gpuHours
-	}
-	for _, t := range slices.Backward(st.teams.all) {
-		row := &report.Teams[t.index]
-		row.Name, row.Parent, row.Held = t.Name, t.Parent, t.held.GPUs()
-		row.Guaranteed, row.Promised = float64(t.guaranteed.total()), float64(t.promised.total())
-		if len(s.Config.Teams) == 0 {
-			row.Promised = row.Guaranteed // the default team is promised whatever there is
-		}
-		row.Share, row.GPUHours, row.Usage = t.share, t.gpuHours, t.gpuHours/cmp.Or(allHours, 1)
-		row.Assurance = t.account.Assurance(st.now)
-		for _, child := range t.children {
-			waiting[t.index] += waiting[child.index]
-			row.Assurance = min(row.Assurance, report.Teams[child.index].Assurance)
-		}
-		if t.account != nil {
-			waiting[t.index] += t.account.Waiting
-		}
-		row.Borrowed, row.Waiting = borrowed[t.index].GPUs(), waiting[t.index].GPUs()
-		if t.Limit != nil {
-			row.Limit = new(float64(*t.Limit))
-		}
-		if t.parent == nil {
-			report.Promised += row.Promised
-		}
-	}
-	for _, grant := range s.Grants {
-		if grant.Until.After(st.now) {
-			report.Grants = append(report.Grants, grant)
-		}
-	}
-	return report
 }

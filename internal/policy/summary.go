@@ -60,12 +60,12 @@ func (r *Round) summary(c *candidate) string {
 	case api.WaitReservation:
 		return "the free GPUs are reserved for other work"
 	case api.WaitFragmentation:
-		return fmt.Sprintf("fragmentation: %d GPUs are free, but not together as it needs its %d", r.freeFor(c.Job), c.GPUs)
+		return fmt.Sprintf("fragmentation: %d GPUs are free, but not together as it needs its %d", r.freeRoom(c.Job).gpus, c.GPUs)
 	case api.WaitCapacity:
 		if c.Sliced() {
 			return fmt.Sprintf("it needs %s, and no GPU has room for that", needsOf(c.Job))
 		}
-		return fmt.Sprintf("it needs %s, with %d free", needsOf(c.Job), r.freeFor(c.Job))
+		return fmt.Sprintf("it needs %s, with %d free", needsOf(c.Job), r.freeRoom(c.Job).gpus)
 	}
 	return "about to start"
 }

@@ -104,24 +104,18 @@ func (k *stock) warmthOfOne(need event.Need, node *state.Node) warmth {
 	return cold
 }
 
-// warmNarrowing names a list of nodes, less those that are too cold. The planner wants equal lists shared.
+// warmNarrowing names a list of nodes, less those that are too cold.
 type warmNarrowing struct {
 	*datasets
-	least       warmth
-	first       *int
-	nodes, gpus int
-	models      string
+	least  warmth
+	nodes  nodeList
+	gpus   int
+	models string
 }
 
 // narrow keeps those of some nodes, or of all, that are so warm. A job that fits on one node never becomes a gang by it.
 func (k *stock) narrow(job *state.Job, nodes []int, least warmth) []int {
-	key := warmNarrowing{datasets: k.of(job), least: least, nodes: -1, gpus: job.GPUs, models: modelsKey(job)}
-	if nodes != nil {
-		if key.nodes = len(nodes); len(nodes) == 0 {
-			return nodes
-		}
-		key.first = &nodes[0]
-	}
+	key := warmNarrowing{datasets: k.of(job), least: least, nodes: listOf(nodes), gpus: job.GPUs, models: modelsKey(job)}
 	if k.narrowed[key] != nil {
 		return k.narrowed[key]
 	}
