@@ -25,7 +25,10 @@ func TestOnlyARefusalEndsTheWaitForNATS(t *testing.T) {
 				return
 			}
 			_, _ = io.WriteString(conn, "INFO {}\r\n")
-			for lines := bufio.NewScanner(conn); lines.Scan() && lines.Text() != "PING"; {
+			for lines := bufio.NewScanner(conn); lines.Scan(); {
+				if lines.Text() == "PING" { // which ends the client's greeting
+					break
+				}
 			}
 			_, _ = io.WriteString(conn, answer)
 			conn.Close()
