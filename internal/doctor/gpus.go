@@ -32,12 +32,21 @@ func examineGPUs(ctx context.Context, n Node) (gpu.Cards, []Finding) {
 		return nil, []Finding{c.found(Failure, "%v", err).fix("See what nvidia-smi says. After an upgrade of the driver, reboot.")}
 	}
 	sample := driver.Sample(cards)
-	findings := []Finding{c.found(OK, "version %s", cmp.Or(driver.Version(), "unknown")), devices(cards, faults, sample)}
+	findings := []Finding{version(driver.Version()), devices(cards, faults, sample)}
 	if len(cards) > 0 {
 		findings = append(findings, topology(cards), telemetry(cards, sample), processes(cards, sample), xids(driver, cards), ecc(cards, sample))
 		findings = append(findings, migMode(os.DirFS("/"), cards, sample), exporter(ctx, n.Exporter, cards, sample), mpsControl(n.MPS))
 	}
 	return cards, findings
+}
+
+func version(number string) Finding {
+	const c check = "driver"
+	if gpu.GarblesProcesses(number) {
+		return c.found(Warning, "version %s cannot be asked for its processes, so none is named and no slice is kept to its memory", number).
+			fix("Upgrade the driver to 535.98 or later.")
+	}
+	return c.found(OK, "version %s", cmp.Or(number, "unknown"))
 }
 
 func devices(cards gpu.Cards, faults []string, sample gpu.Sample) Finding {
@@ -54,7 +63,7 @@ func devices(cards gpu.Cards, faults []string, sample gpu.Sample) Finding {
 	switch {
 	case len(faults) > 0:
 		return c.found(Failure, "%s", strings.Join(faults, "; ")).
-			fix(`For a lost GPU, look for "Xid" in dmesg and reboot. Reset one with "nvidia-smi -i INDEX -r". MIG needs root.`)
+			fix(`For a lost GPU, look for "Xid" in dmesg and reboot. To reset one, stop the agent and run "nvidia-smi -i INDEX -r". MIG needs root.`)
 	case len(cards) == 0:
 		return c.found(Failure, "the driver reports no GPU").fix("Let this user, or this container, open /dev/nvidia*.")
 	case len(models) > 1:

@@ -18,7 +18,7 @@ func ecc(cards gpu.Cards, sample gpu.Sample) Finding {
 		case count == nil:
 		case *count > 0:
 			return c.found(Warning, "GPU %d has had %d uncorrectable errors since its last reset", card.Index, *count).
-				fix(`Reset it with "nvidia-smi -i INDEX -r". An agent that has not seen them yet takes the GPU for faulty.`)
+				fix(`Stop the agent, and reset it with "nvidia-smi -i INDEX -r". An agent that has not seen them yet takes the GPU for faulty.`)
 		default:
 			counted++
 		}

@@ -15,14 +15,15 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 )
 
-// Driver is the NVIDIA driver's library. It stays loaded for the life of the process.
-//
-// Do not overlap calls.
+// Driver is the NVIDIA driver's library. It stays loaded for the life of the process, which keeps the GPUs from being
+// reset. Call [Driver.Discover] first, and do not overlap calls.
 //
 // Calling a function that the library lacks kills the process, so each is either among the essentials or asked for
 // with has. The same goes for printing an [nvml.Return], which calls into the library: use [describeStatus].
 type Driver struct {
 	library nvml.Interface
+	// handles are by UUID, from [Driver.Discover]. Once any GPU is lost, NVML may refuse to look up the others.
+	handles map[string]nvml.Device
 	// renumbered says that a GPU has been found lost, or in MIG mode.
 	renumbered atomic.Bool
 	busy       atomic.Bool
@@ -31,7 +32,7 @@ type Driver struct {
 
 // essentials are in every driver since 2013.
 var essentials = []string{
-	"nvmlInit_v2", "nvmlDeviceGetCount_v2", "nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByUUID",
+	"nvmlInit_v2", "nvmlDeviceGetCount_v2", "nvmlDeviceGetHandleByIndex_v2",
 	"nvmlDeviceGetUUID", "nvmlDeviceGetName", "nvmlDeviceGetPciInfo_v2", "nvmlDeviceGetMemoryInfo",
 }
 
@@ -44,7 +45,7 @@ func Open() (*Driver, error) {
 	library := nvml.New(nvml.WithLibraryPath(path))
 	switch status := library.Init(); status {
 	case nvml.SUCCESS:
-		return &Driver{library: library}, nil
+		return &Driver{library: library, handles: map[string]nvml.Device{}}, nil
 	case nvml.ERROR_LIBRARY_NOT_FOUND, nvml.ERROR_DRIVER_NOT_LOADED:
 		return nil, ErrNoDriver
 	default:
@@ -91,8 +92,12 @@ func describeStatus(status nvml.Return) string {
 		return "it has fallen off the bus"
 	case nvml.ERROR_RESET_REQUIRED:
 		return "it needs a reset"
-	case nvml.ERROR_NOT_FOUND:
-		return "the driver no longer lists it"
+	case nvml.ERROR_INSUFFICIENT_POWER:
+		return "its power cables are not properly attached"
+	case nvml.ERROR_UNKNOWN:
+		return "the driver has had an internal error, as it can when a GPU has fallen off the bus"
+	case nvml.ERROR_OPERATING_SYSTEM:
+		return "a cgroup or the operating system blocks the driver's device files"
 	case nvml.ERROR_NO_PERMISSION:
 		return "this user lacks the privilege, or may not open the device files"
 	case nvml.ERROR_NOT_SUPPORTED:

@@ -55,6 +55,7 @@ func (d *Driver) describe(index int) (Card, nvml.Return) {
 	if memory, status := handle.GetMemoryInfo(); status == nvml.SUCCESS { // GPUs with unified memory report none
 		card.MemoryMiB = int(memory.Total >> 20)
 	}
+	d.handles[card.UUID] = handle
 	return card, nvml.SUCCESS
 }
 
@@ -86,11 +87,9 @@ func numaNode(pci string) int {
 
 // linked reports whether NVLink joins two GPUs, directly or through a switch.
 func (d *Driver) linked(a, b Card) bool {
-	one, first := d.library.DeviceGetHandleByUUID(a.UUID)
-	other, second := d.library.DeviceGetHandleByUUID(b.UUID)
-	if first != nvml.SUCCESS || second != nvml.SUCCESS || !d.has("nvmlDeviceGetP2PStatus") {
+	if !d.has("nvmlDeviceGetP2PStatus") {
 		return false
 	}
-	link, status := one.GetP2PStatus(other, nvml.P2P_CAPS_INDEX_NVLINK)
+	link, status := d.handles[a.UUID].GetP2PStatus(d.handles[b.UUID], nvml.P2P_CAPS_INDEX_NVLINK)
 	return status == nvml.SUCCESS && link == nvml.P2P_STATUS_OK
 }

@@ -18,20 +18,27 @@ func (d *Driver) CreateInstance(uuid string, at mig.Instance) error {
 		if status != nvml.SUCCESS {
 			return status
 		}
-		var largest nvml.ComputeInstanceProfileInfo
-		for _, size := range computeProfiles(made) {
-			if int(size.SliceCount) == p.Compute && size.MultiprocessorCount >= largest.MultiprocessorCount {
-				largest = size
-			}
-		}
-		if status = nvml.ERROR_NOT_SUPPORTED; largest.SliceCount > 0 {
-			_, status = made.CreateComputeInstance(&largest)
-		}
-		if status != nvml.SUCCESS {
+		if status = fill(made, p.Compute); status != nvml.SUCCESS {
 			_ = made.Destroy()
 		}
 		return status
 	})
+}
+
+// fill takes the compute profile with the most multiprocessors. Of equals it takes the first, since an A100 lists a
+// second one of seven slices that it cannot create.
+func fill(instance nvml.GpuInstance, slices int) nvml.Return {
+	var largest nvml.ComputeInstanceProfileInfo
+	for _, size := range computeProfiles(instance) {
+		if int(size.SliceCount) == slices && size.MultiprocessorCount > largest.MultiprocessorCount {
+			largest = size
+		}
+	}
+	if largest.SliceCount == 0 {
+		return nvml.ERROR_NOT_SUPPORTED
+	}
+	_, status := instance.CreateComputeInstance(&largest)
+	return status
 }
 
 // DestroyInstance is content if there is none. The driver refuses while a process is on it.
@@ -54,10 +61,7 @@ func (d *Driver) DestroyInstance(uuid string, at mig.Instance) error {
 
 func (d *Driver) change(doing, uuid string, at mig.Instance, do func(nvml.Device, profile) nvml.Return) error {
 	err := d.patiently(func() error {
-		handle, status := d.library.DeviceGetHandleByUUID(uuid)
-		if status != nvml.SUCCESS {
-			return failure(status)
-		}
+		handle := d.handles[uuid]
 		profiles, err := d.profiles(handle)
 		if err != nil {
 			return err

@@ -37,12 +37,9 @@ func (d *Driver) WatchXIDs(cards Cards) error {
 			d.events.set, d.events.uuids = set, map[nvml.Device]string{}
 		}
 		for _, card := range cards {
-			handle, status := d.library.DeviceGetHandleByUUID(card.UUID)
-			if status == nvml.SUCCESS {
-				d.events.uuids[handle] = card.UUID
-				status = handle.RegisterEvents(nvml.EventTypeXidCriticalError, d.events.set)
-			}
-			if status != nvml.SUCCESS && err == nil {
+			handle := d.handles[card.UUID]
+			d.events.uuids[handle] = card.UUID
+			if status := handle.RegisterEvents(nvml.EventTypeXidCriticalError, d.events.set); status != nvml.SUCCESS && err == nil {
 				err = fmt.Errorf("GPU %d: %w", card.Index, failure(status))
 			}
 		}

@@ -15,6 +15,9 @@ import (
 const activityWindow = 5 * time.Second
 
 func (d *Driver) processes(handle nvml.Device) (processes []Process) {
+	if GarblesProcesses(d.Version()) {
+		return nil
+	}
 	listed := slices.Concat(
 		d.list("nvmlDeviceGetComputeRunningProcesses", handle.GetComputeRunningProcesses),
 		d.list("nvmlDeviceGetMPSComputeRunningProcesses", handle.GetMPSComputeRunningProcesses),
@@ -43,7 +46,7 @@ func (d *Driver) addActivity(handle nvml.Device, processes []Process) {
 	if len(processes) == 0 || !d.has("nvmlDeviceGetProcessUtilization") {
 		return
 	}
-	samples, status := handle.GetProcessUtilization(uint64(time.Now().Add(-activityWindow).UnixMicro()))
+	samples, status := recentActivity(handle)
 	if status == nvml.ERROR_NOT_FOUND {
 		samples = nil
 	} else if status != nvml.SUCCESS {
@@ -58,4 +61,14 @@ func (d *Driver) addActivity(handle nvml.Device, processes []Process) {
 		}
 		processes[i].Utilization = new(sum / max(1, count))
 	}
+}
+
+// recentActivity outlives go-nvml's panic when there are more samples at its second call than at its first.
+func recentActivity(handle nvml.Device) (samples []nvml.ProcessUtilizationSample, status nvml.Return) {
+	defer func() {
+		if recover() != nil {
+			status = nvml.ERROR_INSUFFICIENT_SIZE
+		}
+	}()
+	return handle.GetProcessUtilization(uint64(time.Now().Add(-activityWindow).UnixMicro()))
 }

@@ -31,15 +31,10 @@ func sampleEach(cards Cards, read func(Card) Reading) Sample {
 }
 
 func (d *Driver) read(card Card) Reading {
-	handle, status := d.library.DeviceGetHandleByUUID(card.UUID)
-	var used *int
-	if status == nvml.SUCCESS {
-		used, status = d.memoryUsed(handle)
-	}
+	handle := d.handles[card.UUID]
+	used, status := d.memoryUsed(handle)
 	if status != nvml.SUCCESS {
-		if status == nvml.ERROR_GPU_IS_LOST || status == nvml.ERROR_NOT_FOUND {
-			d.renumbered.Store(true)
-		}
+		d.renumbered.Store(true)
 		return Reading{Fault: "it is lost: " + describeStatus(status), Broken: true}
 	}
 	reading := Reading{GPUUsage: api.GPUUsage{
@@ -47,6 +42,7 @@ func (d *Driver) read(card Card) Reading {
 		PowerWatts:      d.watts("nvmlDeviceGetPowerUsage", handle.GetPowerUsage),
 		PowerLimitWatts: d.watts("nvmlDeviceGetEnforcedPowerLimit", handle.GetEnforcedPowerLimit),
 	}}
+	reading.Coherent = d.coherent(handle)
 	reading.Utilization, reading.MemoryUtilization = d.utilization(handle)
 	reading.Processes = d.processes(handle)
 	d.addActivity(handle, reading.Processes)
@@ -67,11 +63,22 @@ func (d *Driver) memoryUsed(handle nvml.Device) (*int, nvml.Return) {
 			return new(int(memory.Used >> 20)), status
 		}
 	}
-	memory, status := handle.GetMemoryInfo()
-	if status == nvml.ERROR_NOT_SUPPORTED || status == nvml.ERROR_NO_PERMISSION {
+	switch memory, status := handle.GetMemoryInfo(); status {
+	case nvml.SUCCESS:
+		return new(int(memory.Used >> 20)), status
+	case nvml.ERROR_NOT_SUPPORTED, nvml.ERROR_NO_PERMISSION:
 		return nil, nvml.SUCCESS
+	default:
+		return nil, status
 	}
-	return new(int(memory.Used >> 20)), status
+}
+
+func (d *Driver) coherent(handle nvml.Device) bool {
+	if !d.has("nvmlDeviceGetNumaNodeId") {
+		return false
+	}
+	_, status := handle.GetNumaNodeId()
+	return status == nvml.SUCCESS
 }
 
 func (d *Driver) utilization(handle nvml.Device) (kernels, memory *int) {

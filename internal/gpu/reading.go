@@ -1,11 +1,7 @@
 package gpu
 
 import (
-	"fmt"
-	"os"
-	"os/user"
 	"slices"
-	"strings"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/mig"
@@ -23,6 +19,8 @@ type Reading struct {
 	Broken bool
 	// Uncorrected counts the ECC errors that could not be corrected since the driver was loaded. Nil is unknown.
 	Uncorrected *int
+	// Coherent says that its memory is a NUMA node, as on a GH200. Linux then keeps pages there that no process holds.
+	Coherent bool
 	// Profiles and Instances are those of a GPU in MIG mode.
 	Profiles  []mig.Profile
 	Instances []Instance
@@ -47,48 +45,9 @@ func (r Reading) Occupant(device event.Device, ignored []string) string {
 			return process.String()
 		}
 	}
-	// The driver lists no process of another PID namespace. A tenth is more than it, or a desktop, keeps for itself.
-	if len(r.Processes) == 0 && r.MemoryUsedMiB != nil && *r.MemoryUsedMiB > device.MemoryMiB/10 {
+	// The driver may leave out processes, as of another PID namespace. A tenth is more than it or a desktop takes.
+	if len(r.Processes) == 0 && !r.Coherent && r.MemoryUsedMiB != nil && *r.MemoryUsedMiB > device.MemoryMiB/10 {
 		return "a process that the driver does not name"
 	}
 	return ""
-}
-
-// Process is one that uses a GPU. Name and Owner are empty if it cannot be seen from here.
-type Process struct {
-	ID          int
-	Name, Owner string
-	// Utilization and MemoryMiB are its own part of the GPU's, or nil where the driver does not tell.
-	Utilization *float64
-	MemoryMiB   *int
-}
-
-func (p Process) String() string {
-	if p.Name == "" {
-		return fmt.Sprint("process ", p.ID)
-	}
-	return fmt.Sprintf("process %d (%s, of %s)", p.ID, p.Name, p.Owner)
-}
-
-// FindProcess looks one up. It leaves out the arguments, which may hold secrets.
-func FindProcess(id int) Process {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", id))
-	process := Process{ID: id}
-	for line := range strings.Lines(string(status)) {
-		switch key, value, _ := strings.Cut(strings.TrimSpace(line), ":\t"); key {
-		case "Name":
-			process.Name = value
-		case "Uid":
-			uid, _, _ := strings.Cut(value, "\t")
-			process.Owner = accountName(uid)
-		}
-	}
-	return process
-}
-
-func accountName(uid string) string {
-	if account, err := user.LookupId(uid); err == nil {
-		return account.Username
-	}
-	return "user " + uid
 }

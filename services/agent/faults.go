@@ -174,7 +174,7 @@ func (d *devices) conclude(card gpu.Card, struck time.Time, failure error) {
 		r.strike(time.Now())
 	default:
 		r.Fault, r.Failed = "", ""
-		d.watchXIDs(gpu.Cards{card}) // it may have been lost when the agent started
+		d.watchXIDs(gpu.Cards{card}) // its fault may have kept that from working before
 	}
 	d.keep(card.UUID, r)
 	d.look()

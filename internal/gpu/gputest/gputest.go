@@ -33,6 +33,8 @@ const (
 	Current Vintage = "CURRENT"
 	Old     Vintage = "OLD"    // only those that allot cannot do without
 	Broken  Vintage = "BROKEN" // one of those is missing
+	// Early535 writes a longer record of a process than any other driver does.
+	Early535 Vintage = "EARLY_535"
 )
 
 // GPU is what the library says of one. Each has 80 GiB.
@@ -54,6 +56,8 @@ type GPU struct {
 	RemapPending, RemapFailed bool
 	// Locked refuses to create or destroy MIG instances, as to a user without the privilege.
 	Locked bool
+	// Coherent makes its memory a NUMA node of the machine, as on a GH200.
+	Coherent bool
 }
 
 // Use is what the library says of one process.
@@ -63,6 +67,8 @@ type Use struct {
 	Start int
 	// MPS lists it only among the clients of MPS.
 	MPS bool
+	// Late has its sample turn up only after the samples were counted.
+	Late bool
 }
 
 // Driver is one compiled library.
@@ -120,13 +126,13 @@ func (d *Driver) save() {
 	for _, g := range d.gpus {
 		fmt.Fprint(&text, g.UUID+" ", g.Bus, g.Minor, g.Link, bit[g.Lost], bit[g.MIG],
 			g.Utilization, g.MemoryUtilization, g.UsedMiB, g.Watts, cmp.Or(g.LimitWatts, 700),
-			g.Uncorrected, bit[g.RemapPending], bit[g.RemapFailed], bit[g.Locked])
+			g.Uncorrected, bit[g.RemapPending], bit[g.RemapFailed], bit[g.Locked], bit[g.Coherent])
 		for _, id := range g.Processes {
 			use, given := g.Uses[id]
 			if !given {
 				use = Use{Utilization: g.Utilization / len(g.Processes), UsedMiB: g.UsedMiB / len(g.Processes)}
 			}
-			fmt.Fprintf(&text, " %d:%d:%d:%d:%d", id, use.Utilization, use.UsedMiB, use.Start, bit[use.MPS])
+			fmt.Fprintf(&text, " %d:%d:%d:%d:%d:%d", id, use.Utilization, use.UsedMiB, use.Start, bit[use.MPS], bit[use.Late])
 		}
 		text.WriteByte('\n')
 	}

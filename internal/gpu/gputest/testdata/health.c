@@ -26,10 +26,9 @@ int nvmlEventSetWait_v2(struct set *set, struct event *event, unsigned timeout_m
 	FILE *file = fopen(FOLDER "/xids", "re");
 	if (file) fseek(file, set->read, SEEK_SET);
 	while (file && status == TIMEOUT && fgets(line, sizeof line, file) && strchr(line, '\n')) {
-		handle h;
 		set->read = ftell(file);
 		sscanf(line, "%95s %d %d", uuid, &xid, &start);
-		nvmlDeviceGetHandleByUUID(uuid, &h);
+		handle h = find(uuid);
 		if (!set->from[h] || set->read < set->from[h]) continue;
 		*event = (struct event){h, EVENT_XID, xid, start < 0 ? -1 : INSTANCE_ID(start), start < 0 ? -1 : 0};
 		status = SUCCESS;

@@ -9,8 +9,9 @@ static const struct profile { const char *name; unsigned id, compute, size, most
 	[3] = {"4g.40gb", 5, 4, 4, 1, 0x01},     [4] = {"7g.80gb", 0, 7, 8, 1, 0x01},
 	[7] = {"1g.10gb+me", 20, 1, 1, 1, 0x7f}, [9] = {"1g.20gb", 15, 1, 2, 4, 0x55},
 };
-// The slices of each NVML_COMPUTE_INSTANCE_PROFILE_*.
-static const unsigned compute_profiles[] = {1, 2, 3, 4, 7};
+// The slices of each NVML_COMPUTE_INSTANCE_PROFILE_*. The last, 7_SLICE_NVL, is listed but cannot be created.
+enum { COMPUTE_PROFILES = 9, NVL = 8 };
+static const unsigned compute_profiles[COMPUTE_PROFILES] = {1, 2, 3, 4, 7, [NVL] = 7};
 
 struct instance { const struct profile *profile; unsigned compute; char path[1024]; };
 
@@ -48,7 +49,7 @@ struct profile_info { unsigned version, id, p2p, slices, instances, multiprocess
 
 int nvmlDeviceGetGpuInstanceProfileInfoV(handle h, unsigned index, struct profile_info *info) {
 	LOAD_MIG(g, h);
-	if (info->version != (sizeof *info | 2 << 24)) return VERSION_MISMATCH;
+	if (info->version != (sizeof *info | 2 << 24)) return INVALID_ARGUMENT;
 	if (index >= PROFILES) return INVALID_ARGUMENT;
 	const struct profile *p = &profiles[index];
 	if (!p->name) return NOT_SUPPORTED;
@@ -112,7 +113,8 @@ struct compute_info { unsigned id, slices, instances, multiprocessors, engines[5
 
 int nvmlGpuInstanceGetComputeInstanceProfileInfo(handle h, unsigned index, unsigned engine, struct compute_info *info) {
 	LOAD_INSTANCE(g, i, h);
-	if (index >= sizeof compute_profiles / sizeof *compute_profiles || compute_profiles[index] > i.profile->compute) return NOT_SUPPORTED;
+	if (index >= COMPUTE_PROFILES) return INVALID_ARGUMENT;
+	if (!compute_profiles[index] || compute_profiles[index] > i.profile->compute) return NOT_SUPPORTED;
 	unsigned slices = compute_profiles[index];
 	*info = (struct compute_info){index, slices, i.profile->compute / slices, 16 * slices};
 	return SUCCESS;
@@ -120,12 +122,13 @@ int nvmlGpuInstanceGetComputeInstanceProfileInfo(handle h, unsigned index, unsig
 
 int nvmlGpuInstanceGetComputeInstances(handle h, unsigned id, handle *instances, unsigned *count) {
 	LOAD_INSTANCE(g, i, h);
-	if ((*count = i.compute == compute_profiles[id])) instances[0] = h;
+	if ((*count = id != NVL && i.compute == compute_profiles[id])) instances[0] = h;
 	return SUCCESS;
 }
 
 int nvmlGpuInstanceCreateComputeInstance(handle h, unsigned id, handle *made) {
 	LOAD_INSTANCE(g, i, h);
+	if (id == NVL) return NOT_SUPPORTED;
 	if (i.compute || compute_profiles[id] > i.profile->compute) return INSUFFICIENT_RESOURCES;
 	i.compute = compute_profiles[id], *made = h;
 	return save_instance(&i);

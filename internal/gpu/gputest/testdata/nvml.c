@@ -1,9 +1,10 @@
 // A stand-in for libnvidia-ml. Each call reads the file FOLDER/gpus, which has a line for each GPU in NVML's order:
 //
 //   UUID BUS MINOR LINK LOST MIG UTILIZATION MEMORY_UTILIZATION USED_MIB WATTS LIMIT_WATTS
-//   UNCORRECTED REMAP_PENDING REMAP_FAILED LOCKED [PID:UTILIZATION:USED_MIB:MIG_START:MPS...]
+//   UNCORRECTED REMAP_PENDING REMAP_FAILED LOCKED COHERENT [PID:UTILIZATION:USED_MIB:MIG_START:MPS:LATE...]
 //
-// With -DOLD it has only what allot cannot do without, and with -DBROKEN not even that.
+// With -DOLD it has only what allot cannot do without, and with -DBROKEN not even that. -DEARLY_535 is one of the first
+// releases of that series.
 // health.c and mig.c are compiled as its continuation.
 #include <stdint.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@
 
 enum {
 	SUCCESS = 0, INVALID_ARGUMENT = 2, NOT_SUPPORTED = 3, NO_PERMISSION = 4, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7,
-	TIMEOUT = 10, GPU_IS_LOST = 15, IN_USE = 19, INSUFFICIENT_RESOURCES = 23, VERSION_MISMATCH = 25, UNKNOWN = 999,
+	TIMEOUT = 10, GPU_IS_LOST = 15, IN_USE = 19, INSUFFICIENT_RESOURCES = 23, UNKNOWN = 999,
 };
 enum { P2P_OK = 0, P2P_NOT_SUPPORTED = 5, CAPS_NVLINK = 2, MAX_PIDS = 8 };
 
@@ -28,9 +29,9 @@ typedef uintptr_t handle;
 struct gpu {
 	char uuid[96];
 	int bus, minor, link, lost, mig, utilization, memory_utilization, used, watts, limit;
-	int uncorrected, remap_pending, remap_failed, locked;
+	int uncorrected, remap_pending, remap_failed, locked, coherent;
 	unsigned count;
-	struct user { int pid, utilization, used, start, mps; } users[MAX_PIDS];
+	struct user { int pid, utilization, used, start, mps, late; } users[MAX_PIDS];
 };
 
 static int load(handle h, struct gpu *g) {
@@ -42,12 +43,12 @@ static int load(handle h, struct gpu *g) {
 	if (h > 0) return NOT_FOUND;
 
 	int at = 0, length;
-	sscanf(line, "%95s %d %d %d %d %d %d %d %d %d %d %d %d %d %d%n", g->uuid, &g->bus, &g->minor, &g->link, &g->lost, &g->mig,
+	sscanf(line, "%95s %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d%n", g->uuid, &g->bus, &g->minor, &g->link, &g->lost, &g->mig,
 	       &g->utilization, &g->memory_utilization, &g->used, &g->watts, &g->limit,
-	       &g->uncorrected, &g->remap_pending, &g->remap_failed, &g->locked, &at);
+	       &g->uncorrected, &g->remap_pending, &g->remap_failed, &g->locked, &g->coherent, &at);
 	for (g->count = 0; g->count < MAX_PIDS; g->count++, at += length) {
 		struct user *u = &g->users[g->count];
-		if (sscanf(line + at, "%d:%d:%d:%d:%d%n", &u->pid, &u->utilization, &u->used, &u->start, &u->mps, &length) != 5) break;
+		if (sscanf(line + at, "%d:%d:%d:%d:%d:%d%n", &u->pid, &u->utilization, &u->used, &u->start, &u->mps, &u->late, &length) != 6) break;
 	}
 	return g->lost ? GPU_IS_LOST : SUCCESS;
 }
@@ -67,11 +68,19 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, handle *h) {
 	return load(*h = index + 1, &g);
 }
 
+static handle find(const char *uuid) {
+	struct gpu g;
+	for (handle h = 1; load(h, &g) != NOT_FOUND; h++)
+		if (strcmp(g.uuid, uuid) == 0) return h;
+	return 0;
+}
+
+// The loss of any one GPU can make it fail for all.
 int nvmlDeviceGetHandleByUUID(const char *uuid, handle *h) {
 	struct gpu g;
-	int status;
-	for (*h = 1; (status = load(*h, &g)) != NOT_FOUND && strcmp(g.uuid, uuid) != 0;) ++*h;
-	return status;
+	for (handle each = 1; load(each, &g) != NOT_FOUND; each++)
+		if (g.lost) return GPU_IS_LOST;
+	return (*h = find(uuid)) ? SUCCESS : NOT_FOUND;
 }
 
 #ifndef BROKEN
@@ -122,7 +131,11 @@ int nvmlDeviceGetMemoryInfo_v2(handle h, struct memory_v2 *memory) {
 }
 
 int nvmlSystemGetDriverVersion(char *version, unsigned size) {
+#ifdef EARLY_535
+	snprintf(version, size, "535.54.03");
+#else
 	snprintf(version, size, "999.1");
+#endif
 	return SUCCESS;
 }
 
@@ -130,6 +143,12 @@ int nvmlDeviceGetMinorNumber(handle h, unsigned *minor) {
 	LOAD(g, h);
 	*minor = g.minor;
 	return SUCCESS;
+}
+
+int nvmlDeviceGetNumaNodeId(handle h, unsigned *node) {
+	LOAD(g, h);
+	*node = h;
+	return g.coherent ? SUCCESS : NOT_SUPPORTED;
 }
 
 int nvmlDeviceGetP2PStatus(handle one, handle other, int caps, int *p2p) {
@@ -177,11 +196,16 @@ int nvmlDeviceGetProcessUtilization(handle h, struct sample *samples, unsigned *
 	unsigned room = samples ? *count : 0;
 	*count = 0;
 	for (struct user *u = g.users; u < g.users + g.count; u++)
-		if (u->utilization > 0 && time > since && ++*count <= room) samples[*count - 1] = (struct sample){u->pid, time, u->utilization};
+		if (u->utilization > 0 && time > since && (samples || !u->late) && ++*count <= room)
+			samples[*count - 1] = (struct sample){u->pid, time, u->utilization};
 	return *count == 0 ? NOT_FOUND : *count > room ? INSUFFICIENT_SIZE : SUCCESS;
 }
 
+#ifdef EARLY_535
+struct process { unsigned pid; uint64_t used; unsigned gpu_instance, compute_instance; uint64_t protected; };
+#else
 struct process { unsigned pid; uint64_t used; unsigned gpu_instance, compute_instance; };
+#endif
 
 static int list_processes(handle h, int mps, unsigned *count, struct process *processes) {
 	LOAD(g, h);
