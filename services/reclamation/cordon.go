@@ -11,8 +11,8 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// share is an attempt's part on one node.
-type share struct {
+// part is an attempt on one node.
+type part struct {
 	event.AttemptID
 	node string
 }
@@ -23,7 +23,7 @@ type share struct {
 func (c *core) cordon(d *runner.Decision, s *state.State, job *state.Job, patience time.Duration, now time.Time) {
 	id := job.AttemptID()
 	for _, member := range job.Attempt.Members {
-		key, allocated := share{id, member.Node}, s.Nodes.Find(member.Node).Allocated
+		key, allocated := part{id, member.Node}, s.Nodes.Find(member.Node).Allocated
 		i := slices.IndexFunc(allocated, func(a api.Assignment) bool { return event.Assigned(a) == id && a.Stop != nil })
 		if member.Exit != nil || i < 0 || !c.silent[member.Node].IsZero() {
 			delete(c.told, key)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -16,7 +17,8 @@ const (
 	failuresInRow = 5
 	soon          = time.Minute
 	// One user's failures count for at most this many, unless the very same jobs then work elsewhere.
-	mostPerUser = 3
+	// Small jobs are packed onto one node, so two users who debug at once often meet there.
+	mostPerUser = 2
 	// keptPerUser bounds a streak, and failureMemory its age.
 	keptPerUser   = 2 * failuresInRow
 	failureMemory = 24 * time.Hour
@@ -98,7 +100,7 @@ func countOf(streak []failure, user string) (count int) {
 func lastSound(s *state.State, node *state.Node, now time.Time) (started time.Time) {
 	for _, hold := range node.Holds {
 		if job := s.Working(hold); job != nil && job.Attempt.Ran(now) > soon {
-			started = later(started, job.Attempt.Started)
+			started = instant.Latest(started, job.Attempt.Started)
 		}
 	}
 	return started
@@ -137,7 +139,7 @@ func (r *record) suspect(d *runner.Decision, s *state.State, now time.Time) {
 		if len(r.Streaks[node.Name]) < failuresInRow || node.Closure("") != nil {
 			continue
 		}
-		if jobs := r.against(node.Name, later(lastSound(s, node, now), now.Add(-failureMemory))); len(jobs) >= failuresInRow {
+		if jobs := r.against(node.Name, instant.Latest(lastSound(s, node, now), now.Add(-failureMemory))); len(jobs) >= failuresInRow {
 			reason := fmt.Sprintf("jobs %v failed there in a row, each within %s of its start", jobs[len(jobs)-failuresInRow:], api.Duration(soon))
 			d.Add(&event.NodeSuspected{Node: node.Name, Reason: reason})
 			return

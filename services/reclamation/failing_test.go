@@ -41,7 +41,7 @@ func (b *bench) runOn(node string, program sim.Program, users ...string) {
 	}
 }
 
-var five = []string{"ada", "ada", "ada", "bob", "bob"}
+var five = []string{"ada", "ada", "bob", "bob", "dee"}
 
 func TestNodeThatFailsJobAfterJobIsCordonedUntilItIsUncordoned(t *testing.T) {
 	b := machines(t, "{}", 4, false)
@@ -62,6 +62,11 @@ func TestBrokenJobsCordonNothing(t *testing.T) {
 		"of one user": func(b *bench) {
 			for range 50 {
 				b.runOn("n0", crash, "ada")
+			}
+		},
+		"of two users": func(b *bench) {
+			for range 25 {
+				b.runOn("n0", crash, "ada", "bob")
 			}
 		},
 		"that fail on other nodes too": func(b *bench) {

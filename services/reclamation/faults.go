@@ -8,8 +8,8 @@ import (
 	"github.com/allotproject/allot/internal/state"
 )
 
-// fence ends the attempts on a node's faulty GPUs.
-func fence(d *runner.Decision, s *state.State, node *state.Node) {
+// evacuate ends the attempts on a node's faulty GPUs.
+func evacuate(d *runner.Decision, s *state.State, node *state.Node) {
 	for _, hold := range node.Holds {
 		if fault := node.Fault(hold); fault != "" && s.Working(hold) != nil && !d.Full() {
 			reason := fmt.Sprintf("%s (on node %s)", fault, node.Name)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -17,18 +18,18 @@ const deference = time.Minute
 func (r *review) idleness() {
 	since, allIdle := time.Time{}, true
 	for _, g := range r.gauges {
-		since, allIdle = later(since, g.since), allIdle && g.use == idle
+		since, allIdle = instant.Latest(since, g.since), allIdle && g.use == idle
 	}
 	notice := r.rule.Notice.Std()
 	switch flag := r.job.Attempt.Flag(api.FlagIdle); {
 	case flag == nil:
-		if allIdle && r.Due(later(since.Add(r.rule.After.Std()), r.job.SparedUntil.Add(-notice)), r.now) {
+		if allIdle && r.Due(instant.Latest(since.Add(r.rule.After.Std()), r.job.SparedUntil.Add(-notice)), r.now) {
 			r.warnIdle(r.idleFor(since))
 		}
 	case r.count(func(g *gauge) bool { return g.busySince(flag.Since) }) > 0:
 		r.clear(api.FlagIdle)
 	case !allIdle:
-		if r.Due(later(flag.StopAt, r.opened).Add(eventlog.TelemetryLife), r.now) {
+		if r.Due(instant.Latest(flag.StopAt, r.opened).Add(eventlog.TelemetryLife), r.now) {
 			r.clear(api.FlagIdle) // nobody can vouch for it
 		}
 	case since.After(flag.Since):

@@ -5,7 +5,6 @@ package reclamation
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -14,11 +13,7 @@ import (
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/pkg/api"
 )
-
-// unreachableAfter is the silence after which a node gets no new work, unless it is lost sooner.
-const unreachableAfter = 45 * time.Second
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
@@ -35,7 +30,7 @@ type core struct {
 	// heard is each node's last heartbeat, or when this copy began to wait for one.
 	heard map[string]time.Time
 	// told is since when a node is known to have had an attempt's notice.
-	told map[share]time.Time
+	told map[part]time.Time
 	// listened is when this copy last made sure that it can hear. It stays zero in a simulation without faults.
 	listened time.Time
 	// opened is when it began to listen, or last began again.
@@ -51,7 +46,7 @@ type core struct {
 func newCore() *core {
 	return &core{
 		silent: map[string]time.Time{}, sights: map[string]*sight{}, rules: map[ruleKey]*cluster.IdleRule{},
-		heard: map[string]time.Time{}, told: map[share]time.Time{},
+		heard: map[string]time.Time{}, told: map[part]time.Time{},
 		record: record{Streaks: map[string][]failure{}, Worked: map[string]time.Time{}},
 	}
 }
@@ -68,7 +63,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			recall(&d, node, waiting)
 		}
 		if node.Withholds {
-			fence(&d, s, node)
+			evacuate(&d, s, node)
 		}
 	}
 	if c.opened.IsZero() {
@@ -88,26 +83,4 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	d.Add(upkeep[:min(len(upkeep), eventlog.MaxBatch-len(d.Events))]...)
 	d.WakeBy(wake)
 	return d
-}
-
-func judge(d *runner.Decision, node *state.Node, silentSince time.Time, awaited bool, timeout time.Duration, now time.Time) {
-	verdict := node.State
-	switch {
-	case node.State == api.NodeLeft:
-		// It is silent by intent, but work that reached it too late must not wait for its return.
-		stranded := slices.ContainsFunc(node.Holds, func(a api.Assignment) bool { return a.Stop == nil || a.Stop.Signal != "SIGKILL" })
-		if stranded && !silentSince.IsZero() && d.Due(silentSince.Add(timeout), now) {
-			verdict = api.NodeLost
-		}
-	case silentSince.IsZero():
-		verdict = api.NodeReady
-	case node.State == api.NodeLost:
-	case d.Due(silentSince.Add(timeout), now):
-		verdict = api.NodeLost
-	case d.Due(silentSince.Add(unreachableAfter), now), awaited && d.Due(silentSince.Add(unstartedAfter), now):
-		verdict = api.NodeUnreachable
-	}
-	if verdict != node.State {
-		d.Add(&event.NodeJudged{Node: node.Name, State: verdict})
-	}
 }
