@@ -67,3 +67,13 @@ type Support struct {
 	// Missing says why each other controller does not work.
 	Missing map[Controller]error
 }
+
+// Lacking names the limits that cannot be enforced, and gives the cause for the last of them.
+func (s Support) Lacking() (limits []string, cause error) {
+	for _, controller := range Controllers {
+		if err := s.Missing[controller]; err != nil {
+			limits, cause = append(limits, string(controller)), err
+		}
+	}
+	return limits, cause
+}

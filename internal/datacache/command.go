@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/shlex"
+
+	"github.com/allotproject/allot/internal/script"
 )
 
 // Command is a program and its arguments, with placeholders. No shell is involved.
@@ -63,7 +65,7 @@ func (c Command) run(ctx context.Context, r remote, dest string, output io.Write
 	}
 	var complaint tail
 	command.Env, command.Stdout, command.Stderr = r.options.Env, output, &complaint
-	command.SysProcAttr, command.WaitDelay = commandAttributes(), time.Second
+	command.SysProcAttr, command.WaitDelay = script.Attributes(), time.Second
 	kill := func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	command.Cancel = kill
 
@@ -74,7 +76,7 @@ func (c Command) run(ctx context.Context, r remote, dest string, output io.Write
 	}
 	err := command.Wait()
 	_ = kill()
-	switch said := complaint.lastLine(); {
+	switch said := script.LastLine(complaint); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil && said != "":
@@ -87,13 +89,7 @@ func (c Command) run(ctx context.Context, r remote, dest string, output io.Write
 type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
-	const kept = 400
 	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-kept):]
+	*t = (*t)[max(0, len(*t)-script.Quoted):]
 	return len(p), nil
-}
-
-func (t tail) lastLine() string {
-	text := strings.TrimSpace(strings.ToValidUTF8(string(t), ""))
-	return text[strings.LastIndexAny(text, "\r\n")+1:]
 }

@@ -2,7 +2,6 @@ package datacache
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,10 +10,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/jsonfile"
 )
 
 // The modes of folders.
@@ -52,21 +50,8 @@ type grant struct {
 
 func (e *entry) busy() bool { return len(e.Users) > 0 || e.checks > 0 }
 
-func (e *entry) load() error {
-	data, err := os.ReadFile(filepath.Join(e.dir, "record"))
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, e)
-}
-
-func (e *entry) save() error {
-	data, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(filepath.Join(e.dir, "record"), data, 0o600, renameio.WithTempDir(e.dir))
-}
+func (e *entry) load() error { return jsonfile.Load(filepath.Join(e.dir, "record"), e) }
+func (e *entry) save() error { return jsonfile.Save(filepath.Join(e.dir, "record"), e) }
 
 func (e *entry) touch() error {
 	e.Used = time.Now()

@@ -10,14 +10,7 @@ import (
 // limits tries each kind in a cgroup of its own, as the agent does when it starts.
 func limits() Finding {
 	const c check = "cgroups"
-	var missing []string
-	var cause error
-	for _, controller := range cgroup.Controllers {
-		if err := cgroup.Probe().Missing[controller]; err != nil {
-			missing, cause = append(missing, string(controller)), err
-		}
-	}
-	if cause != nil {
+	if missing, cause := cgroup.Probe().Lacking(); cause != nil {
 		return c.found(Warning, "jobs would have no limit on %s: %v", strings.Join(missing, ", "), cause).
 			fix("Run the agent as root, on the host, with /sys/fs/cgroup writable.")
 	}

@@ -1,12 +1,6 @@
 package node
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"os/exec"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/allotproject/allot/internal/gpu"
@@ -46,60 +40,4 @@ func DefaultWatch() Watch {
 			Rest: 10 * time.Minute, Check: Health{Timeout: 30 * time.Minute},
 		},
 	}
-}
-
-// Health is a site's own test of the node, or of a GPU.
-type Health struct {
-	// Script is the path of a program, or empty for none.
-	Script            string
-	Interval, Timeout time.Duration
-}
-
-// Check runs the script, and says how it failed. The role is what to call it.
-func (h Health) Check(ctx context.Context, role string, environ []string) error {
-	// With a file for its output rather than a pipe, a daemon that the script starts cannot hold up the check.
-	output, err := os.CreateTemp("", "allot-health")
-	if err != nil {
-		return fmt.Errorf("%s cannot run: %w", role, err)
-	}
-	defer output.Close()
-	_ = os.Remove(output.Name())
-
-	command := exec.Command(h.Script)
-	command.Env, command.Stdout, command.Stderr = environ, output, output
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := command.Start(); err != nil {
-		return fmt.Errorf("%s cannot run: %w", role, err)
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- command.Wait() }()
-
-	ctx, cancel := context.WithTimeoutCause(ctx, h.Timeout, fmt.Errorf("%s did not finish in %v", role, h.Timeout))
-	defer cancel()
-	select {
-	case err := <-ended:
-		if err != nil {
-			return fmt.Errorf("%s failed (%w)%s", role, err, lastWords(output))
-		}
-		return nil
-	case <-ctx.Done():
-		// It is not waited for, since one that is stuck in the driver outlasts even this.
-		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
-		return context.Cause(ctx)
-	}
-}
-
-// lastWords is the output's last line after a colon, if there is any.
-func lastWords(output *os.File) string {
-	tail := make([]byte, 200)
-	info, err := output.Stat()
-	if err != nil {
-		return ""
-	}
-	n, _ := output.ReadAt(tail, max(0, info.Size()-int64(len(tail))))
-	text := strings.TrimSpace(strings.ToValidUTF8(string(tail[:n]), ""))
-	if text == "" {
-		return ""
-	}
-	return ": " + text[strings.LastIndexByte(text, '\n')+1:]
 }

@@ -17,8 +17,6 @@ const maxChannels = 256
 // Host is an attempt that can be visited.
 type Host struct {
 	Folder supervisor.Folder
-	// Marks are variables, as NAME=VALUE, that together tell the attempt's processes from all others.
-	Marks []string
 	// UID is the account that its user is mapped to, or -1 if they have none of their own.
 	UID int
 	// Ended is closed when the attempt has.

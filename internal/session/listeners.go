@@ -64,7 +64,7 @@ func (h Host) openFiles() map[string]bool {
 	held := map[string]bool{}
 	processes, _ := procfs.AllProcs()
 	for _, process := range processes {
-		if h.owns(process) {
+		if h.Folder.Owns(process.PID) {
 			targets, _ := process.FileDescriptorTargets()
 			for _, target := range targets {
 				held[target] = true
@@ -72,18 +72,4 @@ func (h Host) openFiles() map[string]bool {
 		}
 	}
 	return held
-}
-
-// owns asks a process's ancestors too, since a server that sets its title overwrites its environment.
-func (h Host) owns(process procfs.Proc) bool {
-	environ, _ := process.Environ()
-	if !slices.ContainsFunc(h.Marks, func(mark string) bool { return !slices.Contains(environ, mark) }) {
-		return true
-	}
-	stat, err := process.Stat()
-	if err != nil {
-		return false
-	}
-	parent, err := procfs.NewProc(stat.PPID)
-	return err == nil && h.owns(parent)
 }

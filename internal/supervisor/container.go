@@ -11,6 +11,7 @@ import (
 
 	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/script"
 )
 
 // engineFailed is the status with which Podman and Docker say that they could not run the container.
@@ -36,9 +37,9 @@ func (c *inContainer) start(output *os.File) (command *child, gone <-chan struct
 	if DiskFull(err) {
 		return nil, nil, err
 	} else if err != nil {
-		return nil, nil, Failf(engineFailed, "%v", err)
+		return nil, nil, failf(engineFailed, "%v", err)
 	}
-	run.Stdout, run.Stderr, run.SysProcAttr = output, output, commandAttributes()
+	run.Stdout, run.Stderr, run.SysProcAttr = output, output, script.Attributes()
 	if c.client, err = startClient(run); err != nil {
 		return nil, nil, err
 	}
@@ -90,7 +91,7 @@ func (c *inContainer) kill() {
 
 // explain has only the output to tell the engine's failures from the command's own.
 func (c *inContainer) explain(exit event.Exit) event.Exit {
-	said := lastLine(c.folder.Output())
+	said := c.folder.lastLine()
 	// Podman's init and Docker's each have their words for a command that they cannot run.
 	unstarted := strings.Contains(said, "failed to exec pid1: ") || strings.Contains(said, "[FATAL tini")
 	switch {
@@ -99,7 +100,7 @@ func (c *inContainer) explain(exit event.Exit) event.Exit {
 	case exit.Code != 0 && unstarted && strings.HasSuffix(said, "No such file or directory"):
 		return ExitFor(cannotStart(c.Command[0], syscall.ENOENT))
 	case exit.Code != 0 && unstarted:
-		return ExitFor(Failf(cannotRun, "cannot run %.200s: %s", path.Base(c.Command[0]), said))
+		return ExitFor(Refusef("cannot run %.200s: %s", path.Base(c.Command[0]), said))
 	case exit.Code >= engineFailed && exit.Code <= notFound && c.container.NeverRan():
 		exit.Detail = "its container could not start: " + said
 	case exit.Code > 128 && exit.Detail == "":

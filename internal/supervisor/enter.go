@@ -48,8 +48,7 @@ func (f Folder) Enter(guest Guest) (*Visit, error) {
 }
 
 func (v *Visit) begin(guest Guest) error {
-	files := syscall.UnixRights(int(guest.Stdin.Fd()), int(guest.Stdout.Fd()), int(guest.Stderr.Fd()))
-	if _, _, err := v.conn.WriteMsgUnix([]byte{'\n'}, files, nil); err != nil {
+	if err := passFiles(v.conn, guest.Stdin, guest.Stdout, guest.Stderr); err != nil {
 		return fmt.Errorf("passing on the standard streams: %w", err)
 	}
 	var started guestReport

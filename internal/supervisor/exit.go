@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/jsonfile"
 )
 
 // exitRoom is more than any exit takes.
@@ -14,7 +15,7 @@ const exitRoom = 4096
 
 // reserveExit takes the space for the exit beforehand, so that a disk that fills up later cannot lose it.
 func (f Folder) reserveExit() error {
-	return os.WriteFile(f.path(reserveFile), bytes.Repeat([]byte{' '}, exitRoom), 0o600)
+	return os.WriteFile(f.Path(reserveFile), bytes.Repeat([]byte{' '}, exitRoom), 0o600)
 }
 
 // RecordExit concludes the attempt.
@@ -23,7 +24,7 @@ func (f Folder) RecordExit(exit event.Exit) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(f.path(reserveFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(f.Path(reserveFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -37,19 +38,21 @@ func (f Folder) RecordExit(exit event.Exit) error {
 	if err := file.Sync(); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), f.path(exitFile))
+	return os.Rename(file.Name(), f.Path(exitFile))
 }
 
 // Exit says how the attempt ended, once its supervisor is gone. If that was killed, it first ends what is left.
 func (f Folder) Exit() event.Exit {
-	if exit, err := readJSON[event.Exit](f.path(exitFile)); err == nil {
+	var exit event.Exit
+	if jsonfile.Load(f.Path(exitFile), &exit) == nil {
 		return exit
 	}
-	exit := event.Exit{Fault: true, Detail: "its supervisor could not start"}
+	exit = event.Exit{Fault: true, Detail: "its supervisor could not start"}
 	if f.Ran() {
 		exit.Detail = "its supervisor was killed, or the node restarted"
 		killMarked(f.marker())
-		if footprint, err := readJSON[Footprint](f.path(footprintFile)); err == nil {
+		var footprint Footprint
+		if jsonfile.Load(f.Path(footprintFile), &footprint) == nil {
 			_ = footprint.erase(f) // the epilog has a log of its own
 		}
 	}

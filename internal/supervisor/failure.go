@@ -28,9 +28,18 @@ type failure struct {
 
 func (f failure) Error() string { return f.detail }
 
-// Failf returns an error that fails the job with an exit status.
-func Failf(code int, format string, args ...any) error {
+func failf(code int, format string, args ...any) error {
 	return failure{code, fmt.Sprintf(format, args...)}
+}
+
+// Refusef returns an error that fails the job as one that cannot be run.
+func Refusef(format string, args ...any) error { return failf(cannotRun, format, args...) }
+
+const neverStarted = "stopped before it started"
+
+// NeverStarted is the exit of an attempt that had its notice before its command could start.
+func NeverStarted() event.Exit {
+	return event.Exit{At: time.Now().UTC(), Stopped: true, Detail: neverStarted}
 }
 
 // ExitFor is the exit of an attempt that an error kept from starting.

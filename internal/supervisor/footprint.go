@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -25,7 +26,7 @@ func (f Footprint) erase(folder Folder) error {
 		f.Container.Remove()
 	}
 	f.Group.Remove()
-	return errors.Join(f.Epilog.run(folder, "epilog"), removeScratch(f.Scratch))
+	return errors.Join(f.Epilog.run(context.Background(), folder, "epilog"), removeScratch(f.Scratch))
 }
 
 func removeScratch(dir string) error {

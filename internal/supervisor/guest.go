@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net"
-	"os"
 	"os/exec"
 	"syscall"
 )
@@ -70,21 +69,4 @@ func admit(conn *net.UnixConn, requests *json.Decoder, work workload) (*child, e
 func (g Guest) attach(command *exec.Cmd) {
 	command.Stdin, command.Stdout, command.Stderr = g.Stdin, g.Stdout, g.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: g.Terminal}
-}
-
-func receiveFiles(conn *net.UnixConn) (files []*os.File, err error) {
-	control := make([]byte, syscall.CmsgSpace(3*4))
-	_, length, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
-	if err != nil {
-		return nil, err
-	}
-	messages, err := syscall.ParseSocketControlMessage(control[:length])
-	if err != nil || len(messages) == 0 {
-		return nil, err
-	}
-	descriptors, err := syscall.ParseUnixRights(&messages[0])
-	for _, descriptor := range descriptors {
-		files = append(files, os.NewFile(uintptr(descriptor), "guest"))
-	}
-	return files, err
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/script"
 )
 
 // onHost runs the command directly on the node.
@@ -23,7 +24,7 @@ type onHost struct {
 func (h *onHost) start(output *os.File) (command *child, gone <-chan struct{}, err error) {
 	adoptOrphans()
 	h.family.children = map[int]*child{}
-	if h.command, err = h.spawn(&exec.Cmd{Args: h.Command, Env: h.Env, Stdout: output, Stderr: output, SysProcAttr: commandAttributes()}); err != nil {
+	if h.command, err = h.spawn(&exec.Cmd{Args: h.Command, Env: h.Env, Stdout: output, Stderr: output, SysProcAttr: script.Attributes()}); err != nil {
 		return nil, nil, err
 	}
 	reaped := make(chan struct{})
@@ -69,7 +70,7 @@ func (h *onHost) spawn(command *exec.Cmd) (*child, error) {
 	c, err := h.family.add(command, h.Footprint.Group.Start)
 	if _, refused := errors.AsType[*fs.PathError](err); refused {
 		if _, missing := os.Stat(command.Path); missing == nil && errors.Is(err, fs.ErrNotExist) {
-			return nil, Failf(notFound, "cannot run %.200s: its interpreter is missing; check its #! line", filepath.Base(command.Path))
+			return nil, failf(notFound, "cannot run %.200s: its interpreter is missing; check its #! line", filepath.Base(command.Path))
 		}
 		return nil, cannotStart(command.Args[0], err)
 	}
@@ -98,7 +99,7 @@ func locate(command *exec.Cmd) error {
 
 func checkDirectory(dir string) error {
 	if _, err := os.Stat(dir + "/."); err != nil {
-		return Failf(cannotRun, "cannot enter the working directory %.200s: %v", dir, errors.Unwrap(err))
+		return Refusef("cannot enter the working directory %.200s: %v", dir, errors.Unwrap(err))
 	}
 	return nil
 }
@@ -106,11 +107,11 @@ func checkDirectory(dir string) error {
 func cannotStart(program string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return Failf(notFound, "command not found: %.200s", program)
+		return failf(notFound, "command not found: %.200s", program)
 	case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.ENOMEM):
 		return err
 	}
-	return Failf(cannotRun, "cannot run %.200s: %v", filepath.Base(program), errors.Unwrap(err))
+	return Refusef("cannot run %.200s: %v", filepath.Base(program), errors.Unwrap(err))
 }
 
 // lookupEnv takes a variable's last value, as a started process does.

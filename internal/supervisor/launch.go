@@ -12,7 +12,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// Launch is what to run. It reaches the supervisor through a pipe and is never stored, since Env holds secrets.
+// Launch is what to run. It reaches the supervisor through a socket and is never stored, since Env holds secrets.
 type Launch struct {
 	Command []string
 	Dir     string
@@ -34,7 +34,7 @@ type Launch struct {
 	Footprint Footprint
 }
 
-// prepare makes all that the command needs, and runs the prolog.
+// prepare makes all that the command needs.
 func (l *Launch) prepare(folder Folder, output *output) error {
 	for _, dir := range []string{l.Checkpoints, l.Footprint.Scratch, folder.Reports()} {
 		if err := l.Account.MakeFolder(dir); err != nil {
@@ -47,7 +47,7 @@ func (l *Launch) prepare(folder Folder, output *output) error {
 	if err := l.Footprint.Group.Make(l.Limits); err != nil {
 		return fmt.Errorf("making its cgroup: %w", err)
 	}
-	return l.Prolog.run(folder, "prolog")
+	return nil
 }
 
 // AgentEnvironment is this process's environment, less all that could be a credential for the cluster.

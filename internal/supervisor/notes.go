@@ -32,7 +32,7 @@ func (f Folder) Note(text string) error {
 	if err != nil {
 		return err
 	}
-	notes, err := os.OpenFile(f.path(notesFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	notes, err := os.OpenFile(f.Path(notesFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (f Folder) Note(text string) error {
 
 // SkipTo is how far a reader of the output can skip towards an offset without passing over a note.
 func (f Folder) SkipTo(from, to int64) int64 {
-	notes, _ := os.ReadFile(f.path(notesFile))
+	notes, _ := os.ReadFile(f.Path(notesFile))
 	for text := range strings.FieldsSeq(string(notes)) {
 		if offset, err := strconv.ParseInt(text, 10, 64); err == nil && offset >= from {
 			to = min(to, offset)

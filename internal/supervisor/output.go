@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/script"
 )
 
 // drainTimeout bounds the wait for a writer that is not among the command's descendants.
@@ -64,15 +64,11 @@ func (o *output) drain() error {
 // note tells the job's user something, where they will look first.
 func (o *output) note(text string) { _, _ = fmt.Fprintln(o.file, "allot:", text) }
 
-// lastLine is the end of a file's last line.
-func lastLine(path string) string {
-	file, err := os.Open(path)
+func (f Folder) lastLine() string {
+	file, err := os.Open(f.Output())
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	_, _ = file.Seek(-400, io.SeekEnd) // a shorter file is read from its start
-	end, _ := io.ReadAll(file)
-	text := strings.TrimSpace(strings.ToValidUTF8(string(end), ""))
-	return text[strings.LastIndexByte(text, '\n')+1:]
+	return script.LastLineOf(file)
 }

@@ -28,7 +28,7 @@ func (f Folder) Owns(process int) bool {
 
 // Supervisor is the id of that process, or zero if it never ran.
 func (f Folder) Supervisor() int {
-	text, _ := os.ReadFile(f.path(pidFile))
+	text, _ := os.ReadFile(f.Path(pidFile))
 	id, _ := strconv.Atoi(string(text))
 	return id
 }

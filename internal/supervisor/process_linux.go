@@ -28,10 +28,6 @@ func withSocketPath(f Folder, name string, use func(path string) error) error {
 // adoptOrphans makes every descendant our child when its parent dies, so that none can slip away.
 func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-func commandAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-}
-
 // killDescendants kills our children, and what else is in the command's process group and our session.
 func killDescendants(command int) {
 	self := os.Getpid()

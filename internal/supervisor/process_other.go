@@ -15,12 +15,10 @@ func executable() string {
 }
 
 func withSocketPath(f Folder, name string, use func(path string) error) error {
-	return use(f.path(name))
+	return use(f.Path(name))
 }
 
 func adoptOrphans() {}
-
-func commandAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 func killDescendants(command int) { _ = syscall.Kill(-command, syscall.SIGKILL) }
 

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -87,7 +86,7 @@ func lineOf(file *os.File) (*net.UnixConn, error) {
 
 func send(line *net.UnixConn, socket *os.File, o order) error {
 	defer line.Close()
-	if _, _, err := line.WriteMsgUnix([]byte{'\n'}, syscall.UnixRights(int(socket.Fd())), nil); err != nil {
+	if err := passFiles(line, socket); err != nil {
 		return err
 	}
 	return json.NewEncoder(line).Encode(o)
@@ -100,22 +99,12 @@ func receive() (o order, agents net.Listener, err error) {
 		return o, nil, err
 	}
 	defer line.Close()
-	control := make([]byte, syscall.CmsgSpace(4))
-	_, size, _, _, err := line.ReadMsgUnix(make([]byte, 1), control)
-	if err != nil || size == 0 {
+	files, err := receiveFiles(line)
+	if err != nil || len(files) == 0 {
 		return o, nil, errors.Join(err, io.EOF)
 	}
-	messages, err := syscall.ParseSocketControlMessage(control[:size])
-	if err != nil {
-		return o, nil, err
-	}
-	files, err := syscall.ParseUnixRights(&messages[0])
-	if err != nil || len(files) != 1 {
-		return o, nil, fmt.Errorf("the order came with %d sockets: %w", len(files), err)
-	}
-	socket := os.NewFile(uintptr(files[0]), "listener")
-	defer socket.Close()
-	if agents, err = net.FileListener(socket); err != nil {
+	defer files[0].Close()
+	if agents, err = net.FileListener(files[0]); err != nil {
 		return o, nil, err
 	}
 	err = json.NewDecoder(line).Decode(&o)

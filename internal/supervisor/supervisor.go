@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/signal"
 	"runtime"
@@ -21,7 +20,6 @@ import (
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/signals"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -45,10 +43,13 @@ type workload interface {
 
 type supervisor struct {
 	Launch
-	folder   Folder
-	agents   net.Listener
-	shutdown chan os.Signal
-	output   *output
+	folder Folder
+	output *output
+
+	notices      chan api.Notice
+	shuttingDown atomic.Bool
+	// started is closed once the command has.
+	started chan struct{}
 }
 
 // Main is the whole life of a supervisor.
@@ -62,28 +63,22 @@ func Main() error {
 	} else if err != nil {
 		return fmt.Errorf("only an agent can start a supervisor: %w", err)
 	}
-	folder := o.Folder
-	s := &supervisor{Launch: o.Launch, folder: folder, agents: agents, shutdown: make(chan os.Signal, 1)}
-	s.Env = append(s.Env, folder.marker())
+	s := &supervisor{Launch: o.Launch, folder: o.Folder, notices: make(chan api.Notice), started: make(chan struct{})}
+	s.Env = append(s.Env, s.folder.marker())
 	// Catching a signal also undoes its being ignored, as under nohup, which the command would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGQUIT)
-	signal.Notify(s.shutdown, syscall.SIGTERM, syscall.SIGINT)
+	shutdown := make(chan os.Signal, 1)
+	signal.Notify(shutdown, syscall.SIGTERM, syscall.SIGINT)
 	if err := s.open(); err != nil {
-		return folder.RecordExit(ExitFor(err))
+		return s.folder.RecordExit(ExitFor(err))
 	}
+	s.hear(agents, shutdown)
 	exit, err := s.run()
 	if err != nil {
 		s.output.note(err.Error())
 		exit = ExitFor(err)
 	}
-	if !exit.Fault {
-		s.Footprint.Epilog.Env = append(s.Footprint.Epilog.Env, fmt.Sprint("ALLOT_EXIT_CODE=", exit.Code))
-	}
-	if err := s.Footprint.erase(folder); err != nil {
-		s.output.note(err.Error())
-	}
-	exit.At = time.Now().UTC()
-	return folder.RecordExit(exit)
+	return s.conclude(exit)
 }
 
 // open begins the record. After it the attempt counts as having run, even if the machine loses power.
@@ -92,10 +87,10 @@ func (s *supervisor) open() (err error) {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(s.folder.path(footprintFile), footprint, 0o600); err != nil {
+	if err := os.WriteFile(s.folder.Path(footprintFile), footprint, 0o600); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(s.folder.path(pidFile), fmt.Append(nil, os.Getpid()), 0o600, renameio.WithTempDir(string(s.folder))); err != nil {
+	if err := renameio.WriteFile(s.folder.Path(pidFile), fmt.Append(nil, os.Getpid()), 0o600, renameio.WithTempDir(string(s.folder))); err != nil {
 		return err
 	}
 	s.output, err = openOutput(s.folder, s.Account)
@@ -106,21 +101,32 @@ func (s *supervisor) run() (event.Exit, error) {
 	if err := s.prepare(s.folder, s.output); err != nil {
 		return event.Exit{}, err
 	}
-	guests, err := s.folder.listen(guestSocketFile)
-	if err != nil {
+	if noticed, err := s.runProlog(); noticed {
+		return NeverStarted(), nil
+	} else if err != nil {
 		return event.Exit{}, err
 	}
 	var work workload = &onHost{Launch: s.Launch}
 	if s.Footprint.Container != nil {
 		work = &inContainer{Launch: s.Launch, container: *s.Footprint.Container, folder: s.folder}
 	}
+	return s.follow(work)
+}
+
+// follow starts the work, and returns when nothing of it is left.
+func (s *supervisor) follow(work workload) (event.Exit, error) {
+	guests, err := s.folder.listen(guestSocketFile)
+	if err != nil {
+		return event.Exit{}, err
+	}
 	command, gone, err := work.start(s.output.pipe)
 	if err != nil {
 		guests.Close()
 		return event.Exit{}, err
 	}
+	close(s.started)
 	go welcome(guests, work, command.ended)
-	exit := s.follow(work, command, gone)
+	exit := await(work, command, gone, s.notices)
 	if err := s.output.drain(); err != nil {
 		return ExitFor(err), nil
 	}
@@ -130,74 +136,15 @@ func (s *supervisor) run() (event.Exit, error) {
 	return exit, nil
 }
 
-// follow takes notices from agents, from the machine's shutdown and from output that cannot be kept.
-func (s *supervisor) follow(work workload, command *child, gone <-chan struct{}) event.Exit {
-	notices := make(chan api.Notice)
-	go serve(s.agents, notices)
-	var shuttingDown atomic.Bool
-	go func() {
-		<-s.shutdown
-		shuttingDown.Store(true)
-		notices <- s.Notice
-	}()
-	go func() {
-		<-s.output.broken
-		notices <- s.Notice // it may still save its work elsewhere
-	}()
-	exit := await(work, command, gone, notices)
-	exit.Shutdown = exit.Stopped && shuttingDown.Load()
-	return exit
-}
-
-// await carries out notices until the command and all that it started are gone.
-func await(work workload, command *child, gone <-chan struct{}, notices <-chan api.Notice) (exit event.Exit) {
-	var deadline time.Time
-	var graceOver <-chan time.Time
-	for running := command.ended; ; {
-		select {
-		case notice := <-notices:
-			if number, known := signals.Lookup(notice.Signal); known && !exit.Stopped && running != nil {
-				exit.Stopped = true
-				work.signal(number)
-			}
-			if by := time.Now().Add(notice.Grace.Std()); deadline.IsZero() || by.Before(deadline) {
-				deadline, graceOver = by, time.After(notice.Grace.Std())
-			}
-		case <-running:
-			// After a notice the rest keep their grace: a shell may die at once while its child saves a checkpoint.
-			if running = nil; !exit.Stopped {
-				graceOver = time.After(stragglerPause)
-			}
-		case <-graceOver:
-			exit.Killed = exit.Killed || exit.Stopped && running != nil
-			work.kill()
-			graceOver = time.After(stragglerPause) // their children become ours, and are next
-		case <-gone:
-			if exit.Code = command.code(); command.status.Signaled() {
-				exit.Detail = killedBy(command.status.Signal())
-			}
-			return exit
-		}
+// conclude undoes the attempt's footprint, and only then records its exit.
+func (s *supervisor) conclude(exit event.Exit) error {
+	if !exit.Fault && exit.Detail != neverStarted {
+		s.Footprint.Epilog.Env = append(s.Footprint.Epilog.Env, fmt.Sprint("ALLOT_EXIT_CODE=", exit.Code))
 	}
-}
-
-// serve greets each agent that connects, which tells it that the command has started, and takes its notices.
-func serve(listener net.Listener, notices chan<- api.Notice) {
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer conn.Close()
-			_, _ = conn.Write([]byte{'\n'})
-			for decoder := json.NewDecoder(conn); ; {
-				var notice api.Notice
-				if decoder.Decode(&notice) != nil {
-					return
-				}
-				notices <- notice
-			}
-		}()
+	exit.Shutdown = exit.Stopped && s.shuttingDown.Load()
+	if err := s.Footprint.erase(s.folder); err != nil {
+		s.output.note(err.Error())
 	}
+	exit.At = time.Now().UTC()
+	return s.folder.RecordExit(exit)
 }

@@ -21,18 +21,18 @@ func (a *agent) accountOf(mapped, user string) (account.Account, error) {
 	name, own := cmp.Or(mapped, a.Site.DefaultAccount), account.Own()
 	if name == "" {
 		if own.IsRoot() && !a.Site.Personal {
-			return own, supervisor.Failf(refused, `it would run as root on node %s; map %s under "accounts" in the cluster file, or start the agent with --default-account`, a.Name, user)
+			return own, supervisor.Refusef(`it would run as root on node %s; map %s under "accounts" in the cluster file, or start the agent with --default-account`, a.Name, user)
 		}
 		return own, nil
 	}
 	named, err := account.Lookup(name)
 	switch {
 	case errors.Is(err, account.ErrUnknown):
-		return named, supervisor.Failf(refused, `node %s has no account %s; create it, or correct "accounts" in the cluster file`, a.Name, name)
+		return named, supervisor.Refusef(`node %s has no account %s; create it, or correct "accounts" in the cluster file`, a.Name, name)
 	case err != nil:
 		return named, fmt.Errorf("looking up account %s: %w", name, err)
 	case !named.IsOwn() && !own.IsRoot():
-		return named, supervisor.Failf(refused, "the agent on node %s runs as %s, and must run as root to switch to account %s", a.Name, own.Name, name)
+		return named, supervisor.Refusef("the agent on node %s runs as %s, and must run as root to switch to account %s", a.Name, own.Name, name)
 	}
 	return named, nil
 }

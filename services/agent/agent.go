@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/internal/runner"
 )
@@ -55,7 +53,10 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	if err := a.register(ctx); err != nil {
 		return fmt.Errorf("registering node %s: %w", setup.Name, err)
 	}
+	return a.serve(ctx, readiness.Started)
+}
 
+func (a *agent) serve(ctx context.Context, ready func()) error {
 	ctx, a.fail = context.WithCancelCause(ctx)
 	defer a.fail(nil)
 	group, running := errgroup.WithContext(ctx)
@@ -63,7 +64,7 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	if err := a.catchUp(running); err != nil {
 		return err
 	}
-	readiness.Started()
+	ready()
 	group.Go(func() error { return a.reporter.run(running) })
 	group.Go(func() error { return a.Log.Beat(running, a.Name) })
 	group.Go(func() error { return a.devices.watch(running) })
@@ -81,7 +82,7 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 		defer a.fail(nil)
 		return a.leaveWhenAsked(running)
 	})
-	err = group.Wait()
+	err := group.Wait()
 	a.active.Wait()
 	if errors.Is(context.Cause(ctx), errReplaced) {
 		return errReplaced
@@ -92,57 +93,7 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	return err
 }
 
-func (a *agent) register(ctx context.Context) (err error) {
-	if a.reporter, err = newReporter(ctx, a.Log, a.Name); err != nil {
-		return err
-	}
-	if err := a.store.checkCluster(ctx, a.Log, a.reporter.fence.Last); err != nil {
-		return err
-	}
-	if a.store.joined == nil && a.reporter.fence.Last > 0 {
-		if err := a.checkNameFree(ctx); err != nil {
-			return err
-		}
-	}
-	a.reporter.stored = a.store.noteReported
-	if a.devices, err = newDevices(ctx, a); err != nil {
-		return err
-	}
-	var first event.Event = a.devices.registration()
-	if a.askedToLeave() {
-		first = &event.NodeLeft{OnNode: event.OnNode{Node: a.Name}}
-	}
-	if err := a.reporter.append(ctx, []event.Event{first}); err != nil {
-		return err
-	}
-	if a.amnesia, err = a.store.join(ctx, a.Log, a.reporter.fence.Last); err != nil {
-		return err
-	}
-	a.Logger.Info("registered", "gpus", len(a.Inventory.Devices), "simulated", a.Inventory.Simulated)
-	return nil
-}
-
-// checkNameFree listens for a namesake before a new folder takes over a known node, which gives up that node's jobs.
-func (a *agent) checkNameFree(ctx context.Context) error {
-	heard := make(chan struct{}, 1)
-	stop, err := a.Log.OnHeartbeat(a.Name, func(string) {
-		if len(heard) == 0 {
-			heard <- struct{}{}
-		}
-	})
-	if err != nil {
-		return err
-	}
-	defer stop()
-	select {
-	case <-heard:
-		return errors.New("another agent is running under that name; give each node its own with --node")
-	case <-time.After(2 * eventlog.HeartbeatInterval):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+func (a *agent) on() event.OnNode { return event.OnNode{Node: a.Name} }
 
 func (a *agent) catchUp(ctx context.Context) error {
 	return a.Log.Retry(ctx, "reading the allocation", func() error {

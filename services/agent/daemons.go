@@ -4,12 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/gpu/mps"
+	"github.com/allotproject/allot/internal/jsonfile"
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
@@ -42,13 +42,13 @@ func (ds *daemons) recall(folder supervisor.Folder) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
 	var daemon mps.Daemon
-	if load(filepath.Join(string(folder), daemonFile), &daemon) == nil {
+	if jsonfile.Load(folder.Path(daemonFile), &daemon) == nil {
 		ds.clients[folder] = daemon
 	}
 }
 
 func (ds *daemons) join(folder supervisor.Folder, daemon mps.Daemon) error {
-	if err := save(filepath.Join(string(folder), daemonFile), daemon); err != nil {
+	if err := jsonfile.Save(folder.Path(daemonFile), daemon); err != nil {
 		return err
 	}
 	ds.mu.Lock()

@@ -12,16 +12,15 @@ import (
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
-// takeData checks the job's copies against their sources, and keeps them for the attempt. If it cannot, it sets the
+// takeData checks the job's copies against their sources, and keeps them for the attempt. If it cannot, it gives the
 // exit that hands the attempt back. A notice gets through even while a source does not answer.
-func (t *attempt) takeData(ctx context.Context, exit *event.Exit) bool {
+func (t *attempt) takeData(ctx context.Context) (exit event.Exit, taken bool) {
 	if len(t.job.Data) == 0 {
-		return true
+		return exit, true
 	}
 	as, err := t.account()
 	if err != nil {
-		*exit = supervisor.ExitFor(err)
-		return false
+		return supervisor.ExitFor(err), false
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -29,21 +28,21 @@ func (t *attempt) takeData(ctx context.Context, exit *event.Exit) bool {
 	go func() { checked <- t.useCopies(ctx, as) }()
 	select {
 	case err := <-checked:
-		if err == nil {
-			return true
+		if err != nil {
+			exit = event.Exit{At: time.Now().UTC(), Stopped: true, Unstaged: true, Detail: brief(err.Error())}
 		}
-		*exit = event.Exit{At: time.Now().UTC(), Stopped: true, Unstaged: true, Detail: brief(err.Error())}
+		return exit, err == nil
 	case <-t.noticed:
-		*exit = event.Exit{At: time.Now().UTC(), Stopped: true, Detail: "stopped before it started"}
+		return supervisor.NeverStarted(), false
 	case <-ctx.Done():
+		return exit, false
 	}
-	return false
 }
 
 func (t *attempt) useCopies(ctx context.Context, as account.Account) error {
 	for _, d := range t.job.Data {
 		need := event.Need{Origin: event.OriginOf(d), Reader: event.Reader{Account: t.job.Account, Team: t.job.Team}}
-		local, err := t.agent.stager.cache.Use(ctx, need, as, event.Assigned(t.assignment))
+		local, err := t.agent.stager.cache.Use(ctx, need, as, t.id())
 		if err != nil {
 			return fmt.Errorf("%s must be staged anew: %w", need.Origin, err)
 		}
@@ -64,6 +63,6 @@ func (t *attempt) giveData(launch *supervisor.Launch) {
 
 func (t *attempt) releaseData() {
 	if t.job == nil || len(t.job.Data) > 0 {
-		t.agent.stager.cache.Release(func(id event.AttemptID) bool { return id == event.Assigned(t.assignment) })
+		t.agent.stager.cache.Release(func(id event.AttemptID) bool { return id == t.id() })
 	}
 }

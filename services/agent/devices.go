@@ -50,14 +50,14 @@ func newDevices(ctx context.Context, a *agent) (d *devices, err error) {
 	}
 	d.sick = d.checkHealth(ctx)
 	sample := d.sample()
-	d.adopt(d.judge(sample))
+	d.setOffer(d.judge(sample))
 	d.publish(sample, counters.Reading{})
 	return d, ctx.Err()
 }
 
 // registration tells the cluster what the node offers now.
 func (d *devices) registration() *event.NodeRegistered {
-	e := &event.NodeRegistered{OnNode: event.OnNode{Node: d.agent.Name}, Inventory: d.agent.Inventory}
+	e := &event.NodeRegistered{OnNode: d.agent.on(), Inventory: d.agent.Inventory}
 	e.Devices, e.Unhealthy = d.offered, d.unfit()
 	return e
 }
@@ -67,7 +67,7 @@ func (d *devices) unfit() string { return cmp.Or(d.sick, d.trouble.full, d.troub
 
 // announce registers the node again, after a change in its fitness.
 func (d *devices) announce() {
-	d.adopt(d.judge(d.sample()))
+	d.setOffer(d.judge(d.sample()))
 	d.agent.reportUnlessLeaving(d.registration())
 }
 
@@ -134,7 +134,7 @@ func (d *devices) look() gpu.Sample {
 
 // offer registers the node again if what it can offer has changed.
 func (d *devices) offer(sample gpu.Sample) {
-	if d.adopt(d.judge(sample)) {
+	if d.setOffer(d.judge(sample)) {
 		d.agent.reportUnlessLeaving(d.registration())
 	}
 }
@@ -168,8 +168,8 @@ func (d *devices) judge(sample gpu.Sample) []event.Device {
 	return verdicts
 }
 
-// adopt makes the verdicts the node's offer, and reports whether that is a change.
-func (d *devices) adopt(verdicts []event.Device) (changed bool) {
+// setOffer makes the verdicts the node's offer, and reports whether that is a change.
+func (d *devices) setOffer(verdicts []event.Device) (changed bool) {
 	for i, device := range verdicts {
 		switch {
 		case d.offered == nil && device.Withheld == "", d.offered != nil && d.offered[i].Withheld == device.Withheld:

@@ -27,9 +27,6 @@ func (d *devices) watchHealth(ctx context.Context) error {
 // checkHealth says how the script failed, or nothing if it passed or there is none.
 func (d *devices) checkHealth(ctx context.Context) string {
 	a := d.agent
-	if a.Watch.Health.Script == "" {
-		return ""
-	}
 	if err := a.Watch.Health.Check(ctx, "the health script", append(supervisor.AgentEnvironment(), "ALLOT_NODE="+a.Name)); err != nil {
 		return err.Error()
 	}

@@ -21,8 +21,8 @@ type hold struct {
 	// overruns counts the samples in a row that found it over its slice's memory.
 	overruns int
 	told     []string
-	// gauge is nil until its command has started.
-	gauge *gauge
+	// meter is nil until its command has started.
+	meter *meter
 }
 
 // place is that of its MIG instance.
@@ -75,7 +75,7 @@ func (d *devices) findHolds(ctx context.Context) error {
 	}
 	for _, assignment := range latest.Assignments {
 		folder := d.agent.store.folder(event.Assigned(assignment))
-		if reported(folder, exitMark) {
+		if hasMark(folder, exitMark) {
 			continue
 		}
 		d.agent.daemons.recall(folder)

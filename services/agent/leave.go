@@ -36,7 +36,7 @@ func (a *agent) leaveWhenAsked(ctx context.Context) error {
 		return ctx.Err()
 	}
 	a.mu.Lock() // see reportUnlessLeaving
-	left := a.reporter.enqueue(&event.NodeLeft{OnNode: event.OnNode{Node: a.Name}})
+	left := a.reporter.enqueue(&event.NodeLeft{OnNode: a.on()})
 	a.mu.Unlock()
 	a.stopAll(ownNotice)
 	done := make(chan error, 1)

@@ -2,15 +2,14 @@ package agent
 
 import (
 	"cmp"
-	"encoding/json"
 	"os"
-	"path/filepath"
 	"runtime"
 	"time"
 
 	"github.com/allotproject/allot/internal/counters"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/internal/jsonfile"
 	"github.com/allotproject/allot/internal/measure"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -28,8 +27,8 @@ const (
 	longestSample = 10
 )
 
-// gauge measures an attempt whose command has started.
-type gauge struct {
+// meter measures an attempt whose command has started.
+type meter struct {
 	measure.Meter
 	processes counters.Attempt
 	// These are when the job last wrote each file.
@@ -40,17 +39,17 @@ type gauge struct {
 func (d *devices) beginMeasuring(t *attempt) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	h := d.holds[event.Assigned(t.assignment)]
+	h := d.holds[t.id()]
 	if h == nil {
 		return
 	}
-	h.gauge = &gauge{Meter: measure.Meter{
+	h.meter = &meter{Meter: measure.Meter{
 		GPUs: h.GPUs, MilliCPUs: cmp.Or(t.limits().MilliCPUs, 1000*runtime.NumCPU()),
-		Longest: longestSample * d.interval(), Last: time.Now(), UnderWay: reported(h.folder, underWayMark),
+		Longest: longestSample * d.interval(), Last: time.Now(), UnderWay: hasMark(h.folder, underWayMark),
 	}}
-	if reported(h.folder, startMark) {
-		rewritten(h.folder, checkpointFile, &h.gauge.checkpointed)
-		rewritten(h.folder, metricFile, &h.gauge.reported)
+	if hasMark(h.folder, startMark) {
+		rewritten(h.folder, checkpointFile, &h.meter.checkpointed)
+		rewritten(h.folder, metricFile, &h.meter.reported)
 	}
 }
 
@@ -62,9 +61,9 @@ func (d *devices) count() counters.Reading {
 	var attempts []counters.Attempt
 	d.mu.Lock()
 	for _, h := range d.holds {
-		if h.gauge != nil {
-			h.gauge.processes = counters.Attempt{Supervisor: h.folder.Supervisor(), Container: h.folder.Container()}
-			attempts = append(attempts, h.gauge.processes)
+		if h.meter != nil {
+			h.meter.processes = counters.Attempt{Supervisor: h.folder.Supervisor(), Container: h.folder.Container()}
+			attempts = append(attempts, h.meter.processes)
 		}
 	}
 	d.mu.Unlock()
@@ -73,13 +72,13 @@ func (d *devices) count() counters.Reading {
 
 // measure adds a sample to an attempt's sums.
 func (d *devices) measure(h *hold, sample gpu.Sample, shares map[*hold]gpu.Share, counted counters.Reading) {
-	g := h.gauge
-	if g == nil {
+	m := h.meter
+	if m == nil {
 		return
 	}
 	s := measure.Sample{
-		At: time.Now(), GPUs: make([]api.GPUUsage, len(h.GPUs)), Use: counted.Attempts[g.processes], Machine: counted.Machine,
-		Checkpointed: rewritten(h.folder, checkpointFile, &g.checkpointed),
+		At: time.Now(), GPUs: make([]api.GPUUsage, len(h.GPUs)), Use: counted.Attempts[m.processes], Machine: counted.Machine,
+		Checkpointed: rewritten(h.folder, checkpointFile, &m.checkpointed),
 	}
 	for i, uuid := range h.GPUs {
 		s.GPUs[i] = sample[uuid].GPUUsage
@@ -88,36 +87,36 @@ func (d *devices) measure(h *hold, sample gpu.Sample, shares map[*hold]gpu.Share
 		s.GPUs[0].MemoryUsedMiB = share.MemoryMiB
 	}
 	d.readMetric(h)
-	starting := !g.UnderWay
-	if g.Add(s) {
+	starting := !m.UnderWay
+	if m.Add(s) {
 		d.reportMeasured(h)
 	}
-	if starting && g.UnderWay {
-		markReported(h.folder, underWayMark)
+	if starting && m.UnderWay {
+		setMark(h.folder, underWayMark)
 	}
 }
 
 func (d *devices) readMetric(h *hold) {
-	if !rewritten(h.folder, metricFile, &h.gauge.reported) {
+	if !rewritten(h.folder, metricFile, &h.meter.reported) {
 		return
 	}
 	switch value, err := measure.ParseMetric(readReport(h.folder, metricFile)); {
 	case err != nil:
 		d.tell(h, "a line in $ALLOT_METRIC_FILE is ignored: "+err.Error())
 	case value.Reports == 0:
-		h.gauge.reported = time.Time{} // it is being rewritten, perhaps within one tick of the file's clock
+		h.meter.reported = time.Time{} // it is being rewritten, perhaps within one tick of the file's clock
 	default:
-		h.gauge.Report(value)
+		h.meter.Report(value)
 	}
 }
 
 // cut is nil if there is nothing to report.
 func (d *devices) cut(h *hold) *event.AttemptMeasured {
-	if h == nil || h.gauge == nil {
+	if h == nil || h.meter == nil {
 		return nil
 	}
 	d.readMetric(h)
-	e := h.gauge.Cut()
+	e := h.meter.Cut()
 	if e != nil {
 		e.Node, e.AttemptID = d.agent.Name, event.Assigned(h.Assignment)
 	}
@@ -137,8 +136,7 @@ func (d *devices) leaveMeasured() {
 	defer d.mu.Unlock()
 	for _, h := range d.holds {
 		if e := d.cut(h); e != nil {
-			data, err := json.Marshal(e)
-			if err = cmp.Or(err, os.WriteFile(filepath.Join(string(h.folder), measuredFile), data, 0o600)); err != nil {
+			if err := jsonfile.Save(h.folder.Path(measuredFile), e); err != nil {
 				d.agent.Logger.Warn("could not keep a job's measurements", "job", h.Job, "error", err)
 			}
 		}
@@ -147,8 +145,8 @@ func (d *devices) leaveMeasured() {
 
 // takeUpMeasured removes them before it reports them, since a crash had better lose a span than count it twice.
 func (d *devices) takeUpMeasured(h *hold) {
-	path, e := filepath.Join(string(h.folder), measuredFile), &event.AttemptMeasured{}
-	if data, err := os.ReadFile(path); err == nil && os.Remove(path) == nil && json.Unmarshal(data, e) == nil {
+	path, e := h.folder.Path(measuredFile), &event.AttemptMeasured{}
+	if jsonfile.Load(path, e) == nil && os.Remove(path) == nil {
 		d.agent.reporter.enqueue(e)
 	}
 }

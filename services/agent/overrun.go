@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu"
@@ -45,7 +44,7 @@ func (a *agent) stopOverrun(h *hold, why string) {
 	if t == nil || t.stopping() {
 		return
 	}
-	if err := cmp.Or(os.WriteFile(filepath.Join(string(t.folder), overrunFile), []byte(why), 0o600), t.folder.Note(why)); err != nil {
+	if err := cmp.Or(os.WriteFile(t.folder.Path(overrunFile), []byte(why), 0o600), t.folder.Note(why)); err != nil {
 		a.Logger.Warn("could not record why a job is stopped", "job", h.Job, "reason", why, "error", err)
 	}
 	t.stop(ownNotice)
@@ -53,7 +52,7 @@ func (a *agent) stopOverrun(h *hold, why string) {
 
 // failIfOverrun makes such a stop the job's failure, or it would only be requeued to do the same again.
 func (t *attempt) failIfOverrun(exit event.Exit) event.Exit {
-	if why, err := os.ReadFile(filepath.Join(string(t.folder), overrunFile)); err == nil && exit.Stopped {
+	if why, err := os.ReadFile(t.folder.Path(overrunFile)); err == nil && exit.Stopped {
 		return event.Exit{At: exit.At, Code: cmp.Or(exit.Code, 1), Detail: string(why)}
 	}
 	return exit

@@ -55,7 +55,7 @@ func (p *progress) follow(ctx context.Context, gone <-chan struct{}) {
 // report says whether there was anything new.
 func (p *progress) report(ctx context.Context) bool {
 	t := p.attempt
-	fact := &event.AttemptProgressed{OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment)}
+	fact := &event.AttemptProgressed{OnNode: t.agent.on(), AttemptID: t.id()}
 	if permille := int(math.Round(1000 * readProgress(t.folder))); permille > 0 && permille != p.permille {
 		fact.Permille, p.permille = permille, permille
 	}

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,8 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/allotproject/allot/internal/jsonfile"
 	"github.com/allotproject/allot/internal/mig"
 )
 
@@ -42,7 +40,7 @@ func (s *store) recordsFile() string { return filepath.Join(s.dir, "gpus.json") 
 // records are by UUID.
 func (s *store) records() (map[string]record, error) {
 	var records map[string]record
-	if err := load(s.recordsFile(), &records); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := jsonfile.Load(s.recordsFile(), &records); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w; deleting it forgets the GPUs' faults", s.recordsFile(), err)
 	}
 	if records == nil {
@@ -61,23 +59,15 @@ func (s *store) records() (map[string]record, error) {
 func (d *devices) keep(uuid string, r record) {
 	r.Boot = bootID()
 	d.records[uuid] = r
-	if err := save(d.agent.store.recordsFile(), d.records); err != nil {
+	if err := jsonfile.Save(d.agent.store.recordsFile(), d.records); err != nil {
 		d.agent.Logger.Warn("could not store a GPU's record", "gpu", uuid, "error", err)
 	}
 }
 
-func load[T any](path string, value *T) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
+// reason is empty unless the GPU is condemned.
+func (r record) reason() string {
+	if r.Failed != "" {
+		return r.Fault + "; " + r.Failed
 	}
-	return json.Unmarshal(data, value)
-}
-
-func save[T any](path string, value T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return r.Fault
 }

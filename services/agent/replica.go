@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -32,12 +31,12 @@ func (t *attempt) givePort(launch *supervisor.Launch) error {
 	for i, arg := range launch.Command {
 		launch.Command[i] = strings.ReplaceAll(arg, "{port}", port)
 	}
-	return os.WriteFile(filepath.Join(string(t.folder), portFile), []byte(port), 0o600)
+	return os.WriteFile(t.folder.Path(portFile), []byte(port), 0o600)
 }
 
 // probe reports each change in a replica's readiness, and its first finding, since an earlier agent's may be stale.
 func (t *attempt) probe(ctx context.Context, gone <-chan struct{}) {
-	port, _ := os.ReadFile(filepath.Join(string(t.folder), portFile))
+	port, _ := os.ReadFile(t.folder.Path(portFile))
 	address := net.JoinHostPort(t.agent.Inventory.Address, string(port))
 	var reported *bool
 	for failures, pause := 0, time.Duration(0); ; {
@@ -55,7 +54,7 @@ func (t *attempt) probe(ctx context.Context, gone <-chan struct{}) {
 		if (ready || failures >= probeFailures) && (reported == nil || *reported != ready) {
 			reported = &ready
 			t.agent.reporter.enqueue(&event.ReplicaProbed{
-				OnNode: event.OnNode{Node: t.agent.Name}, AttemptID: event.Assigned(t.assignment), Ready: ready, Address: address,
+				OnNode: t.agent.on(), AttemptID: t.id(), Ready: ready, Address: address,
 			})
 		}
 		if pause = warmingProbes; reported != nil && *reported {

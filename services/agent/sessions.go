@@ -46,7 +46,7 @@ func (a *agent) serveSessions(ctx context.Context) error {
 	for {
 		select {
 		case message := <-requests:
-			s.serving.Go(func() { s.serve(ctx, message) })
+			s.serving.Go(func() { s.open(ctx, message) })
 		case <-ctx.Done():
 			_ = subscription.Unsubscribe()
 			return nil
@@ -54,7 +54,7 @@ func (a *agent) serveSessions(ctx context.Context) error {
 	}
 }
 
-func (s *sessions) serve(ctx context.Context, message *nats.Msg) {
+func (s *sessions) open(ctx context.Context, message *nats.Msg) {
 	var open session.Open
 	if json.Unmarshal(message.Data, &open) != nil || cluster.CheckName("user", open.User) != nil {
 		return
@@ -105,7 +105,7 @@ func (s *sessions) host(ctx context.Context, id event.AttemptID) (_ session.Host
 	s.mu.Lock()
 	t := s.attempts[id]
 	s.mu.Unlock()
-	if t == nil || !reported(t.folder, startMark) {
+	if t == nil || !hasMark(t.folder, startMark) {
 		return session.Host{}, nil, supervisor.ErrGone
 	}
 	job, _, err := s.Log.Admission(ctx, t.assignment.Admitted)
@@ -115,8 +115,7 @@ func (s *sessions) host(ctx context.Context, id event.AttemptID) (_ session.Host
 	if hold, err = t.folder.Adopt(); err != nil {
 		return session.Host{}, nil, err
 	}
-	marks := []string{fmt.Sprint("ALLOT_JOB_ID=", id.Job), fmt.Sprint("ALLOT_ATTEMPT=", id.Attempt), "ALLOT_NODE=" + s.Name}
-	return session.Host{Folder: t.folder, Marks: marks, UID: otherUID(job.Account), Ended: hold.Gone}, hold, nil
+	return session.Host{Folder: t.folder, UID: otherUID(job.Account), Ended: hold.Gone}, hold, nil
 }
 
 // otherUID is -1 unless the account exists and is not the agent's own.

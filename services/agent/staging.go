@@ -38,7 +38,7 @@ func (s *stager) run(ctx context.Context) error {
 	a.mu.Lock()
 	s.cache.Release(func(id event.AttemptID) bool { return a.attempts[id] == nil })
 	a.mu.Unlock()
-	s.cache.List(func(copies []event.Copy) { a.reporter.enqueue(&event.DataListed{OnNode: s.on(), Copies: copies}) })
+	s.cache.List(func(copies []event.Copy) { a.reporter.enqueue(&event.DataListed{OnNode: s.agent.on(), Copies: copies}) })
 	return a.Log.FollowOrders(ctx, a.Name, func(e *event.DataOrdered) { s.apply(ctx, e.Orders) })
 }
 
@@ -67,7 +67,7 @@ func (s *stager) carryOut(ctx context.Context, order event.Order) {
 	if err == nil || ctx.Err() != nil {
 		return
 	}
-	failed := &event.DataFailed{OnNode: s.on(), Order: order.ID, Need: order.Need, Reason: brief(err.Error())}
+	failed := &event.DataFailed{OnNode: s.agent.on(), Order: order.ID, Need: order.Need, Reason: brief(err.Error())}
 	if full, ok := errors.AsType[*datacache.NoRoom](err); ok {
 		failed.Bytes = max(1, full.Bytes)
 	}
@@ -76,14 +76,12 @@ func (s *stager) carryOut(ctx context.Context, order event.Order) {
 
 func brief(reason string) string { return fmt.Sprintf("%.1000s", reason) }
 
-func (s *stager) on() event.OnNode { return event.OnNode{Node: s.agent.Name} }
-
 // Cached implements [datacache.Observer].
 func (s *stager) Cached(order event.Order, bytes int64) {
-	s.agent.reporter.enqueue(&event.DataCached{OnNode: s.on(), Order: order.ID, Need: order.Need, Bytes: bytes})
+	s.agent.reporter.enqueue(&event.DataCached{OnNode: s.agent.on(), Order: order.ID, Need: order.Need, Bytes: bytes})
 }
 
 // Evicted implements [datacache.Observer].
 func (s *stager) Evicted(origin event.Origin, reader *event.Reader, reason string) {
-	s.agent.reporter.enqueue(&event.DataEvicted{OnNode: s.on(), Origin: origin, Reader: reader, Reason: brief(reason)})
+	s.agent.reporter.enqueue(&event.DataEvicted{OnNode: s.agent.on(), Origin: origin, Reader: reader, Reason: brief(reason)})
 }

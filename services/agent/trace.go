@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -27,7 +26,7 @@ func (t *attempt) traceSoFar() *event.Trace {
 }
 
 func (t *attempt) span(name string, parent *event.Trace, options ...trace.SpanStartOption) trace.Span {
-	options = append(options, tracing.Attempt(event.Assigned(t.assignment)),
+	options = append(options, tracing.Attempt(t.id()),
 		trace.WithAttributes(attribute.String("allot.node", t.agent.Name), attribute.Int("allot.rank", t.assignment.Gang.Rank)))
 	_, span := t.agent.Tracer.Start(tracing.Under(parent), name, options...)
 	return span
@@ -47,7 +46,7 @@ func (t *attempt) startTraced(h *hold) (*supervisor.Conn, error) {
 	if err != nil {
 		span.SetStatus(codes.Error, err.Error())
 	}
-	_ = os.WriteFile(filepath.Join(string(t.folder), launchMark), []byte(t.traceparent), 0o600) // or the run hangs higher in the trace
+	_ = os.WriteFile(t.folder.Path(launchMark), []byte(t.traceparent), 0o600) // or the run hangs higher in the trace
 	return conn, err
 }
 
@@ -57,7 +56,7 @@ func (t *attempt) traceExit(exit event.Exit) {
 	if parent == nil || t.agent.Tracer == nil {
 		return
 	}
-	began, mark := exit.At, filepath.Join(string(t.folder), launchMark)
+	began, mark := exit.At, t.folder.Path(launchMark)
 	if info, err := os.Stat(mark); err == nil && info.ModTime().Before(began) {
 		began = info.ModTime()
 	}

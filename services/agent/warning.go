@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -17,7 +16,7 @@ func (t *attempt) warn(warning api.Warning) {
 	if warning.Text == "" || warning == t.warned {
 		return
 	}
-	path, stamp := filepath.Join(string(t.folder), warnedFile), fmt.Sprint(warning.Time.UnixNano(), " ", warning.Text)
+	path, stamp := t.folder.Path(warnedFile), fmt.Sprint(warning.Time.UnixNano(), " ", warning.Text)
 	if written, _ := os.ReadFile(path); string(written) != stamp {
 		err := cmp.Or(os.MkdirAll(string(t.folder), 0o700), t.folder.Note(warning.Text))
 		if err != nil { // the next allocation tries again

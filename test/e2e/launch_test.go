@@ -213,6 +213,27 @@ func TestPrologAndEpilog(t *testing.T) {
 	}
 }
 
+func TestJobThatIsCancelledDuringItsPrologNeverStarts(t *testing.T) {
+	t.Parallel()
+	s := startSite(t)
+	s.writeScript("prolog", `cd `+s.dir+`; echo > prolog.$ALLOT_JOB_ID; `+s.until("go")+`; echo prolog $ALLOT_JOB_ID >> order`)
+	s.writeScript("epilog", `cd `+s.dir+`; echo epilog $ALLOT_JOB_ID $ALLOT_EXIT_CODE >> order`)
+	s.agent("--default-account", account.Own().Name, "--prolog", "./prolog", "--epilog", "./epilog")
+	cancelInProlog := func(grace string) string {
+		id := s.submit("echo job >> order", "--gpus", "2", "--grace", grace)
+		s.awaitFile("prolog." + id)
+		s.allot("cancel", id)
+		s.awaitOutput(id, "its command will not start")
+		return id
+	}
+	s.try("wait", cancelInProlog("100ms"))
+	id := cancelInProlog("5m")
+	s.write("go", "")
+	s.try("wait", id)
+	assert.Equal(t, api.Cancelled, s.job(id).State)
+	assert.Equal(t, "epilog 1\nprolog 2\nepilog 2\n", s.read("order"), "a prolog has the job's grace to finish in")
+}
+
 func TestNodeWithABrokenPrologRests(t *testing.T) {
 	t.Parallel()
 	s := startSite(t)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/cgroup"
+	"github.com/allotproject/allot/internal/script"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -92,12 +93,11 @@ func (d Daemon) Quit() {
 
 func (d Daemon) run(input string, args ...string) (answer string, err error) {
 	// With a pipe for its output, we would wait for the daemon that inherits it.
-	output, err := os.CreateTemp("", "allot-mps")
+	output, err := script.Capture()
 	if err != nil {
 		return "", err
 	}
 	defer output.Close()
-	_ = os.Remove(output.Name())
 
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()

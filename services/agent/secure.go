@@ -15,14 +15,7 @@ var secured sync.Once
 func secure(logger *slog.Logger) {
 	secured.Do(func() {
 		account.HideProcess()
-		var missing []cgroup.Controller
-		var cause error
-		for _, controller := range cgroup.Controllers {
-			if err := cgroup.Probe().Missing[controller]; err != nil {
-				missing, cause = append(missing, controller), err
-			}
-		}
-		if cause != nil {
+		if missing, cause := cgroup.Probe().Lacking(); cause != nil {
 			logger.Warn("jobs will run, but some limits cannot be enforced", "limits", missing, "error", cause)
 		}
 	})

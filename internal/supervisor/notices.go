@@ -1,0 +1,102 @@
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"os"
+	"time"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/signals"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// hear gathers notices from agents, from the machine's shutdown and from output that cannot be kept.
+func (s *supervisor) hear(agents net.Listener, shutdown <-chan os.Signal) {
+	go func() {
+		for conn, err := agents.Accept(); err == nil; conn, err = agents.Accept() {
+			go s.serve(conn)
+		}
+	}()
+	go func() {
+		<-shutdown
+		s.shuttingDown.Store(true)
+		s.notices <- s.Notice
+	}()
+	go func() {
+		<-s.output.broken
+		s.notices <- s.Notice // it may still save its work elsewhere
+	}()
+}
+
+// serve takes an agent's notices, and greets it once the command has started.
+func (s *supervisor) serve(agent net.Conn) {
+	defer agent.Close()
+	go func() {
+		<-s.started
+		_, _ = agent.Write([]byte{'\n'})
+	}()
+	for decoder := json.NewDecoder(agent); ; {
+		var notice api.Notice
+		if decoder.Decode(&notice) != nil {
+			return
+		}
+		s.notices <- notice
+	}
+}
+
+// runProlog reports whether a notice came meanwhile. The prolog then has that notice's grace to finish in.
+func (s *supervisor) runProlog() (noticed bool, err error) {
+	if s.Prolog.Path == "" {
+		return false, nil
+	}
+	ctx, cutShort := context.WithCancel(context.Background())
+	defer cutShort()
+	ended := make(chan error)
+	go func() { ended <- s.Prolog.run(ctx, s.folder, "prolog") }()
+	for {
+		select {
+		case notice := <-s.notices:
+			if !noticed {
+				s.output.note("it was told to stop during the node's prolog, so its command will not start")
+			}
+			noticed = true
+			time.AfterFunc(notice.Grace.Std(), cutShort)
+		case err := <-ended:
+			return noticed, err
+		}
+	}
+}
+
+// await carries out notices until the command and all that it started are gone.
+func await(work workload, command *child, gone <-chan struct{}, notices <-chan api.Notice) (exit event.Exit) {
+	var deadline time.Time
+	var graceOver <-chan time.Time
+	for running := command.ended; ; {
+		select {
+		case notice := <-notices:
+			if number, known := signals.Lookup(notice.Signal); known && !exit.Stopped && running != nil {
+				exit.Stopped = true
+				work.signal(number)
+			}
+			if by := time.Now().Add(notice.Grace.Std()); deadline.IsZero() || by.Before(deadline) {
+				deadline, graceOver = by, time.After(notice.Grace.Std())
+			}
+		case <-running:
+			// After a notice the rest keep their grace: a shell may die at once while its child saves a checkpoint.
+			if running = nil; !exit.Stopped {
+				graceOver = time.After(stragglerPause)
+			}
+		case <-graceOver:
+			exit.Killed = exit.Killed || exit.Stopped && running != nil
+			work.kill()
+			graceOver = time.After(stragglerPause) // their children become ours, and are next
+		case <-gone:
+			if exit.Code = command.code(); command.status.Signaled() {
+				exit.Detail = killedBy(command.status.Signal())
+			}
+			return exit
+		}
+	}
+}
