@@ -1,13 +1,18 @@
 package e2e
 
 import (
+	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/counters"
@@ -53,4 +58,48 @@ func TestAContainersProcessesAreCounted(t *testing.T) {
 	})
 	s.write("go", "")
 	s.allot("wait", id)
+}
+
+// showLoopbackAsAPort has the processes that the test starts from now on see loopback as the machine's only port,
+// of 10 Mbit/s. The mount is that of the test's thread, which ends with it.
+func (s shell) showLoopbackAsAPort() {
+	runtime.LockOSThread()
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		s.t.Skip("needs a mount namespace: ", err)
+	}
+	require.NoError(s.t, os.MkdirAll(s.path("net/eth0/device"), 0o755))
+	require.NoError(s.t, os.Symlink("/sys/devices/virtual/net/lo/statistics", s.path("net/eth0/statistics")))
+	s.write("net/eth0/speed", "10\n")
+	require.NoError(s.t, unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
+	require.NoError(s.t, unix.Mount(s.path("net"), "/sys/class/net", "", unix.MS_BIND, ""))
+}
+
+func TestAJobThatStallsOnAFullLinkIsNamed(t *testing.T) {
+	t.Parallel()
+	c := startMeasuredCluster(t, oneTeam)
+	c.showLoopbackAsAPort()
+	c.agent()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			_, _ = io.Copy(io.Discard, conn)
+		}
+	}()
+	traffic, err := net.Dial("tcp", listener.Addr().String())
+	require.NoError(t, err)
+	defer traffic.Close()
+
+	id := c.plant("waiter", "sleep 1", 20)
+	eventually(t, "it is named", func() bool {
+		_, err := traffic.Write(make([]byte, 4<<20))
+		require.NoError(t, err)
+		return slices.Contains(c.causes(id), api.WasteNetwork)
+	})
+	report := c.allot("report", "efficiency")
+	t.Log("\n" + report)
+	assert.Contains(t, report, "its node's link carried")
+	c.finish(id)
 }

@@ -136,6 +136,24 @@ func TestPlantedWasteIsNamedAndAHealthyJobIsNot(t *testing.T) {
 	}
 }
 
+func TestAPlateauAndCheckpointOverheadAreNamed(t *testing.T) {
+	t.Parallel()
+	c := startMeasuredCluster(t, oneTeam)
+	c.stubCluster.agent("--sample-interval", "5ms") // a plateau takes five measurements
+	flat := c.plant("flat", "echo loss 0.42 > $ALLOT_METRIC_FILE; sleep 0.05", 95)
+	saver := c.plant("saver", "echo > $ALLOT_CHECKPOINT_FILE; sleep 0.005", 10)
+	for id, cause := range map[string]api.WasteCause{flat: api.WastePlateau, saver: api.WasteCheckpoints} {
+		eventually(t, "it is named", func() bool { return slices.Contains(c.causes(id), cause) })
+	}
+	report := c.allot("report", "efficiency")
+	t.Log("\n" + report)
+	assert.Contains(t, report, "its loss has not improved on 0.42")
+	assert.Contains(t, report, "of the time while it saved")
+	assert.Equal(t, []api.WasteCause{api.WastePlateau}, c.causes(flat))
+	c.finish(flat)
+	c.finish(saver)
+}
+
 func TestASlowLoaderIsNamed(t *testing.T) {
 	t.Parallel()
 	c := startMeasuredCluster(t, oneTeam)
