@@ -97,7 +97,7 @@ func TestAReleaseArchiveKnowsItsVersionAndWorksOnItsOwn(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 
 	use := exec.Command("bash", "-exc", `sha256sum -c SHA256SUMS; tar -xzf $0.tar.gz; cd $0
-		./allot version; ./allot plan examples/scenarios/mixed-8.json --json`, "allot-v1.2.3-"+system)
+		test -x scripts/install-highs; ./allot version; bin/allot plan examples/scenarios/mixed-8.json --json`, "allot-v1.2.3-"+system)
 	use.Dir, use.Env = s.dir, s.env
 	output, err = use.CombinedOutput()
 	require.NoError(t, err, "%s", output)
