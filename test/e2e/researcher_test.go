@@ -133,6 +133,7 @@ func TestChangingFilteringAndCompleting(t *testing.T) {
 	eventually(t, "it runs", func() bool { return s.job(wide).State == api.Running })
 	s.allot("update", wide, "--extend", "30m")
 	assert.Regexp(t, `(?s)Labels +lr=3.*tracker.example.*Time limit +1h30m`, s.allot("status", wide))
+	assert.Contains(t, s.try("update", wide, "--time-limit", "0").stderr, "not taken away")
 	assert.Contains(t, s.try("update", wide, "--gpus", "4").stderr, "it is running")
 
 	assert.Len(t, asJSON[[]api.Job](s, "jobs", "--project", "p", "--label", "lr=3", "--state", "running"), 1)
@@ -140,7 +141,7 @@ func TestChangingFilteringAndCompleting(t *testing.T) {
 	assert.JSONEq(t, `{"jobs": [2, 3]}`, s.allot("cancel", "--name", "sweep-*", "--json"))
 	assert.Contains(t, s.try("cancel", "--name", "sweep-*").stderr, "nothing changes")
 	assert.Equal(t, result{stderr: "No job matches: unknown team \"defalt\" (did you mean \"default\"?).\n"}, s.try("jobs", "--team", "defalt"))
-	assert.Equal(t, 2, s.try("jobs", "--state", "runing").status)
+	assert.Equal(t, 2, s.try("jobs", "--state", "busy").status)
 	assert.Equal(t, 2, s.try("cancel").status)
 }
 

@@ -70,15 +70,19 @@ func update() *cobra.Command {
 		change.Jobs = []api.JobID{id}
 		change.GPUs, change.Priority = ifGiven(command, "gpus", *gpus), ifGiven(command, "priority", *priority)
 		change.Tier = ifGiven(command, "tier", api.Tier(*tier))
-		job, err := call.Job(ctx, id)
-		if err != nil {
-			return err
-		}
-		if extension != 0 && job.TimeLimit == 0 {
-			return cli.Usagef("job %d has no time limit to extend", id)
-		}
-		if extension != 0 {
+		if flags.Changed("extend") {
+			job, err := call.Job(ctx, id)
+			if err != nil {
+				return err
+			}
+			if job.TimeLimit == 0 {
+				return cli.Usagef("job %d has no time limit to extend", id)
+			}
 			change.TimeLimit = job.TimeLimit + api.Duration(extension)
+		}
+		// In a change, a zero means "as it is".
+		if change.TimeLimit == 0 && (flags.Changed("extend") || flags.Changed("time-limit")) || change.Name == "" && flags.Changed("name") {
+			return cli.Usagef("a job's time limit and name can be changed, but not taken away")
 		}
 		if err := call.Change(ctx, change); err != nil {
 			return err
