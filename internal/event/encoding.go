@@ -44,7 +44,10 @@ func Decode(writer Writer, topic string, data []byte) (Event, error) {
 	}
 	kind, known := kindByName[name]
 	e, err := unmarshal(data, cmp.Or(kind.Type, reflect.TypeFor[Header]()))
+	_, isAgent := writer.Node()
 	switch head := e.Head(); {
+	case head.Version > Version && isAgent: // or one node could stop every service
+		return nil, fmt.Errorf("%s writes format %d, which no service has begun; upgrade the services before the agents", writer, head.Version)
 	case head.Version > Version:
 		return nil, fmt.Errorf("%w (format %d, this one reads %d)", ErrNewer, head.Version, Version)
 	case err != nil:

@@ -41,21 +41,23 @@ func (l *Log) PutEnv(ctx context.Context, request uint64, env map[string]string)
 	return err
 }
 
-// Env reads what [Log.PutEnv] stored. No acknowledgement is a map of strings, so those are passed over.
-func (l *Log) Env(ctx context.Context, request uint64) (map[string]string, error) {
+// Env reads what [Log.PutEnv] stored last, since a restored cluster gives request numbers out again.
+// No acknowledgement is a map of strings, so those are passed over.
+func (l *Log) Env(ctx context.Context, request uint64) (last map[string]string, err error) {
 	for from := uint64(1); ; {
 		message, err := l.envs.GetMsg(ctx, from, jetstream.WithGetMsgSubject(fmt.Sprint(envPrefix, request)))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
+		switch {
+		case errors.Is(err, jetstream.ErrMsgNotFound) && last == nil:
 			return nil, Permanent{errors.New("the values of its environment are gone from the server")}
-		}
-		if err != nil {
+		case errors.Is(err, jetstream.ErrMsgNotFound):
+			return last, nil
+		case err != nil:
 			return nil, err
 		}
 		var env map[string]string
-		if json.Unmarshal(message.Data, &env) == nil {
-			return env, nil
+		if from = message.Sequence + 1; json.Unmarshal(message.Data, &env) == nil {
+			last = env
 		}
-		from = message.Sequence + 1
 	}
 }
 

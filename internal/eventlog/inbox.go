@@ -13,7 +13,7 @@ import (
 // Request is something that a user published, stored but not yet checked.
 type Request struct {
 	Seq  uint64
-	User string // from the subject, which the server has checked
+	User string // from the subject, which the server has checked; empty for a stray acknowledgement
 	Verb Verb
 	Body []byte
 	// Trace is as its sender gave it, or nil.
@@ -73,7 +73,7 @@ func (l *Log) FollowInbox(ctx context.Context, after uint64, receive func(Reques
 	return l.Retry(ctx, "reading the inbox", func() error {
 		return l.tail(ctx, inboxStream, after, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
 			request := Request{Seq: meta.Sequence.Stream, Body: message.Data(), Stored: meta.Timestamp, Trace: readTrace(message.Headers())}
-			if tokens := strings.Split(message.Subject(), "."); len(tokens) == 4 && tokens[0] == "allot" {
+			if tokens := strings.Split(message.Subject(), "."); len(tokens) == 4 && tokens[0] == "allot" && !isAcknowledgement(request.Body) {
 				request.User, request.Verb = tokens[2], Verb(tokens[3])
 			}
 			if err := receive(request); err != nil {

@@ -72,7 +72,7 @@ func follow[E event.Event](ctx context.Context, l *Log, doing, topic string, app
 			apply(wanted)
 		}
 	}
-	for tick, fetched := time.Tick(recheckInterval), time.Now(); ; fetched = time.Now() {
+	for tick, fetched := time.Tick(recheckInterval), time.Now(); ; {
 		err := l.Retry(ctx, doing, func() error {
 			// A node that was away takes only the latest, or it would start work that has since gone elsewhere.
 			if seen > 0 && time.Since(fetched) < recheckInterval+time.Second {
@@ -87,6 +87,7 @@ func follow[E event.Event](ctx context.Context, l *Log, doing, topic string, app
 		if err != nil {
 			return err
 		}
+		fetched = time.Now()
 		select {
 		case <-notices:
 		case <-reconnects:
