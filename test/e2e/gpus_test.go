@@ -3,8 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"os/user"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,97 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// shuffledGPUs are a, b, c and d by PCI address. No GPU's place there is its index or its minor number.
-func shuffledGPUs() []gputest.GPU {
-	return []gputest.GPU{
-		{UUID: "GPU-c", Bus: 0x9a, Minor: 3, Link: 2, Watts: 70},
-		{UUID: "GPU-a", Bus: 0x0b, Minor: 2, Link: 1, Watts: 70},
-		{UUID: "GPU-d", Bus: 0xc1, Minor: 1, Link: 2, Watts: 70},
-		{UUID: "GPU-b", Bus: 0x1a, Minor: 0, Link: 1, Watts: 70},
-	}
-}
-
-// stubCluster is a control plane whose nodes load the stub driver.
-type stubCluster struct {
-	shell    // the administrator's
-	services shell
-	driver   *gputest.Driver
-}
-
-func startStubCluster(t *testing.T, vintage gputest.Vintage) stubCluster {
-	admin := newShell(t)
-	admin.up("--simulate-gpus", "1x1")
-	driver := gputest.Build(t, vintage, shuffledGPUs()...)
-	return stubCluster{admin, admin.with(admin.awaitFile("data/users/_services.env")).with(driver.Variable()), driver}
-}
-
-// agent serves the node "real". The simulated node that comes with "allot up" has too few GPUs for a job of two.
-func (c stubCluster) agent(flags ...string) *daemon {
-	agent := c.services.start(append([]string{"serve", "agent", "--node", "real", "--sample-interval", "50ms", "--default-account", account.Own().Name}, flags...)...)
-	agent.awaitText("registered")
-	return agent
-}
-
-func (c stubCluster) node() api.Node {
-	for _, node := range asJSON[[]api.Node](c.shell, "nodes") {
-		if node.Name == "real" {
-			return node
-		}
-	}
-	return api.Node{}
-}
-
-func (c stubCluster) gpu(uuid string) api.GPU {
-	for _, gpu := range c.node().GPUs {
-		if gpu.UUID == uuid {
-			return gpu
-		}
-	}
-	return api.GPU{}
-}
-
-func (c stubCluster) awaitWithheld(uuid, reason string) {
-	c.t.Helper()
-	eventually(c.t, uuid+" is withheld: "+reason, func() bool { return strings.Contains(c.gpu(uuid).Cordoned, reason) })
-}
-
-// visible runs a job, and returns its UUIDs and CUDA_VISIBLE_DEVICES.
-func (c stubCluster) visible(gpus string) string {
-	id := c.submit("echo $ALLOT_GPUS $CUDA_VISIBLE_DEVICES", "--gpus", gpus, "--gpu-models", "Stub 80GB")
-	c.allot("wait", id)
-	return c.allot("logs", id)
-}
-
-// unlessConfined picks by whether an agent can close other GPUs to a job here.
-func unlessConfined(open, confined string) string {
-	if cgroup.Probe().Parent.Has(cgroup.Devices) {
-		return confined
-	}
-	return open
-}
-
-// startStranger starts a process that allot knows nothing of, and returns its id and how allot should name it.
-func startStranger(t *testing.T) (pid int, description string) {
-	stranger := exec.Command("sleep", "600")
-	require.NoError(t, stranger.Start())
-	t.Cleanup(func() {
-		_ = stranger.Process.Kill()
-		_ = stranger.Wait()
-	})
-	owner, err := user.Current()
-	require.NoError(t, err)
-	return stranger.Process.Pid, fmt.Sprintf("process %d (sleep, of %s)", stranger.Process.Pid, owner.Username)
-}
-
-func occupy(pids ...int) func(*gputest.GPU) {
-	return func(g *gputest.GPU) { g.Processes, g.UsedMiB = pids, 2048*len(pids) }
-}
 
 func TestInventoryAndTelemetryFollowTheUUID(t *testing.T) {
 	t.Parallel()
@@ -213,6 +123,15 @@ func TestBrokenGPUsAreWithheld(t *testing.T) {
 	c.awaitWithheld("GPU-a", "fallen off the bus")
 	eventually(t, "its figures are unknown", func() bool { return c.gpu("GPU-a").GPUUsage == api.GPUUsage{} })
 	assert.Equal(t, "GPU-c,GPU-d "+unlessConfined("GPU-c,GPU-d", "0,1"), c.visible("2"), "indexes can no longer be trusted")
+}
+
+func TestWhyNamesAWithheldGPU(t *testing.T) {
+	t.Parallel()
+	c := startStubCluster(t, gputest.Current)
+	c.agent()
+	c.driver.Change("GPU-b", func(g *gputest.GPU) { g.RemapPending = true })
+	c.awaitWithheld("GPU-b", "it needs a reset")
+	assert.Regexp(t, "GPU-b of node real is withheld: .*it needs a reset", c.allot("why", c.submit("true", "--gpus", "4")))
 }
 
 func TestHealthScriptKeepsWorkOffTheNode(t *testing.T) {

@@ -28,17 +28,14 @@ func startWatched(t *testing.T, gpus int, file string) watchedCluster {
 	for i := range gpus {
 		devices = append(devices, gputest.GPU{UUID: fmt.Sprint("GPU-", i), Bus: i + 1, Minor: i, Watts: 70})
 	}
-	admin, driver := newShell(t), gputest.Build(t, gputest.Current, devices...)
-	admin.write("cluster.yaml", file)
-	admin.up("--simulate-gpus", "1x1", "--config", "cluster.yaml")
-	c := watchedCluster{stubCluster{admin, admin.with(admin.awaitFile("data/users/_services.env")).with(driver.Variable()), driver}, gpus}
+	c := watchedCluster{startConfiguredStubCluster(t, file, devices...), gpus}
 	c.agent()
 	return c
 }
 
 // onStub runs a script on all the stub's GPUs.
 func (c watchedCluster) onStub(script string, flags ...string) string {
-	return c.submit(script, append(flags, "--gpus", fmt.Sprint(c.gpus), "--gpu-models", "Stub 80GB")...)
+	return c.submit(script, onStub(append(flags, "--gpus", fmt.Sprint(c.gpus))...)...)
 }
 
 // use sets the figures of the first so many GPUs.
@@ -56,11 +53,6 @@ func (c watchedCluster) awaitFlags(id string, kinds ...api.FlagKind) []api.Flag 
 		return job.State == api.Running && slices.EqualFunc(job.Flags, kinds, func(f api.Flag, kind api.FlagKind) bool { return f.Kind == kind })
 	})
 	return job.Flags
-}
-
-func (c watchedCluster) awaitOutput(id, text string) {
-	c.t.Helper()
-	eventually(c.t, "the output has "+text, func() bool { return strings.Contains(c.allot("logs", id), text) })
 }
 
 func TestIdleNotebookIsWarnedAndReclaimedForAWaitingJob(t *testing.T) {

@@ -6,13 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/counters"
@@ -60,25 +59,29 @@ func TestAContainersProcessesAreCounted(t *testing.T) {
 	s.allot("wait", id)
 }
 
-// showLoopbackAsAPort has the processes that the test starts from now on see loopback as the machine's only port,
-// of 10 Mbit/s. The mount is that of the test's thread, which ends with it.
-func (s shell) showLoopbackAsAPort() {
-	runtime.LockOSThread()
-	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
-		s.t.Skip("needs a mount namespace: ", err)
+// agentWithLoopbackForAPort starts one in a mount namespace where loopback is the machine's only port, of 10 Mbit/s.
+func (c *measuredCluster) agentWithLoopbackForAPort() {
+	require.NoError(c.t, os.MkdirAll(c.path("net/eth0/device"), 0o755))
+	require.NoError(c.t, os.Symlink("/sys/devices/virtual/net/lo/statistics", c.path("net/eth0/statistics")))
+	c.write("net/eth0/speed", "10\n")
+	agent := exec.Command("sh", "-c", `mount --bind net /sys/class/net && exec "$0" serve agent --node real --sample-interval 20ms --default-account root`, binary)
+	agent.Dir, agent.Env, agent.Stderr = c.dir, c.services.env, c.t.Output()
+	agent.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	if err := agent.Start(); err != nil {
+		c.t.Skip("needs a mount namespace: ", err)
 	}
-	require.NoError(s.t, os.MkdirAll(s.path("net/eth0/device"), 0o755))
-	require.NoError(s.t, os.Symlink("/sys/devices/virtual/net/lo/statistics", s.path("net/eth0/statistics")))
-	s.write("net/eth0/speed", "10\n")
-	require.NoError(s.t, unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
-	require.NoError(s.t, unix.Mount(s.path("net"), "/sys/class/net", "", unix.MS_BIND, ""))
+	c.t.Cleanup(func() {
+		_ = agent.Process.Signal(syscall.SIGTERM)
+		_ = agent.Wait()
+	})
+	eventually(c.t, "it registers", func() bool { return c.node().Name != "" })
 }
 
 func TestAJobThatStallsOnAFullLinkIsNamed(t *testing.T) {
 	t.Parallel()
+	needRoot(t)
 	c := startMeasuredCluster(t, oneTeam)
-	c.showLoopbackAsAPort()
-	c.agent()
+	c.agentWithLoopbackForAPort()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer listener.Close()

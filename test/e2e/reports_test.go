@@ -31,12 +31,8 @@ type measuredCluster struct {
 }
 
 func startMeasuredCluster(t *testing.T, teams string) *measuredCluster {
-	admin := newShell(t)
-	admin.write("cluster.yaml", teams)
-	admin.up("--simulate-gpus", "1x1", "--config", "cluster.yaml")
-	driver, login := gputest.Build(t, gputest.Current, shuffledGPUs()...), admin.awaitFile("data/users/_services.env")
-	c := &measuredCluster{stubCluster: stubCluster{admin, admin.with(login).with(driver.Variable()), driver}}
-	conn, err := nats.Connect(strings.TrimPrefix(login, "ALLOT_URL="))
+	c := &measuredCluster{stubCluster: startConfiguredStubCluster(t, teams, shuffledGPUs()...)}
+	conn, err := nats.Connect(strings.TrimPrefix(c.awaitFile("data/users/_services.env"), "ALLOT_URL="))
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	_, err = conn.Subscribe("allottelemetry.real", func(*nats.Msg) { c.samples.Add(1) })

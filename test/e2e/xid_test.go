@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -11,19 +10,6 @@ import (
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// onStub are the flags that keep a job off the simulated node.
-func onStub(flags ...string) []string { return append(flags, "--gpu-models", "Stub 80GB") }
-
-// worker submits a job that writes its GPU to the file NAME.ATTEMPT, and runs until the file "done" is written.
-func (c stubCluster) worker(name string) string {
-	return c.submit("echo $ALLOT_GPUS > "+name+".$ALLOT_ATTEMPT; "+c.until("done"), onStub()...)
-}
-
-func (s shell) awaitOutput(id, text string) {
-	s.t.Helper()
-	eventually(s.t, "the output has "+text, func() bool { return strings.Contains(s.allot("logs", id), text) })
-}
 
 func TestApplicationXIDTouchesOnlyItsJob(t *testing.T) {
 	t.Parallel()
