@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	promapi "github.com/prometheus/client_golang/api"
@@ -31,7 +32,7 @@ func (p prometheus) measure(ctx context.Context, _ []api.Endpoint) (sample api.D
 
 // query sums the series of the result. A result without any is no sign of zero demand.
 func (p prometheus) query(ctx context.Context, query string) (sum float64, err error) {
-	client, err := promapi.NewClient(promapi.Config{Address: p.spec.URL})
+	client, err := promapi.NewClient(promapi.Config{Address: p.spec.URL, RoundTripper: bounded{}})
 	if err != nil {
 		return 0, err
 	}
@@ -52,4 +53,15 @@ func (p prometheus) query(ctx context.Context, query string) (sum float64, err e
 		return sum, nil
 	}
 	return 0, errors.New("the query gives neither a scalar nor an instant vector")
+}
+
+// bounded cuts off an answer, which the client would otherwise read whole.
+type bounded struct{}
+
+func (bounded) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := promapi.DefaultRoundTripper.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxPage)
+	}
+	return response, err
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// maxPage bounds what is read from one replica.
+// maxPage bounds what is read from one replica, or from Prometheus.
 const maxPage = 16 << 20
 
 // replicaClient goes to a replica's own address and nowhere else: through no proxy, and after no redirect.

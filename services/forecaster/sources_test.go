@@ -60,6 +60,7 @@ func TestPrometheus(t *testing.T) {
 		vector(): "matches no series",
 		"":       "503",
 		"<html>": "asking Prometheus",
+		strings.Repeat(" ", maxPage) + vector("1"):                        "too large",
 		`{"status":"success","data":{"resultType":"matrix","result":[]}}`: "neither a scalar",
 	} {
 		s.page.Store(page)
