@@ -18,7 +18,7 @@ import (
 // MaxValue is the most demand that is believed, in any unit.
 const MaxValue = 1e15
 
-const maxSpacing = 366 * 24 * time.Hour
+const minSpacing, maxSpacing = time.Millisecond, 366 * 24 * time.Hour
 
 // gaps are the ways in which exporters say that they have no value.
 var gaps = []string{"", "nan", "null", "na", "n/a", "#n/a", "-"}
@@ -72,8 +72,8 @@ func fromTable(t *table.Table) (*Series, error) {
 	if len(series.Samples) < 2 {
 		return nil, &document.Error{File: t.File, Problem: "want at least two rows with a time and a value"}
 	}
-	if series.Every = spacing(times); series.Every > maxSpacing {
-		return nil, &document.Error{File: t.File, Problem: "its rows are more than a year apart; check their dates"}
+	if series.Every = spacing(times); series.Every < minSpacing || series.Every > maxSpacing {
+		return nil, &document.Error{File: t.File, Problem: "its rows are less than a millisecond or more than a year apart; check their dates"}
 	}
 	return series, nil
 }

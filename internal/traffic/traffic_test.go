@@ -41,7 +41,8 @@ func TestGapsOrderAndRepeats(t *testing.T) {
 func TestMistakes(t *testing.T) {
 	for content, want := range map[string]string{
 		"when,value\n": `no header row with a column "time"`,
-		"time,value\n1971-01-05,1\n2199-01-05,2\n": "more than a year apart",
+		"time,value\n1971-01-05,1\n2199-01-05,2\n":                             "more than a year apart",
+		"time,value\n2026-01-05 00:00:00,1\n2026-01-05 00:00:00.000000001,2\n": "less than a millisecond",
 		"time,rps\n":                                `no column "value"`,
 		"time,value\n2026-01-05,1\n":                "at least two rows",
 		"time,value\n2026-01-05,1\n2026-01-06,-1\n": "t.csv:3: value: got -1",

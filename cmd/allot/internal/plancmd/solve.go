@@ -37,15 +37,19 @@ func (o *options) plan(ctx context.Context, file *scenario.File, warnings io.Wri
 	if err := ctx.Err(); err != nil || o.highsLimit == 0 {
 		return outcomes, err
 	}
+	return outcomes, o.bound(ctx, file, plan, outcomes, warnings)
+}
 
-	began := time.Now()
+// bound gives every outcome HiGHS's bound and, with --exact, the last one its plan.
+func (o *options) bound(ctx context.Context, file *scenario.File, plan planner.Plan, outcomes []outcome, warnings io.Writer) error {
+	problem, began := file.Problem(), time.Now()
 	advice, err := o.advise(ctx, problem, plan)
 	switch {
 	case err != nil && (o.exact || ctx.Err() != nil):
-		return nil, err
+		return err
 	case err != nil:
 		fmt.Fprintf(warnings, "no bound: %v\n", err)
-		return outcomes, nil
+		return nil
 	}
 	last := &outcomes[len(outcomes)-1]
 	if o.exact {
@@ -63,7 +67,7 @@ func (o *options) plan(ctx context.Context, file *scenario.File, warnings io.Wri
 	for _, each := range outcomes {
 		each.Bound = &bound
 	}
-	return outcomes, nil
+	return nil
 }
 
 func (o *options) solve(ctx context.Context, policy string, p *planner.Problem) planner.Plan {

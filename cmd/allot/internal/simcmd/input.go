@@ -1,6 +1,7 @@
 package simcmd
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
@@ -32,6 +33,8 @@ func (o *options) read(stderr io.Writer) (*replay.Setup, error) {
 		if err := setup.Share(o.profiles, o.pairs); err != nil {
 			return nil, err
 		}
+	} else if o.profiles != "" {
+		fmt.Fprintf(stderr, "%s is ignored: jobs share GPUs only with --pairs\n", o.profiles)
 	}
 	if o.history != "" {
 		setup.History, err = trace.Read(o.history)
