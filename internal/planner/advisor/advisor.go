@@ -63,12 +63,12 @@ func Self() (Advisor, error) {
 	return Advisor{executable}, err
 }
 
-// Advise blocks for at most a quarter and two seconds more than the question's limit, or until ctx ends. If the child dies after it has given a
-// first bound, that is the advice. Without HiGHS the error is [highs.ErrMissing].
+// Advise blocks for at most a quarter and two seconds more than the question's limit, or until ctx ends.
+// If the child dies after it has given a first bound, that is the advice. Without HiGHS the error is [highs.ErrMissing].
 func (a Advisor) Advise(ctx context.Context, q Question) (Advice, error) {
 	limited, cancel := context.WithTimeout(ctx, q.Limit+q.Limit/4+overrun)
 	defer cancel()
-	q.Problem = withoutVictims(q.Problem)
+	q.Problem = forChild(q.Problem)
 	last, err := a.ask(limited, q)
 	switch {
 	case ctx.Err() != nil:
@@ -112,8 +112,8 @@ func (a Advisor) ask(ctx context.Context, q Question) (*reply, error) {
 	}
 }
 
-// withoutVictims relaxes a problem: any hold that some job may displace is gone.
-func withoutVictims(p *planner.Problem) *planner.Problem {
+// forChild relaxes a problem: any hold that some job may displace is gone.
+func forChild(p *planner.Problem) *planner.Problem {
 	relaxed := *p
 	relaxed.Holds, relaxed.Jobs = slices.Clone(p.Holds), slices.Clone(p.Jobs)
 	var previous []int
@@ -125,6 +125,9 @@ func withoutVictims(p *planner.Problem) *planner.Problem {
 			}
 		}
 		previous, j.Victims = j.Victims, nil
+		if j.Nodes != nil && len(j.Nodes) == 0 { // gob would make that nil, which is all nodes
+			j.Latest = -1
+		}
 	}
 	return &relaxed
 }

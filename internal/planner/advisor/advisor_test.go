@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 // inProcess returns each advice in turn, without the cost of a child.
 func inProcess(t *rapid.T, p *planner.Problem, plan planner.Plan) []Advice {
 	var all []Advice
-	q := Question{Problem: withoutVictims(p), Plan: plan, Limit: time.Minute, Exact: true}
+	q := Question{Problem: forChild(p), Plan: plan, Limit: time.Minute, Exact: true}
 	require.NoError(t, advise(q, func(a Advice) error {
 		all = append(all, a)
 		return nil
@@ -89,6 +89,12 @@ func TestAdviceComesFromAChild(t *testing.T) {
 	require.NoError(t, err)
 	assert.InDelta(t, 6, advice.Bound, 1e-6)
 	assert.InDelta(t, 6, planner.Score(q.Problem, *advice.Hint), 0)
+
+	q.Problem.Jobs[1].Nodes = []int{} // which must not reach the child as "any"
+	q.Plan = planner.Solve(q.Problem, planner.Options{})
+	advice, err = self.Advise(t.Context(), q)
+	require.NoError(t, err)
+	assert.InDelta(t, 5, advice.Bound, 1e-4)
 
 	t.Setenv(highs.LibraryVariable, "/nowhere")
 	_, err = self.Advise(t.Context(), q)

@@ -64,7 +64,7 @@ func term(row highs.Row, weight int) highs.Term { return highs.Term{Row: row, We
 
 func (f *fullProgram) addJob(i int) {
 	j, once := &f.Jobs[i], f.AtMost(1)
-	nodes, widest := f.nodesFor(j.Models)
+	nodes, widest := f.nodesFor(j.Models, j.Nodes)
 	first, last := j.Window(f.Steps)
 	for start := first; start <= last; start++ {
 		if j.GPUs > widest {

@@ -18,7 +18,7 @@ func (f *fullProgram) addService(s int) {
 		before = served
 	}
 	columns := make([][]int, len(f.Nodes))
-	nodes, _ := f.nodesFor(service.Models)
+	nodes, _ := f.nodesFor(service.Models, service.Nodes)
 	for _, n := range nodes {
 		most, known := float64(f.Nodes[n].GPUs/service.Width()), f.knownReplicas(s, n)
 		growth := f.limitRows(true, func(int) int { return 0 }) // count now − count before − started ≤ 0

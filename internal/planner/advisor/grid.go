@@ -59,10 +59,10 @@ func (g *grid) counts(group, node int) bool {
 	return g.Groups[group].Model == "" || g.Groups[group].Model == g.Nodes[node].Model
 }
 
-// nodesFor lists the nodes that a list of models allows, and the GPUs of the largest.
-func (g *grid) nodesFor(models []string) (nodes []int, widest int) {
+// nodesFor lists the nodes of some models, among only those if that is not nil, and the GPUs of the largest.
+func (g *grid) nodesFor(models []string, only []int) (nodes []int, widest int) {
 	for n, node := range g.Nodes {
-		if len(models) == 0 || slices.Contains(models, node.Model) {
+		if (len(models) == 0 || slices.Contains(models, node.Model)) && (only == nil || slices.Contains(only, n)) {
 			nodes, widest = append(nodes, n), max(widest, node.GPUs)
 		}
 	}

@@ -62,7 +62,7 @@ func (g *grid) pools() []*pool {
 
 func (g *grid) modelPool(models []string) (p *pool, widest int) {
 	p = &pool{capacity: make([]int, g.Steps), use: make([]int, len(g.Jobs))}
-	nodes, widest := g.nodesFor(models)
+	nodes, widest := g.nodesFor(models, nil)
 	for t := range p.capacity {
 		for _, n := range nodes {
 			p.capacity[t] += g.free[n][t].GPUs

@@ -128,7 +128,7 @@ func (l *ledger) checkShape(j *planner.Job, at planner.Placement) error {
 	gpus, seen, lead := 0, map[int]bool{}, l.Nodes[at.Parts[0].Node]
 	for k, part := range at.Parts {
 		node := l.Nodes[part.Node]
-		if seen[part.Node] || !allows(j.Models, node) || node.Model != lead.Model || node.Fabric != lead.Fabric {
+		if seen[part.Node] || !l.allows(j.Models, j.Nodes, part.Node) || node.Model != lead.Model || node.Fabric != lead.Fabric {
 			return fmt.Errorf("may not use node %d", part.Node)
 		}
 		if k+1 < len(at.Parts) && part.GPUs != node.GPUs || part.Resources != j.Share(part.GPUs) {

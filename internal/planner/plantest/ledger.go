@@ -69,8 +69,8 @@ func (l *ledger) enter(j *planner.Job, at planner.Placement) error {
 
 func (l *ledger) addReplicas(s int, serving planner.Serving) error {
 	for _, r := range serving.Replicas {
-		if !allows(l.Services[s].Models, l.Nodes[r.Node]) {
-			return errors.New("a replica is on the wrong model")
+		if !l.allows(l.Services[s].Models, l.Services[s].Nodes, r.Node) {
+			return errors.New("a replica is on a node that it may not use")
 		}
 		size := planner.Resources{GPUs: l.Services[s].GPUs}
 		at := planner.Placement{Start: r.Start, Parts: []planner.Part{{Node: r.Node, Resources: size}}}
@@ -100,12 +100,17 @@ func (l *ledger) fits(j *planner.Job, part planner.Part, start int) bool {
 	return true
 }
 
-func allows(models []string, node planner.Node) bool {
-	return len(models) == 0 || slices.Contains(models, node.Model)
+func (l *ledger) allows(models []string, only []int, node int) bool {
+	return (len(models) == 0 || slices.Contains(models, l.Nodes[node].Model)) && (only == nil || slices.Contains(only, node))
 }
 
 func (l *ledger) isGang(j *planner.Job) bool {
-	return !slices.ContainsFunc(l.Nodes, func(n planner.Node) bool { return allows(j.Models, n) && n.GPUs >= j.GPUs })
+	for n, node := range l.Nodes {
+		if l.allows(j.Models, j.Nodes, n) && node.GPUs >= j.GPUs {
+			return false
+		}
+	}
+	return true
 }
 
 // placements yields every way to start a job at a step.
@@ -118,7 +123,7 @@ func (l *ledger) extend(j *planner.Job, at planner.Placement, left int, yield fu
 	gang := l.isGang(j)
 	for n, node := range l.Nodes {
 		part := planner.Part{Node: n, Resources: j.Share(min(left, node.GPUs))}
-		if !allows(j.Models, node) || !l.joins(n, at.Parts) || !l.fits(j, part, at.Start) {
+		if !l.allows(j.Models, j.Nodes, n) || !l.joins(n, at.Parts) || !l.fits(j, part, at.Start) {
 			continue
 		}
 		next := planner.Placement{Start: at.Start, Parts: append(slices.Clone(at.Parts), part)}

@@ -57,6 +57,20 @@ func (d drawer) models() []string {
 	return oneOf(d, nil, nil, nil, []string{"a"}, []string{"b"}, []string{"a", "b"})
 }
 
+// someNodes is mostly nil, for all of them, and may be empty.
+func (d drawer) someNodes() []int {
+	if d.between(0, 3) < 3 {
+		return nil
+	}
+	nodes := []int{}
+	for n := range d.Nodes {
+		if d.between(0, 2) < 2 {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
 func (d drawer) groups() []int { return oneOf(d, nil, nil, []int{0}, []int{1}, []int{0, 1}) }
 
 func (d drawer) node() planner.Node {
@@ -81,7 +95,7 @@ func (d drawer) hold() planner.Hold {
 }
 
 func (d drawer) service() planner.Service {
-	s := planner.Service{GPUs: oneOf(d, 1, 1, 2), Models: d.models(), MaxSwaps: d.between(0, 2), Priority: d.between(0, 1)}
+	s := planner.Service{GPUs: oneOf(d, 1, 1, 2), Models: d.models(), Nodes: d.someNodes(), MaxSwaps: d.between(0, 2), Priority: d.between(0, 1)}
 	for range d.Steps {
 		s.Demand = append(s.Demand, d.between(0, 4))
 	}
@@ -90,7 +104,7 @@ func (d drawer) service() planner.Service {
 
 func (d drawer) job(victims bool) planner.Job {
 	j := planner.Job{
-		Resources: d.needs(oneOf(d, 4, 4, 9)), Models: d.models(), Groups: d.groups(),
+		Resources: d.needs(oneOf(d, 4, 4, 9)), Models: d.models(), Nodes: d.someNodes(), Groups: d.groups(),
 		Steps: d.between(1, d.Steps+1), Earliest: oneOf(d, 0, d.between(0, d.Steps)), Latest: oneOf(d, d.Steps, d.between(-1, d.Steps)),
 		Class: d.between(0, Classes-1), Value: float64(d.between(0, 20)), DelayCost: oneOf(d, 0.0, 0, 1, 3),
 	}
