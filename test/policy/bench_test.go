@@ -14,8 +14,27 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// BenchmarkDecide times one round on 4,096 busy GPUs, with about 10,000 jobs of 16 teams waiting.
+// BenchmarkDecide times one round on 4,096 busy GPUs, with about 10,000 jobs of 16 teams waiting, for each kind of job.
 func BenchmarkDecide(b *testing.B) {
+	for _, kind := range []struct {
+		name string
+		vary func(*world, *api.JobSpec)
+	}{
+		{"plain", func(*world, *api.JobSpec) {}},
+		{"unlike", func(w *world, job *api.JobSpec) { job.Memory = api.Size(1 + w.IntN(10_000)) }},
+		{"choosy", func(w *world, job *api.JobSpec) { job.GPUMemory = pick[api.Size](w, 16<<10, 40<<10) }},
+		{"unpreemptible", func(w *world, job *api.JobSpec) { job.Preemptible = new(w.chance(0.5)) }},
+	} {
+		b.Run(kind.name, func(b *testing.B) {
+			c := busyCluster(b, kind.vary)
+			for b.Loop() {
+				policy.Decide(c.State(), c.Now().Add(30*time.Minute))
+			}
+		})
+	}
+}
+
+func busyCluster(b *testing.B, vary func(*world, *api.JobSpec)) *sim.Cluster {
 	config := cluster.Config{Nodes: []cluster.Node{{Name: "n", Count: new(512), GPUs: 8}}}
 	for i := range 16 {
 		config.Teams = append(config.Teams, cluster.Team{Name: fmt.Sprint("t", i), Quota: cluster.Quota{Guaranteed: 200}})
@@ -28,11 +47,10 @@ func BenchmarkDecide(b *testing.B) {
 			Team: pick(w, config.Teams...).Name, GPUs: new(pick[float64](w, 1, 1, 2, 4, 8, 16)),
 			Checkpoint: w.chance(0.5), TimeLimit: api.Duration(w.span(time.Hour, 100*time.Hour)),
 		}
+		vary(w, &job)
 		_, err := c.Submit(cluster.Admin, job, sim.Program{Work: 1000 * time.Hour})
 		require.NoError(b, err)
 	}
 	require.NoError(b, c.Settle())
-	for b.Loop() {
-		policy.Decide(c.State(), c.Now().Add(30*time.Minute))
-	}
+	return c
 }
