@@ -15,13 +15,13 @@ func (r *Round) firmModels(c *candidate) (models []string) {
 		return nil
 	}
 	anywhere := event.Wholes(t.guaranteed[anyModel]) - r.firmAt(t, r.now)
-	for _, node := range r.problem.Nodes {
+	for _, model := range r.models {
 		room := anywhere
-		if m := r.teams.modelIndex(node.Model); m != anyModel {
+		if m := r.teams.modelIndex(model); m != anyModel {
 			room += event.Wholes(t.guaranteed[m])
 		}
-		if suits(c.Job, node.Model) && c.Amount() <= room && !slices.Contains(models, node.Model) {
-			models = append(models, node.Model)
+		if suits(c.Job, model) && c.Amount() <= room {
+			models = append(models, model)
 		}
 	}
 	return models
@@ -66,11 +66,22 @@ func (st *Standing) ownGuaranteeAt(t *team, at time.Time) int {
 	return own
 }
 
+// firmHold is the GPUs of an unpreemptible job, and for how long it may keep them.
+type firmHold struct {
+	gpus  event.Milli
+	lasts time.Duration
+}
+
+func (t *team) addFirm(job *state.Job, now time.Time) {
+	t.firm = append(t.firm, firmHold{job.Amount(), promised(job, now)})
+}
+
 // firmAt is the GPUs that a team's unpreemptible jobs may still hold at a time.
 func (st *Standing) firmAt(t *team, at time.Time) (gpus event.Milli) {
-	for _, job := range t.firm {
-		if st.now.Add(promised(job, st.now)).After(at) {
-			gpus += job.Amount()
+	ahead := at.Sub(st.now)
+	for _, hold := range t.firm {
+		if hold.lasts > ahead {
+			gpus += hold.gpus
 		}
 	}
 	return gpus

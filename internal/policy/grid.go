@@ -17,8 +17,9 @@ type grid struct {
 	problem planner.Problem
 	limits  *limits
 
-	nodes []*state.Node
-	index []int // of each of the state's nodes among those, or -1
+	nodes  []*state.Node
+	models []string // of their GPUs
+	index  []int    // of each of the state's nodes among those, or -1
 	// free and stopping count each node's GPUs that nothing holds, and that soon nothing will.
 	free, stopping []int
 
@@ -91,6 +92,9 @@ func (g *grid) addNode(node *state.Node) {
 		default:
 			count.free, count.stopping = count.free-1, count.stopping+1
 		}
+	}
+	if !slices.Contains(g.models, node.Model()) {
+		g.models = append(g.models, node.Model())
 	}
 	g.nodes, g.free, g.stopping = append(g.nodes, node), append(g.free, count.free), append(g.stopping, count.stopping)
 	g.problem.Nodes = append(g.problem.Nodes, planner.Node{

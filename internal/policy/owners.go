@@ -58,7 +58,7 @@ func (r *Round) roomFor(c *candidate, t *team, m int) event.Milli {
 // cover charges a placed job to its guarantee, for the sake of those that come after it in the round.
 func (r *Round) cover(c *candidate, claim claim, node int) {
 	if !c.Preemptible {
-		c.team.firm = append(c.team.firm, c.Job)
+		c.team.addFirm(c.Job, r.now)
 	}
 	m := r.teams.modelIndex(r.problem.Nodes[node].Model)
 	if t := claim.guarantor; t != nil && c.Amount() <= r.roomFor(c, t, m) {

@@ -104,7 +104,7 @@ func (st *Standing) fillGuarantees() {
 		for _, h := range claims[t.index] {
 			switch m := st.teams.modelIndex(h.model); {
 			case !h.Preemptible:
-				t.firm = append(t.firm, h.Job)
+				t.addFirm(h.Job, st.now)
 				fallthrough
 			case h.held <= t.room(m):
 				h.guarantor = t

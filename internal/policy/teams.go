@@ -24,7 +24,7 @@ type team struct {
 
 	promised, guaranteed quota
 	covered              []event.Milli                  // the part of the guarantee that work has filled
-	firm                 []*state.Job                   // its own that cannot be preempted
+	firm                 []firmHold                     // its own that cannot be preempted
 	byTier               [api.Opportunistic]event.Milli // the part of covered that its own jobs hold, by claimRank
 
 	share    float64 // of the cluster
