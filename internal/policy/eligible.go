@@ -7,6 +7,9 @@ import (
 	"github.com/allotproject/allot/internal/state"
 )
 
+// island is as far as a job can spread.
+type island struct{ model, fabric string }
+
 // nodesFor lists the nodes that a job may use, or is nil if it may use all.
 func (g *grid) nodesFor(job *state.Job) []int {
 	if choosy(job) {

@@ -62,7 +62,6 @@ func (e *explanation) advise(format string, args ...any) {
 }
 
 func (r *Round) explainNodes(why *explanation, c *candidate) {
-	type island struct{ model, fabric string }
 	gpus, most := map[island]int{}, 0
 	var islands []island
 	for _, node := range r.problem.Nodes {

@@ -53,8 +53,11 @@ func newOrders(k *stock) *orders {
 			want(k.datasets(growsWith(v).DataNeeds()))
 		}
 	}
+	if len(k.aside) > 0 { // a new reason in the log starts no round, yet may take the room away
+		o.alarm.wakeIn(StepLength)
+	}
 	for n, node := range k.nodes {
-		o.keep[n] = union(slices.Clone(k.inUse[n]), k.aside[n])
+		o.keep[n] = k.mustKeep(n)
 		for _, order := range node.Data.Orders {
 			if wanted[order.Need] {
 				o.add(node, order)
@@ -89,10 +92,18 @@ func (o *orders) bring(d *datasets, to destination) {
 		}
 		for _, need := range lacking {
 			if o.mayOrder(node, need) {
-				o.add(node, o.order(need, o.keep[n]))
+				o.add(node, o.order(need, o.keptBy(need, n)))
 			}
 		}
 	}
+}
+
+// keptBy lets data that has room set aside evict what was staged beside it while its size was not known.
+func (o *orders) keptBy(need event.Need, n int) []event.Origin {
+	if slices.Contains(o.aside[n], need.Origin) {
+		return o.mustKeep(n)
+	}
+	return o.keep[n]
 }
 
 func (o *orders) mayOrder(node *state.Node, need event.Need) bool {

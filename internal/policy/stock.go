@@ -6,6 +6,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // troubleLasts is how long a failure speaks against its nodes.
@@ -61,7 +62,7 @@ func (g *grid) stock() *stock {
 func (g *grid) setRoomAside() {
 	k := g.stocked
 	for _, job := range g.state.Waiting {
-		if len(job.Data) == 0 || g.heldBack(job) != "" || job.Waited+max(0, g.now.Sub(job.Queued)) < leastPatience || k.missing(k.of(job).needs) != nil {
+		if len(job.Data) == 0 || !g.deservesRoom(job) || k.missing(k.of(job).needs) != nil {
 			continue
 		}
 		if nodes := g.warmest(job); nodes != nil {
@@ -75,6 +76,19 @@ func (g *grid) setRoomAside() {
 		}
 	}
 }
+
+// deservesRoom leaves out a job that no room would let start, since it might keep that from others for ever.
+// It goes by the logged reason, because the round's own depends on the room.
+func (g *grid) deservesRoom(job *state.Job) bool {
+	switch job.WaitReason {
+	case api.WaitNoNode, api.WaitGuarantee, api.WaitLimit, api.WaitCordon, api.WaitThrottle:
+		return false
+	}
+	return g.heldBack(job) == "" && job.Waited+max(0, g.now.Sub(job.Queued)) >= leastPatience
+}
+
+// mustKeep is what must stay in a node's cache, whatever else is staged there.
+func (k *stock) mustKeep(n int) []event.Origin { return union(slices.Clone(k.inUse[n]), k.aside[n]) }
 
 // hasAside reports whether all the room that is set aside on a node, if any, is for these datasets.
 func (k *stock) hasAside(n int, own []event.Origin) bool {

@@ -32,13 +32,15 @@ type datasets struct {
 
 // warmest is as many of a job's nodes as it needs, whatever runs there, or nil if too few are able.
 func (g *grid) warmest(job *state.Job) []int {
-	k, gpus := g.stock(), 0
+	k := g.stock()
 	nodes := slices.Clone(k.narrow(job, g.nodesFor(job), congested))
 	nodes = slices.DeleteFunc(nodes, func(n int) bool { return !g.nodes[n].TakesWork() || !suits(job, g.nodes[n].Model()) })
 	slices.SortStableFunc(nodes, func(a, b int) int { return cmp.Compare(k.of(job).warmth[b], k.of(job).warmth[a]) })
-	for i, n := range nodes {
-		if gpus += len(g.nodes[n].Devices); gpus >= job.GPUs {
-			return nodes[:i+1]
+	taken, gpus := map[island][]int{}, map[island]int{}
+	for _, n := range nodes {
+		at := island{g.nodes[n].Model(), g.nodes[n].Fabric}
+		if taken[at], gpus[at] = append(taken[at], n), gpus[at]+len(g.nodes[n].Devices); gpus[at] >= job.GPUs {
+			return taken[at]
 		}
 	}
 	return nil
