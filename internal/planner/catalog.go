@@ -14,7 +14,7 @@ type catalog struct {
 	problem *Problem
 	tasks   []task
 
-	ranked []int // the jobs that may be moved, by class and then by gain for each GPU and step
+	ranked []int // the jobs that may be moved, by class and then by value for each GPU and step
 	rank   []int // by job: its place in ranked
 
 	slots       []int // service s has tasks [slots[s], slots[s+1])
@@ -24,7 +24,7 @@ type catalog struct {
 	replicaPlans [][]spot
 
 	mostEarliness int       // with every job at its first start
-	typicalGain   []float64 // by class
+	typicalValue  []float64 // by class
 	epsilons      []float64 // by class: a difference that is only rounding
 }
 
@@ -46,7 +46,7 @@ func (c *catalog) addJobs(l *layout, placements []Placement) {
 		t.pinned = len(placements[i].Displaces) > 0 || t.first > t.last || j.GPUs == 0 || j.GPUs > t.fleet.largest
 		if !t.pinned {
 			gpus, steps := float64(max(1, j.GPUs)), float64(min(j.Length(), p.Steps-t.first))
-			density := float32(max(1e-12, j.Gain(t.first, p.Steps)) / (gpus * steps)) // rounded, so that equals tie
+			density := float32(max(1e-12, j.Value) / (gpus * steps)) // rounded, so that equals tie
 			t.logDensity, t.logSteps, t.logGPUs = math.Log(float64(density)), math.Log(steps), math.Log(gpus)
 			c.ranked = append(c.ranked, i)
 		}
@@ -65,9 +65,9 @@ func (c *catalog) rankJobs() {
 		t := &c.tasks[i]
 		c.rank[i], t.class = r, len(c.epsilons)
 		c.mostEarliness += c.problem.Steps - t.first
-		total += math.Abs(t.Gain(t.first, c.problem.Steps))
+		total += math.Abs(t.Value)
 		if r+1 == len(c.ranked) || c.tasks[c.ranked[r+1]].Class != t.Class {
-			c.typicalGain, c.epsilons = append(c.typicalGain, total/float64(r+1-first)), append(c.epsilons, total*1e-10)
+			c.typicalValue, c.epsilons = append(c.typicalValue, total/float64(r+1-first)), append(c.epsilons, total*1e-10)
 			first, total = r+1, 0
 		}
 	}

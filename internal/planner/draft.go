@@ -11,7 +11,7 @@ type task struct {
 	service     int  // -1 for a job
 	pinned      bool // it displaces others, or can never start
 
-	// The search mixes these to put jobs in order. Density is gain for each GPU and step.
+	// The search mixes these to put jobs in order. Density is value for each GPU and step.
 	logDensity, logSteps, logGPUs float64
 }
 

@@ -36,7 +36,7 @@ func (w *worker) reopen(o opening) {
 		case k%32 == 0 && w.total.progress() >= 1:
 			return // a large opening can take longer than the time that is left
 		case w.spots[e.job].placed():
-		case o.snug && t.DelayCost == 0:
+		case o.snug:
 			w.putSnug(e.job, t.first, t.last)
 		default:
 			w.putEarliest(e.job, t.first, t.last)

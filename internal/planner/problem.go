@@ -64,9 +64,8 @@ type Group struct {
 // Job is work that may be placed once, without a break. It sits on one node or, if no node that it could use is
 // large enough, on whole nodes with any remainder on one more. Its CPUs and memory divide as its GPUs do.
 //
-// A plan's score in a class is the Value of its placed jobs, less each job's DelayCost for every step before its
-// start; a job left out waits for the whole horizon. No gain in a later class makes up for a loss in an earlier one,
-// and among plans of equal score, earlier starts win.
+// A plan's score in a class is the Value of its placed jobs. No gain in a later class makes up for a loss in an
+// earlier one, and among plans of equal score, earlier starts win.
 type Job struct {
 	Resources
 	Models []string // GPU models that it can use; empty means any
@@ -78,9 +77,8 @@ type Job struct {
 	// It starts in [Earliest, Latest], or is left out. A deadline is a Latest that lets it end in time.
 	Earliest, Latest int
 
-	Class     int // 0 comes first
-	Value     float64
-	DelayCost float64
+	Class int // 0 comes first
+	Value float64
 
 	// Victims are the holds that it may displace in order to start at step 0. Jobs may share one slice.
 	Victims []int

@@ -22,7 +22,7 @@ func (w *worker) findHoles() {
 	w.stale = false
 }
 
-// lineUp orders jobs by gain for each GPU and step, with noise and a random liking for long and wide ones.
+// lineUp orders jobs by value for each GPU and step, with noise and a random liking for long and wide ones.
 func (w *worker) lineUp() {
 	bulk, width, noise := w.random.Float64(), w.random.Float64(), w.random.Float64()
 	bulk *= bulk * mostBulk
@@ -61,7 +61,7 @@ func (w *worker) offer(i int, haste bool) {
 		return
 	}
 	put := w.putSnug
-	if haste || t.DelayCost > 0 && !w.chance(hasteChance) {
+	if haste {
 		put = w.putEarliest
 	}
 	if put(i, first, last) {

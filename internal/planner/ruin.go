@@ -153,9 +153,9 @@ func (w *worker) clearingCost(node, gpus, start, end int) float64 {
 		case i == w.forced:
 			return math.Inf(1)
 		case t.service < 0:
-			cost += t.Gain(at.start, w.steps)
+			cost += t.Value
 		default:
-			cost += w.typicalGain[0]
+			cost += w.typicalValue[0]
 		}
 	}
 	return cost * float64(gpus-least) / float64(w.nodes[node].GPUs-least+1)

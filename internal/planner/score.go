@@ -5,26 +5,20 @@ import (
 	"math"
 )
 
-// Score adds up a plan's score over all classes: see [Job].
-func Score(p *Problem, plan Plan) float64 {
-	total := 0.0
+// Score is the value of a plan's placed jobs, in all classes.
+func Score(p *Problem, plan Plan) (total float64) {
 	for i := range p.Jobs {
-		j := &p.Jobs[i]
-		total -= j.DelayCost * float64(p.Steps)
 		if plan.Jobs[i].Placed() {
-			total += j.Gain(plan.Jobs[i].Start, p.Steps)
+			total += p.Jobs[i].Value
 		}
 	}
 	return total
 }
 
-// Gain is what starting a job at a step adds to the score of leaving it out, on a horizon of so many steps.
-func (j *Job) Gain(start, steps int) float64 { return j.Value + j.DelayCost*float64(steps-start) }
-
 // density is a job's value for each GPU and step. The rounding lets equal priorities tie.
 func (j *Job) density() float32 { return float32(j.Value / float64(max(1, j.GPUs)*j.Length())) }
 
-// score is how good a draft is, beyond leaving every job out.
+// score is how good a draft is.
 type score struct {
 	byClass   []float64
 	earliness int // steps from each placed job's start to the horizon
@@ -65,6 +59,6 @@ func (c *catalog) scoreOf(plan Plan) score {
 
 // credit adds a job's start to a score, or with a sign of -1 takes it away.
 func (c *catalog) credit(s *score, job, start, sign int) {
-	s.byClass[c.tasks[job].class] += float64(sign) * c.tasks[job].Gain(start, c.problem.Steps)
+	s.byClass[c.tasks[job].class] += float64(sign) * c.tasks[job].Value
 	s.earliness += sign * (c.problem.Steps - start)
 }

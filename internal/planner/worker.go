@@ -107,7 +107,7 @@ func (w *worker) someLargeJob() int {
 
 func (w *worker) acceptable(heat float64) bool {
 	class, ahead := w.difference(w.score, w.before)
-	return ahead >= 0 || ahead > heat*w.typicalGain[class]*math.Log(w.random.Float64())
+	return ahead >= 0 || ahead > heat*w.typicalValue[class]*math.Log(w.random.Float64())
 }
 
 // keep commits the draft, and remembers it if it is the best so far.

@@ -75,5 +75,5 @@ func advise(q Question, tell func(Advice) error) error {
 	if err != nil || solution.Values == nil {
 		return nil //nolint:nilerr // the first bound stands
 	}
-	return tell(Advice{Bound: min(advice.Bound, g.floor+solution.Bound), Hint: full.plan(solution.Values)})
+	return tell(Advice{Bound: min(advice.Bound, solution.Bound), Hint: full.plan(solution.Values)})
 }

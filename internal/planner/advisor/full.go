@@ -75,7 +75,7 @@ func (f *fullProgram) addJob(i int) {
 		}
 		for _, n := range nodes {
 			if f.Nodes[n].GPUs >= j.GPUs {
-				c := highs.Column{Gain: j.Gain(start, f.Steps), Upper: 1, Start: truth(f.knownGPUs(i, start, n) > 0)}
+				c := highs.Column{Gain: j.Value, Upper: 1, Start: truth(f.knownGPUs(i, start, n) > 0)}
 				f.addPiece(piece{job: i, start: start, node: n, gpus: j.GPUs}, c, term(once, 1))
 			}
 		}
@@ -103,7 +103,7 @@ func (f *fullProgram) addGang(i, start int, island []int, once highs.Row) {
 			f.addPiece(piece{job: i, start: start, node: n, gpus: gpus}, highs.Column{Upper: 1, Start: truth(has == gpus)}, terms...)
 		}
 	}
-	f.Add(highs.Column{Gain: j.Gain(start, f.Steps), Upper: 1, Integer: true, Start: truth(known)}, chosen...)
+	f.Add(highs.Column{Gain: j.Value, Upper: 1, Integer: true, Start: truth(known)}, chosen...)
 }
 
 // addPiece adds a binary column, with its terms in the rows of its node and its groups.

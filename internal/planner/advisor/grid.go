@@ -12,11 +12,10 @@ type grid struct {
 	free     [][]planner.Resources // [node][step]
 	headroom [][]int               // [group][step]
 	served   [][]int               // [service][step]: replicas
-	floor    float64               // the score of leaving every job out
 }
 
 func newGrid(p *planner.Problem, plan planner.Plan) *grid {
-	g := &grid{Problem: p, floor: planner.Score(p, planner.Plan{Jobs: make([]planner.Placement, len(p.Jobs))})}
+	g := &grid{Problem: p}
 	for _, node := range p.Nodes {
 		node.GPUs -= node.Withheld
 		g.free = append(g.free, slices.Repeat([]planner.Resources{node.Resources}, p.Steps))

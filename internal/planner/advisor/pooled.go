@@ -28,7 +28,7 @@ func (g *grid) pooledBound(library *highs.Library, limit time.Duration) (float64
 	if err != nil {
 		return 0, err
 	}
-	bound := g.floor
+	bound := 0.0
 	for _, p := range pools {
 		bound += p.setPrices(solution.Duals)
 	}
@@ -133,7 +133,7 @@ func (g *grid) pooledProgram(pools []*pool) *highs.Program {
 			for _, p := range pools {
 				terms = p.terms(terms, start, g.end(j, start), p.use[i])
 			}
-			program.Add(highs.Column{Gain: j.Gain(start, g.Steps), Upper: math.Inf(1)}, terms...)
+			program.Add(highs.Column{Gain: j.Value, Upper: math.Inf(1)}, terms...)
 		}
 	}
 	return program
@@ -178,7 +178,7 @@ func (g *grid) surplus(i int, pools []*pool) float64 {
 	j, best := &g.Jobs[i], 0.0
 	first, last := j.Window(g.Steps)
 	for start := first; start <= last; start++ {
-		gain := j.Gain(start, g.Steps)
+		gain := j.Value
 		for _, p := range pools {
 			gain -= float64(p.use[i]) * (p.price[g.end(j, start)] - p.price[start])
 		}

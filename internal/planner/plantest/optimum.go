@@ -14,7 +14,7 @@ func Gains(p *planner.Problem, plan planner.Plan) []float64 {
 	gains := make([]float64, Classes)
 	for i, at := range plan.Jobs {
 		if j := &p.Jobs[i]; at.Placed() {
-			gains[j.Class] += j.Gain(at.Start, p.Steps)
+			gains[j.Class] += j.Value
 		}
 	}
 	return gains

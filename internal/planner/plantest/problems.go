@@ -106,7 +106,7 @@ func (d drawer) job(victims bool) planner.Job {
 	j := planner.Job{
 		Resources: d.needs(oneOf(d, 4, 4, 9)), Models: d.models(), Nodes: d.someNodes(), Groups: d.groups(),
 		Steps: d.between(1, d.Steps+1), Earliest: oneOf(d, 0, d.between(0, d.Steps)), Latest: oneOf(d, d.Steps, d.between(-1, d.Steps)),
-		Class: d.between(0, Classes-1), Value: float64(d.between(0, 20)), DelayCost: oneOf(d, 0.0, 0, 1, 3),
+		Class: d.between(0, Classes-1), Value: float64(d.between(0, 20)),
 	}
 	for h := range d.Holds {
 		if victims && d.between(0, 3) < 3 {
