@@ -4,71 +4,50 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/monitor"
 	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
 var waitBuckets = []float64{1, 10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600, 24 * 3600, 72 * 3600}
 
-// live is the core with its metrics and spans, which the simulator does without.
-type live struct {
-	*core
-	waits forensics.Waits
-
+type metrics struct {
 	solves, waited     *prometheus.HistogramVec
 	reasons, displaced *prometheus.CounterVec
 	gapRatio           *prometheus.GaugeVec // has no series while there is no bound
 }
 
-func newLive(metrics promauto.Factory) *live {
-	c := &live{
-		core: &core{},
-		solves: metrics.NewHistogramVec(prometheus.HistogramOpts{
+func newMetrics(factory promauto.Factory) metrics {
+	m := metrics{
+		solves: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "allot_solve_seconds", Help: "How long a round, an outlook or HiGHS's bound took.", Buckets: monitor.WorkBuckets,
 		}, []string{"stage"}),
-		waited: metrics.NewHistogramVec(prometheus.HistogramOpts{
+		waited: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "allot_job_wait_seconds", Help: "How long jobs waited for their first GPUs, less the waits that they asked for.", Buckets: waitBuckets,
 		}, []string{"team", "kind", "tier"}),
-		reasons: metrics.NewCounterVec(prometheus.CounterOpts{
+		reasons: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "allot_job_waited_seconds_total", Help: "What jobs waited for before their first GPUs.",
 		}, []string{"reason"}),
-		displaced: metrics.NewCounterVec(prometheus.CounterOpts{
+		displaced: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "allot_preemptions_total", Help: "Attempts displaced, by their tier and the right of the job that displaced them.",
 		}, []string{"tier", "reason"}),
-		gapRatio: metrics.NewGaugeVec(prometheus.GaugeOpts{
+		gapRatio: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "allot_plan_gap_ratio", Help: "How far the timed jobs' plan is from HiGHS's bound, as a share of the bound.",
 		}, nil),
 	}
 	for tier := api.Production; tier <= api.Opportunistic; tier++ {
 		for right := range policy.Rights {
-			c.displaced.WithLabelValues(tierLabel(tier), string(right)) // from zero, or a rate would miss the first
+			m.displaced.WithLabelValues(tierLabel(tier), string(right)) // from zero, or a rate would miss the first
 		}
 	}
-	return c
+	return m
 }
 
 func tierLabel(tier api.Tier) string { return strconv.Itoa(int(tier)) }
-
-func (c *live) Fold(s *state.State, e event.Event) { c.waits.Fold(s, e) }
-func (c *live) Memory() any                        { return &c.waits }
-
-// Decide times only the decisions that needed a round. Most find that the last still stands.
-func (c *live) Decide(s *state.State, now time.Time) runner.Decision {
-	began, before := time.Now(), c.rest
-	d := c.core.Decide(s, now)
-	if before == nil || c.rest != before {
-		c.solved("round", began)
-	}
-	return d
-}
 
 func (c *live) solved(stage string, began time.Time) {
 	c.solves.WithLabelValues(stage).Observe(time.Since(began).Seconds())

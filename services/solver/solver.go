@@ -23,7 +23,7 @@ const (
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
-	c := newLive(env.Monitor.Metrics())
+	c := &live{core: &core{}, metrics: newMetrics(env.Monitor.Metrics())}
 	return runner.Run(ctx, env, event.Solver, c, c.publishOutlook, c.consultHiGHS)
 }
 
@@ -33,7 +33,6 @@ func NewCore() runner.Core { return &core{} }
 type core struct {
 	scheduler policy.Scheduler
 	rest      *rest
-	gap       *api.Gap // for the outlook
 }
 
 // rest is a round that changed nothing. It stands until the state's revision or the time says otherwise.
