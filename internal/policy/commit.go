@@ -28,8 +28,8 @@ func (r *Round) Commit(limit int) []event.Event {
 	return append(drafts.allocations(r.state, r.now, limit-len(events)), events...)
 }
 
-// Refresh tells the nodes whose holds have changed, when there is nothing else to decide.
-func Refresh(s *state.State, now time.Time, limit int) []event.Event {
+// refresh tells the nodes whose holds have changed, when there is nothing else to decide.
+func refresh(s *state.State, now time.Time, limit int) []event.Event {
 	return drafts{}.allocations(s, now, limit)
 }
 

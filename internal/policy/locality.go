@@ -34,7 +34,7 @@ func (r *Round) inTrial(c *candidate) (*candidate, planner.Placement) {
 func (r *Round) newTrial() *Round {
 	st := NewStanding(r.state, r.now)
 	st.stocked = r.stock()
-	trial := st.newRound()
+	trial := st.newRound(queue{})
 	trial.isTrial = true
 	trial.serve()
 	for _, e := range trial.events { // a slice that displaces others has no placement

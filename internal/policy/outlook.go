@@ -44,7 +44,7 @@ func newOutlook(s *state.State, now time.Time, line timeline) *Outlook {
 	for id, hold := range g.reservations {
 		o.holders[hold] = api.PlannedJob{Job: id, Reserved: true}
 	}
-	for _, c := range st.newQueue().inTurn {
+	for _, c := range st.newQueue(queue{}).inTurn {
 		_, reserved := g.reservations[c.ID]
 		unplanned := c.Blocked() || c.Slice.MIG != "" || c.EarliestStart.After(line.last())
 		if len(o.jobs) < outlookJobs && !s.Pause.Paused && !reserved && !unplanned {

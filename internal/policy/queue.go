@@ -15,12 +15,20 @@ type queue struct {
 
 	peers  []*peers
 	arrays *arrays
+
+	weights []weight // scratch
+	order   ranking  // scratch
 }
 
-func (st *Standing) newQueue() queue {
+// newQueue takes over the memory of a queue that is no longer in use, if it is given one. That is most of what a round
+// would allocate.
+func (st *Standing) newQueue(spent queue) queue {
 	jobs := st.state.Waiting
-	q := queue{byID: make([]candidate, len(jobs)), inTurn: make([]*candidate, 0, len(jobs)), arrays: st.newArrays()}
-	weights, known, users := make([]weight, 0, len(jobs)), map[peersKey]*peers{}, userTallies{}
+	q := queue{
+		byID: resized(spent.byID, len(jobs)), inTurn: resized(spent.inTurn, len(jobs))[:0], arrays: st.newArrays(),
+		weights: resized(spent.weights, len(jobs))[:0], order: spent.order,
+	}
+	known, users := map[peersKey]*peers{}, userTallies{}
 	var throttled []*candidate // they take no turn, so as to delay no other job
 	for i, job := range jobs {
 		c, key := &q.byID[i], peersKeyOf(job)
@@ -33,11 +41,12 @@ func (st *Standing) newQueue() queue {
 		if q.arrays.holdsBack(c) {
 			c.tried, c.reason, throttled = true, api.WaitThrottle, append(throttled, c)
 		} else {
-			weights = append(weights, c.weight())
+			q.weights = append(q.weights, c.weight())
 		}
 	}
-	for _, r := range takeTurns(weights, len(st.teams.all)) {
-		q.add(weights[r.index].candidate)
+	q.order.takeTurns(q.weights, len(st.teams.all))
+	for _, r := range q.order.ranks {
+		q.add(q.weights[r.index].candidate)
 	}
 	for _, c := range throttled {
 		q.add(c)
@@ -61,3 +70,6 @@ func (q *queue) where(wanted func(*candidate) bool) (picked []*candidate) {
 	slices.SortFunc(picked, func(a, b *candidate) int { return a.place - b.place })
 	return picked
 }
+
+// resized is a slice of some length and any content, in the old one's memory if that is enough.
+func resized[T any](old []T, length int) []T { return slices.Grow(old[:0], length)[:length] }

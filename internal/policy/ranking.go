@@ -28,36 +28,34 @@ const fewRanks = 100
 
 // sort is a radix sort, since every round sorts the whole queue three times. The bits of floats that are not negative
 // are in the same order as their values.
-func (r *ranking) sort() {
-	if len(r.ranks) <= fewRanks {
-		slices.SortFunc(r.ranks, byTurn)
+func (order *ranking) sort() {
+	if len(order.ranks) <= fewRanks {
+		slices.SortFunc(order.ranks, byTurn)
 		return
 	}
-	if r.spare == nil {
-		r.spare = make([]rank, len(r.ranks))
+	order.spare = resized(order.spare, len(order.ranks))
+	for _, each := range order.ranks {
+		order.spare[each.index] = each
 	}
-	for _, each := range r.ranks {
-		r.spare[each.index] = each
-	}
-	r.ranks, r.spare = r.spare, r.ranks
+	order.ranks, order.spare = order.spare, order.ranks
 	for shift := 0; shift < 64; shift += 8 {
-		r.sortStably(func(each rank) uint8 { return uint8(math.Float64bits(each.turn) >> shift) })
+		order.sortStably(func(each rank) uint8 { return uint8(math.Float64bits(each.turn) >> shift) })
 	}
-	r.sortStably(func(each rank) uint8 { return each.class })
+	order.sortStably(func(each rank) uint8 { return each.class })
 }
 
-func (r *ranking) sortStably(digit func(rank) uint8) {
+func (order *ranking) sortStably(digit func(rank) uint8) {
 	var next [257]int32
-	for _, each := range r.ranks {
+	for _, each := range order.ranks {
 		next[int(digit(each))+1]++
 	}
 	for d := range 256 {
 		next[d+1] += next[d]
 	}
-	for _, each := range r.ranks {
+	for _, each := range order.ranks {
 		d := digit(each)
-		r.spare[next[d]] = each
+		order.spare[next[d]] = each
 		next[d]++
 	}
-	r.ranks, r.spare = r.spare, r.ranks
+	order.ranks, order.spare = order.spare, order.ranks
 }

@@ -36,8 +36,10 @@ type Round struct {
 }
 
 // Decide works out which jobs start now, and who must make way for them.
-func Decide(s *state.State, now time.Time) *Round {
-	r := NewStanding(s, now).newRound()
+func Decide(s *state.State, now time.Time) *Round { return decide(s, now, queue{}) }
+
+func decide(s *state.State, now time.Time, spent queue) *Round {
+	r := NewStanding(s, now).newRound(spent)
 	r.serve()
 	for _, c := range r.queue.special {
 		if c.cold {
@@ -65,9 +67,9 @@ func (r *Round) serve() {
 // Quiet reports whether the round changes nothing.
 func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
 
-func (st *Standing) newRound() *Round {
+func (st *Standing) newRound(spent queue) *Round {
 	r := &Round{
-		queue: st.newQueue(), longestPatience: longestPatience(st.state), victimLists: map[claim][]int{},
+		queue: st.newQueue(spent), longestPatience: longestPatience(st.state), victimLists: map[claim][]int{},
 		narrowed: map[narrowing][]int{}, placements: map[*candidate]planner.Placement{}, destinations: map[*candidate]destination{},
 	}
 	r.cordons = slices.ContainsFunc(st.state.Nodes, func(node *state.Node) bool { return len(node.Closures) > 0 })

@@ -22,11 +22,13 @@ type Scheduler struct {
 	bookedJobs  api.JobID // all up to this one were considered
 	advice      *Bookings
 	clearing    clearing
+	spent       queue // the last round's, for its memory
 	// hasty leaves reservations as they are unless a job has none, and then does without the search.
 	hasty bool
 }
 
 // Outcome is a decision. If it has no events it stands until Wake, and Round, if there was one, says why jobs wait.
+// The scheduler's next decision uses up the Round.
 type Outcome struct {
 	Events []event.Event
 	Wake   time.Time
@@ -51,9 +53,11 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 		return Outcome{Events: events[:min(limit, len(events))]}
 	}
 	if len(s.Waiting) == 0 && !anyPair(s) && !anyStaging(s) {
-		return Outcome{Events: Refresh(s, now, limit), Wake: scaling.wake}
+		sc.spent = queue{}
+		return Outcome{Events: refresh(s, now, limit), Wake: scaling.wake}
 	}
-	round := Decide(s, now)
+	round := decide(s, now, sc.spent)
+	sc.spent = round.queue
 	if round.Quiet() {
 		round.events = round.stage()
 	}

@@ -56,8 +56,8 @@ func (c *candidate) weight() weight {
 // takeTurns orders jobs in the manner of weighted fair queueing: first each user's, then each team's, then all.
 // A job's turn counts all that is ahead of it in its own queue, so cutting work into pieces gains nothing; and priority
 // only reorders within a team, so inflating it gains nothing either.
-func takeTurns(weights []weight, teams int) []rank {
-	order := ranking{ranks: make([]rank, len(weights))}
+func (order *ranking) takeTurns(weights []weight, teams int) {
+	order.ranks = resized(order.ranks, len(weights))
 	for i, w := range weights {
 		order.ranks[i] = rank{w.gpuHours / w.urgency / w.priority, w.class, int32(i)}
 	}
@@ -88,5 +88,4 @@ func takeTurns(weights []weight, teams int) []rank {
 	}
 
 	order.sort()
-	return order.ranks
 }
