@@ -8,21 +8,27 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
+// maxGPUless of a node's jobs may have no GPU, so that its allocation always fits in a message.
+const maxGPUless = 400
+
 // tenancy is what a node's jobs take of it that the planner does not count.
 type tenancy struct {
-	scratch            api.Size
-	exclusive, gpuless bool
+	scratch   api.Size
+	exclusive bool
+	gpuless   int
 }
 
 func (t *tenancy) add(job *state.Job) {
-	t.scratch, t.exclusive, t.gpuless = t.scratch+job.Scratch, t.exclusive || job.Exclusive, t.gpuless || job.GPUs == 0
+	if t.scratch, t.exclusive = t.scratch+job.Scratch, t.exclusive || job.Exclusive; job.GPUs == 0 {
+		t.gpuless++
+	}
 }
 
 // vacant reports whether a node has that for a job. Its GPUs keep an exclusive job apart from all but those without any.
 func (g *grid) vacant(node *state.Node, job *state.Job) bool {
 	t := g.tenancyOf(node.Name)
 	return node.TakesWork() && t.scratch+job.Scratch <= max(node.Scratch, t.scratch) &&
-		(!job.Exclusive || !t.gpuless) && (job.GPUs > 0 || !t.exclusive)
+		(!job.Exclusive || t.gpuless == 0) && (job.GPUs > 0 || !t.exclusive && t.gpuless < maxGPUless)
 }
 
 func (g *grid) tenancyOf(node string) *tenancy {

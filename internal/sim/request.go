@@ -20,7 +20,9 @@ func (c *Cluster) Submit(user string, spec api.JobSpec, program Program) (api.Jo
 	if !ok {
 		return 0, err
 	}
-	c.programs[admitted.Job] = &execution{Program: program}
+	for id := admitted.Job; id <= admitted.Last(); id++ {
+		c.programs[id] = &execution{Program: program}
+	}
 	return admitted.Job, nil
 }
 

@@ -1,0 +1,36 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+func TestACrowdOfJobsWithoutGPUsLeavesAnAllocationSmallEnoughToStore(t *testing.T) {
+	c, err := sim.New(cluster.Config{Nodes: []cluster.Node{{Name: "n", GPUs: 8, CPUs: 384}}}, epoch)
+	require.NoError(t, err)
+	const tasks = 1000
+	finished := 0
+	c.OnEvent = func(e event.Event) {
+		data, err := event.Encode(e)
+		require.NoError(t, err)
+		require.Less(t, len(data), 1<<20)
+		if _, ok := e.(*event.JobFinished); ok {
+			finished++
+		}
+	}
+	job := api.JobSpec{Name: strings.Repeat("\x01", policy.MaxNameLength), GPUs: new(0.0), Array: &api.Array{Count: tasks}}
+	job.CPUs = 0.1
+	_, err = c.Submit(cluster.Admin, job, sim.Program{Work: time.Minute})
+	require.NoError(t, err)
+	require.NoError(t, c.Drain())
+	require.Equal(t, tasks, finished)
+}
