@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/allotproject/allot/internal/document"
 )
 
 // Profile is what a process needs to connect. It comes from variables, or from a file of lines like ALLOT_URL=….
@@ -35,13 +37,17 @@ func FromURL(servers string) Profile {
 	return Profile{URL: servers, CA: os.Getenv("ALLOT_CA"), Issuer: os.Getenv("ALLOT_ISSUER")}
 }
 
+// maxFileBytes bounds a credential file, and one of certificates.
+const maxFileBytes = 4 << 20
+
 // ReadProfile also takes a file with a bare URL. A relative ALLOT_CA starts at the file's folder, so the two can be
 // moved together. What the file leaves out comes from the variables.
 func ReadProfile(file string) (Profile, error) {
-	data, err := os.ReadFile(file)
+	data, err := document.ReadAtMost(file, maxFileBytes)
 	if err != nil {
 		return Profile{}, fmt.Errorf("reading the credential: %w", err)
 	}
+	data, _ = document.UTF8(data) // what is no text has no URL either
 	p := FromURL("")
 	for i, line := range strings.Split(string(data), "\n") {
 		line = strings.TrimSpace(line)
@@ -139,7 +145,7 @@ func (p Profile) Roots() (*x509.CertPool, error) {
 	if p.CA == "" {
 		return nil, nil
 	}
-	data, err := os.ReadFile(p.CA)
+	data, err := document.ReadAtMost(p.CA, maxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("ALLOT_CA: %w", err)
 	}
