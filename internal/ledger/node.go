@@ -69,10 +69,10 @@ func supplyOf(node *state.Node, claimed map[string]event.Milli) (sum supply) {
 	if node.State == api.NodeLeft && !slices.ContainsFunc(node.Closures, func(c api.Closure) bool { return c.Window != 0 }) {
 		return sum
 	}
-	open, fenced := node.TakesWork(), node.Fenced() || len(node.Cordons) > 0
+	open, restricted := node.TakesWork(), node.Restricted() || len(node.Stuck) > 0
 	for _, device := range node.Devices {
 		rest := max(0, event.Whole-claimed[device.UUID])
-		if sum.Capacity += rest; !open || fenced && node.Cordoned(device.UUID) != "" {
+		if sum.Capacity += rest; !open || restricted && node.WhyWithheld(device.UUID) != "" {
 			sum.Down += rest
 		}
 	}

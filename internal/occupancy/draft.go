@@ -75,7 +75,7 @@ func suitable(age time.Duration) time.Duration {
 func bandOf(node *state.Node) api.Band {
 	band := api.Band{First: node.Name, Last: node.Name, Nodes: 1, GPUs: len(node.Devices)}
 	for i, device := range node.Devices {
-		if node.State != api.NodeReady || node.Cordoned(device.UUID) != "" {
+		if node.State != api.NodeReady || node.WhyWithheld(device.UUID) != "" {
 			band.Closed = append(band.Closed, i)
 		}
 	}

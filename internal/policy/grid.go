@@ -74,8 +74,8 @@ func (g *grid) addNode(node *state.Node) {
 	splits := g.splitsOf(node)
 	for i := range node.Holds {
 		held := &node.Holds[i]
-		cordoned := func(c state.Cordon) bool { return c.AttemptID == event.Assigned(*held) }
-		if !g.lodge(splits, node, held) && !slices.ContainsFunc(node.Cordons, cordoned) {
+		cordoned := func(c state.StuckHold) bool { return c.AttemptID == event.Assigned(*held) }
+		if !g.lodge(splits, node, held) && !slices.ContainsFunc(node.Stuck, cordoned) {
 			g.addHeld(node, held, &count)
 		}
 	}

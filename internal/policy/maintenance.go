@@ -73,11 +73,11 @@ func (r *Round) ask(job *state.Job, until time.Time) planner.Job {
 // closedUnder counts the GPUs of a hold that nobody gets after it. The planner must not see them, or it would
 // displace the job for their sake.
 func closedUnder(node *state.Node, held *api.Assignment) (gpus int) {
-	if !node.Fenced() || !node.TakesWork() {
+	if !node.Restricted() || !node.TakesWork() {
 		return 0
 	}
 	for i := range node.Devices {
-		if uuid := node.Devices[i].UUID; slices.Contains(held.GPUs, uuid) && node.Cordoned(uuid) != "" {
+		if uuid := node.Devices[i].UUID; slices.Contains(held.GPUs, uuid) && node.WhyWithheld(uuid) != "" {
 			gpus++
 		}
 	}

@@ -85,7 +85,7 @@ func (r *Round) hosts() (hosts []host) {
 			continue
 		}
 		n := hold.Parts[0].Node
-		if device := DeviceOf(r.nodes[n], job); device != nil && r.nodes[n].Cordoned(device.UUID) == "" && r.nodes[n].TakesWork() {
+		if device := DeviceOf(r.nodes[n], job); device != nil && r.nodes[n].WhyWithheld(device.UUID) == "" && r.nodes[n].TakesWork() {
 			hosts = append(hosts, host{h, &split{node: n, device: *device, end: hold.End}})
 		}
 	}

@@ -43,7 +43,7 @@ func (g *grid) splitsOf(node *state.Node) (splits []*split) {
 	for i := range node.Devices {
 		device := &node.Devices[i]
 		if device.MIG != nil || partial && divided(node, device.UUID) {
-			splits = append(splits, &split{node: len(g.nodes), device: *device, hold: noHold, closed: node.Cordoned(device.UUID) != ""})
+			splits = append(splits, &split{node: len(g.nodes), device: *device, hold: noHold, closed: node.WhyWithheld(device.UUID) != ""})
 		}
 	}
 	return splits

@@ -175,7 +175,7 @@ func (s *State) exit(e *event.AttemptExited) {
 			exit.Fault, exit.Detail = true, fault
 		}
 	}
-	if node.release(e.AttemptID) || node.Fenced() {
+	if node.release(e.AttemptID) || node.Restricted() {
 		s.reassess()
 	}
 	s.endMember(e.AttemptID, e.Node, exit)

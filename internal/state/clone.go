@@ -18,7 +18,7 @@ func (s *State) Clone() *State {
 	c.Nodes = slices.Clone(s.Nodes)
 	for i, node := range s.Nodes {
 		c.Nodes[i] = new(*node)
-		c.Nodes[i].Holds, c.Nodes[i].Cordons = slices.Clone(node.Holds), slices.Clone(node.Cordons)
+		c.Nodes[i].Holds, c.Nodes[i].Stuck = slices.Clone(node.Holds), slices.Clone(node.Stuck)
 	}
 	c.Services = slices.Clone(s.Services)
 	for i, service := range s.Services {

@@ -37,8 +37,8 @@ func (n *Node) Closure(uuid string) *api.Closure {
 	return nil
 }
 
-// Fenced reports whether any of the node is closed or withheld. Most nodes are not, and need no closer look.
-func (n *Node) Fenced() bool { return len(n.Closures) > 0 || n.Withholds }
+// Restricted reports whether any of the node is closed or withheld. Most nodes are not, and need no closer look.
+func (n *Node) Restricted() bool { return len(n.Closures) > 0 || n.Withholds }
 
 // Fault says what is wrong with the hardware under a hold, or nothing if all is well.
 func (n *Node) Fault(hold api.Assignment) string {

@@ -21,8 +21,8 @@ type Node struct {
 	Holds []api.Assignment
 	// Allocated is what the node was last told. Where Holds differ from it, a new allocation is due.
 	Allocated []api.Assignment
-	// Cordons are the holds that would not die.
-	Cordons []Cordon
+	// Stuck are the holds whose end nobody waits for: they would not die, or their node fell silent.
+	Stuck []StuckHold
 	// Closures outlast the agent's registrations. The slice is replaced, never changed.
 	Closures []api.Closure
 	// Withholds says that its agent withholds some GPU.
@@ -30,8 +30,8 @@ type Node struct {
 	Data      NodeData
 }
 
-// Cordon withholds GPUs until an attempt has exited.
-type Cordon struct {
+// StuckHold withholds GPUs until its attempt has exited.
+type StuckHold struct {
 	event.AttemptID
 	GPUs   []string
 	Reason string
@@ -60,15 +60,15 @@ func (n *Node) Usable() (gpus int) {
 
 // Counts reports whether a GPU is among those.
 func (n *Node) Counts(device *event.Device) bool {
-	return !slices.ContainsFunc(n.Cordons, func(c Cordon) bool { return slices.Contains(c.GPUs, device.UUID) }) &&
+	return !slices.ContainsFunc(n.Stuck, func(c StuckHold) bool { return slices.Contains(c.GPUs, device.UUID) }) &&
 		(device.Withheld == "" && n.Closure(device.UUID) == nil || n.Holders(device.UUID) != nil)
 }
 
-// Cordoned says why a GPU is withheld, or nothing if it is not.
-func (n *Node) Cordoned(uuid string) string {
-	for _, cordon := range n.Cordons {
-		if slices.Contains(cordon.GPUs, uuid) {
-			return cordon.Reason
+// WhyWithheld says why a GPU is withheld, or nothing if it is not.
+func (n *Node) WhyWithheld(uuid string) string {
+	for _, stuck := range n.Stuck {
+		if slices.Contains(stuck.GPUs, uuid) {
+			return stuck.Reason
 		}
 	}
 	for _, device := range n.Devices {
@@ -113,14 +113,14 @@ func (n *Node) Free() []string {
 	return free
 }
 
-// release frees an attempt's GPUs, and reports whether that lifts a cordon.
+// release frees an attempt's GPUs, and reports whether they were stuck.
 func (n *Node) release(id event.AttemptID) bool {
 	if i := indexOf(n.Holds, id); i >= 0 {
 		n.Holds = slices.Delete(n.Holds, i, i+1)
 	}
-	before := len(n.Cordons)
-	n.Cordons = slices.DeleteFunc(n.Cordons, func(c Cordon) bool { return c.AttemptID == id })
-	return len(n.Cordons) < before
+	before := len(n.Stuck)
+	n.Stuck = slices.DeleteFunc(n.Stuck, func(c StuckHold) bool { return c.AttemptID == id })
+	return len(n.Stuck) < before
 }
 
 func (n *Node) serveNotice(id event.AttemptID, notice *api.Notice) {
@@ -183,7 +183,7 @@ func (s *State) judge(e *event.NodeJudged) {
 
 func (s *State) cordon(e *event.GPUsCordoned) {
 	if node := s.Nodes.Find(e.Node); node != nil && indexOf(node.Holds, e.AttemptID) >= 0 {
-		node.Cordons = append(node.Cordons, Cordon{AttemptID: e.AttemptID, GPUs: e.GPUs, Reason: e.Reason})
+		node.Stuck = append(node.Stuck, StuckHold{AttemptID: e.AttemptID, GPUs: e.GPUs, Reason: e.Reason})
 		s.abandon(node, e.AttemptID, event.Exit{At: e.Time, Code: 137, Stopped: true, Killed: true, Detail: e.Reason})
 	}
 }
@@ -211,7 +211,7 @@ func (s *State) allocate(e *event.Allocation) {
 			s.abandon(node, id, event.Exit{At: e.Time, Stopped: true, Shutdown: true, Detail: "stopped before it started"})
 		}
 	}
-	if node.Allocated = e.Assignments; node.Fenced() {
+	if node.Allocated = e.Assignments; node.Restricted() {
 		s.reassess() // a withheld GPU counts while it is held
 	}
 }

@@ -56,7 +56,7 @@ func uuidOf(node *state.Node, gpu string) (string, error) {
 // checkCordoned refuses an uncordon that would change nothing, and says what would.
 func checkCordoned(node *state.Node, uuid string) error {
 	what, closure := cmp.Or(uuid, node.Name), node.Closure(uuid)
-	switch withheld := cmp.Or(node.Cordoned(uuid), node.Unhealthy); {
+	switch withheld := cmp.Or(node.WhyWithheld(uuid), node.Unhealthy); {
 	case slices.ContainsFunc(node.Closures, func(c api.Closure) bool { return c.GPU == uuid && c.Window == 0 }):
 		return nil
 	case closure != nil && closure.Window != 0:

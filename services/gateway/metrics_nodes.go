@@ -73,7 +73,7 @@ func (f *fleet) add(node *state.Node, device event.Device, usage api.GPUUsage) {
 	switch {
 	case device.Faulty:
 		f.withheld[faulty]++
-	case slices.ContainsFunc(node.Cordons, func(c state.Cordon) bool { return slices.Contains(c.GPUs, device.UUID) }):
+	case slices.ContainsFunc(node.Stuck, func(c state.StuckHold) bool { return slices.Contains(c.GPUs, device.UUID) }):
 		f.withheld[stuck]++
 	case device.Withheld != "":
 		f.withheld[declined]++

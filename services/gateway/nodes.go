@@ -72,7 +72,7 @@ func showNode(node *state.Node, telemetry eventlog.Telemetry) api.Node {
 	for _, device := range node.Devices {
 		gpu := api.GPU{
 			UUID: device.UUID, Model: device.Model, MemoryMiB: device.MemoryMiB, Clique: device.Clique,
-			Jobs: node.Holders(device.UUID), Cordoned: node.Cordoned(device.UUID), GPUUsage: telemetry.GPUs[device.UUID],
+			Jobs: node.Holders(device.UUID), Cordoned: node.WhyWithheld(device.UUID), GPUUsage: telemetry.GPUs[device.UUID],
 			Held: givenOut(node, device.UUID).GPUs(), Processes: telemetry.Processes[device.UUID],
 		}
 		for _, hold := range node.Holds {
