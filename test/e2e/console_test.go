@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -194,6 +195,23 @@ func TestConsoleRendersEveryPageOfTheDemo(t *testing.T) {
 		b.shows("main", page[1])
 		assert.Empty(t, evaluate[string](b, `document.querySelector("[role=alert]")?.textContent ?? ""`), page[0])
 		assert.NotRegexp(t, `undefined|NaN|\[object|Invalid Date`, evaluate[string](b, `document.querySelector("main").innerText`), page[0])
+	}
+}
+
+func TestConsoleShowsANodesGPUsAndTheirProcesses(t *testing.T) {
+	t.Parallel()
+	findChromium(t)
+	c := startStubCluster(t, gputest.Current)
+	pid, description := startStranger(t)
+	c.driver.Change("GPU-a", occupy(pid))
+	c.agent()
+	id := c.submit(c.until("never"), "--gpus", "2")
+	b := webCluster{c.shell, asJSON[api.Session](c.shell, "whoami").Console}.browse()
+	b.load(signInLink.FindString(c.allot("console")))
+	b.awaitSignedIn()
+	b.visit("nodes/real")
+	for _, text := range []string{"GPU 0: " + description, "job " + id, "2 of 80 GiB", "not allot's"} {
+		b.shows("main", text)
 	}
 }
 

@@ -20,4 +20,4 @@ export function useTeamColour() {
 const reasons = ["capacity", "limit", "reclaiming", "fragmentation", "reserved", "guarantee", "reservation", "resources", "budget", "maintenance", "staging", "no_node"];
 
 // reasonColour is grey for the waits that say nothing of the cluster.
-export const reasonColour = (reason) => palette[reasons.indexOf(reason)] ?? grey;
+export const reasonColour = (reason) => palette[reasons.indexOf(reason)] ?? (reason === "launch" ? `color-mix(in srgb, ${grey}, white 50%)` : grey);

@@ -15,6 +15,9 @@ export const percent = (share) => (Number.isFinite(share) ? `${Math.round(100 * 
 export const sum = (items, figure) => items.reduce((total, item) => total + Number(figure(item) ?? 0), 0);
 export const gibibytes = (mib) => `${number(mib / 1024)} GiB`;
 
+// size rewrites one of the API's, like 24102M or 80G.
+export const size = (text) => text && gibibytes(parseInt(text) * (text.endsWith("G") ? 1024 : 1));
+
 export function number(n) {
   const digits = Math.abs(n) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: Math.abs(n) >= 1 ? 3 : 2 };
   return Number(n).toLocaleString(undefined, digits);

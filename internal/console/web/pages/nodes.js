@@ -1,7 +1,7 @@
 import { call, get, useLive } from "../api.js";
 import { grey, useTeamColour } from "../colours.js";
 import { Dialog, Field, useAction } from "../dialog.js";
-import { clock, count, gibibytes, number, percent, plain, sum } from "../format.js";
+import { clock, count, gibibytes, number, percent, plain, size, sum } from "../format.js";
 import { html, setParams, Shared, useContext, useState } from "../ui.js";
 import { Badge, Bar, Card, Choice, Empty, Facts, Figures, Heading, JobLink, Loaded, Note, Table } from "../widgets.js";
 
@@ -13,8 +13,16 @@ async function allNodes() {
   return nodes;
 }
 
+// withheld names the GPUs of each reason, unless it is the whole node's.
+function withheld(gpus) {
+  return [...new Set(gpus.map((gpu) => gpu.cordoned))].filter(Boolean).map((reason) => {
+    const which = gpus.flatMap((gpu, index) => (gpu.cordoned === reason ? [index] : []));
+    return which.length === gpus.length ? reason : `GPU ${which.join(", ")}: ${reason}`;
+  });
+}
+
 const troubles = (node) => [...new Set([
-  node.unhealthy, ...node.gpus.map((gpu) => gpu.cordoned),
+  node.unhealthy, ...withheld(node.gpus),
   ...(node.windows ?? []).map((w) => `maintenance from ${clock(w.from, false)} until ${clock(w.until, false)}`),
 ].filter(Boolean))];
 
@@ -55,7 +63,7 @@ function Overview({ nodes, only = "", skip = 0 }) {
           ["Model", (node) => plain(node.gpus[0]?.model)],
           ["Jobs", (node) => node.jobs?.length ?? 0, "number"], ["Utilization", (node) => busy(node.gpus), "number"],
           ["Health", (node) => plain(troubles(node).join("; ")) || html`<span class="soft">${amiss(node) ? "" : "good"}</span>`, "prose"],
-          ["", (node) => html`<${Actions} node=${node} size="small" />`, "number"],
+          ["", (node) => html`<${Actions} node=${node} look="small" />`, "number"],
         ]} />`
       : html`<${Empty} title=${only ? "All is well" : "No nodes yet"}>${only ? "Every node takes work." : html`Run <code>allot serve agent</code> on each machine.`}<//>`}
     <//>`;
@@ -74,13 +82,13 @@ function Strip({ gpus }) {
     </div>`;
 }
 
-function Actions({ node, size }) {
+function Actions({ node, look }) {
   const [asking, ask] = useState(false), [run, error] = useAction();
   if (!useContext(Shared).session.admin) return null;
   const onSubmit = (form, button) => call("POST", `/nodes/${node.name}/${button || "drain"}`, { reason: form.get("reason"), after: (!button && form.get("after")) || undefined });
   return html`
-    ${closure(node) && html`<button class=${size} aria-label="Uncordon ${node.name}" onClick=${() => run(() => call("POST", `/nodes/${node.name}/uncordon`))}>Uncordon</button> `}
-    ${!closure(node)?.drain_at && html`<button class=${size} aria-label="Drain ${node.name}" onClick=${() => ask(true)}>Drain</button>`}
+    ${closure(node) && html`<button class=${look} aria-label="Uncordon ${node.name}" onClick=${() => run(() => call("POST", `/nodes/${node.name}/uncordon`))}>Uncordon</button> `}
+    ${!closure(node)?.drain_at && html`<button class=${look} aria-label="Drain ${node.name}" onClick=${() => ask(true)}>Drain</button>`}
     <${Note} tone="bad" text=${error} />
     ${asking && html`
       <${Dialog} title="Drain ${node.name}" confirm="Drain" buttons=${html`<button name="cordon">Only cordon</button>`} onSubmit=${onSubmit} onClose=${() => ask(false)}>
@@ -98,9 +106,10 @@ function Node({ node }) {
     <${Card} title="GPUs" aside=${html`<a href="#/?first=${node.name}&last=${node.name}">On the grid</a>`}>
       <${Table} rows=${node.gpus} columns=${[
         ["GPU", (gpu) => node.gpus.indexOf(gpu)], ["UUID", (gpu) => html`<span class="mono">${plain(gpu.uuid)}</span>`],
-        ["Held by", (gpu) => gpu.jobs?.map((id) => html`<${JobLink} id=${id} /> `) ?? html`<span class="soft">${gpu.cordoned ? "closed" : "free"}</span>`],
+        ["Held by", (gpu) => gpu.jobs?.map((id) => html`<${JobLink} id=${id} name="job ${id}" /> `) ?? html`<span class="soft">${gpu.cordoned ? "closed" : "free"}</span>`],
         ["Utilization", (gpu) => busy([gpu]), "number"],
         ["Memory", (gpu) => (gpu.memory_used_mib === undefined ? `– of ${gibibytes(gpu.memory_mib)}` : memory(gpu)), "wide"],
+        ["", (gpu) => gpu.memory_used_mib !== undefined && `${number(gpu.memory_used_mib / 1024)} of ${gibibytes(gpu.memory_mib)}`, "number"],
         ["Power", (gpu) => (gpu.power_watts === undefined ? "–" : `${gpu.power_watts} W`), "number"],
       ]} />
     <//>
@@ -115,7 +124,7 @@ function Node({ node }) {
       <//>
       <${Card} title="Machine">
         <${Facts} items=${[
-          ["GPU model", plain(node.gpus[0]?.model)], ["Address", plain(node.address)], ["Fabric", plain(node.fabric)], ["CPUs", node.cpus], ["Memory", node.memory], ["Scratch", node.scratch],
+          ["GPU model", plain(node.gpus[0]?.model)], ["Address", plain(node.address)], ["Fabric", plain(node.fabric)], ["CPUs", node.cpus], ["Memory", size(node.memory)], ["Scratch", size(node.scratch)],
           ["Labels", Object.entries(node.labels ?? {}).map(([key, value]) => plain(`${key}=${value}`)).join(", ")], ["Last sample", node.sampled && clock(node.sampled)],
         ]} />
       <//>
