@@ -9,8 +9,11 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// Warnings tell the user of an admitted job what they stand to lose.
+// Warnings tell the user of an admitted job that it cannot start, or what they stand to lose.
 func Warnings(s *state.State, terms event.Terms, now time.Time) []string {
+	if 0 < s.GPUs && s.GPUs < terms.GPUs {
+		return []string{fmt.Sprintf("this job asks for %d GPUs and the cluster has %d now, so it waits for more nodes", terms.GPUs, s.GPUs)}
+	}
 	if terms.Checkpoint || !terms.Preemptible || terms.GPUs == 0 {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 func (h *History) caveats(w *World) {
 	unserved, gpus := 0, 0.0
 	for _, r := range h.records {
-		if r.job.Replica == nil && len(r.runs) == 0 && !r.job.Hold && len(r.after) == 0 && r.job.EarliestStart.Before(w.To) {
+		if r.job.Replica == nil && r.job.Attempts == 0 && !r.job.Hold && len(r.after) == 0 && r.job.EarliestStart.Before(w.To) {
 			unserved, gpus = unserved+1, gpus+r.job.Amount().GPUs()
 		}
 	}

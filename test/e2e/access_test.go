@@ -213,6 +213,10 @@ func TestLoginIsCheckedSavedAndForgotten(t *testing.T) {
 		assert.Contains(t, said, "the password is wrong")
 		assert.NoFileExists(t, home.path("allot/login"))
 
+		said, err = login("", url)
+		require.Error(t, err)
+		assert.NotContains(t, said, url)
+
 		token, server, _ := strings.Cut(strings.TrimPrefix(url, "nats://"), "@")
 		for _, call := range [][]string{{token, "--server", server}, {url}} {
 			said, err = login(call[0], call[1:]...)

@@ -103,6 +103,8 @@ func TestFloorAndSurgeRaiseAService(t *testing.T) {
 	s.up()
 	s.applyService("one", "max: 4, capacity: 10, drain: 0s")
 	s.allot("service", "floor", "chat", "--replicas", "2", "--for", "1h")
+	s.write("past.csv", "time,value\n2020-01-05,1\n2020-01-06,n/a\n2020-01-07,1\n2020-01-08,1\n")
+	assert.Contains(t, s.try("service", "import", "chat", "past.csv").stderr, `past.csv:3: value: "n/a" is taken as a gap`)
 	eventually(t, "the floor is met", func() bool { return s.service().Ready == 2 })
 
 	stranger := listen(t, s.url())

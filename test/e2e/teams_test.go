@@ -70,6 +70,7 @@ func TestWorkSinceTheLastCheckpointIsRecordedAsLost(t *testing.T) {
 	s := upWithTeams(t)
 	submitted := s.as("ada").try("submit", "--gpus", "8", "--", "sh", "-c", `[ $ALLOT_ATTEMPT = 1 ] || exit 0; touch $ALLOT_CHECKPOINT_FILE; `+s.until("never"))
 	assert.Contains(t, submitted.stderr, "likely to run on borrowed GPUs")
+	assert.Contains(t, s.as("ada").try("submit", "--dry-run", "--gpus", "64", "--", "true").stderr, "waits for more nodes")
 	id := strings.TrimSpace(submitted.stdout)
 	eventually(t, "its checkpoint shows", func() bool { return !s.job(id).Checkpointed.IsZero() })
 

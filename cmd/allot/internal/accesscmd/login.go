@@ -33,7 +33,12 @@ A token, USER:PASSWORD, will do as well: it is for --server, or else for the clu
 		Example: `  allot login
   allot login --ca ca.pem < alice.url
   allot login --credential cluster/admin/env`,
-		Args: cli.Args(),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 { // which is not quoted, since it may hold a password
+				return cli.Usagef("login takes no argument; run it alone and paste the URL, or pipe that in")
+			}
+			return nil
+		},
 	}
 	flags := command.Flags()
 	server := flags.String("server", "", "the `URL` of the server that a token is for, like tls://HOST:4222")

@@ -3,7 +3,6 @@ package entercmd
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -26,12 +25,9 @@ type visit struct {
 func inJob(command *cobra.Command, run func(context.Context, visit) error) *cobra.Command {
 	var request api.EnterRequest
 	command.Flags().IntVar(&request.Rank, "rank", 0, "which of a gang's nodes, counted from 0")
-	command.Args = cobra.MatchAll(command.Args, func(_ *cobra.Command, args []string) error {
-		id, err := strconv.ParseInt(args[0], 10, 53)
-		if request.Job = api.JobID(id); err != nil || id < 1 {
-			return cli.Usagef(`%q is not a job's id; "allot jobs" lists them`, args[0])
-		}
-		return nil
+	command.Args = cobra.MatchAll(command.Args, func(_ *cobra.Command, args []string) (err error) {
+		request.Job, err = cli.ParseID[api.JobID](args[0], "job", "allot jobs")
+		return err
 	})
 	cli.Remote(command, func(ctx context.Context, call cli.Call) error {
 		tunnel, err := call.Enter(ctx, request)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"os"
 	"slices"
 	"time"
 
@@ -101,6 +102,7 @@ func importHistory() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		series.Warn(os.Stderr)
 		for _, part := range series.Histories(call.Args[0], valuesPerMessage) {
 			if err := call.ImportDemand(ctx, part); err != nil {
 				return fmt.Errorf("importing from %s on: %w", cli.Time(part.From), err)
