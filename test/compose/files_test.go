@@ -85,7 +85,7 @@ func TestProbeSaysWhyAProcessIsNotReady(t *testing.T) {
 	defer server.Close()
 	probe := start(t, exec.Command(programs+"/allot", "probe", server.URL))
 	assert.Equal(t, 1, probe.wait())
-	assert.Contains(t, probe.text(), "503 Service Unavailable: solver is starting")
+	assert.Contains(t, probe.Text(), "503 Service Unavailable: solver is starting")
 	assert.Equal(t, 2, start(t, exec.Command(programs+"/allot", "probe", "readyz")).wait())
 }
 

@@ -7,19 +7,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/test/rig"
 )
 
-const (
-	checkout = "../.."
-	// patience bounds every wait. It is only ever reached by a failing test.
-	patience = 2 * time.Minute
-)
+const checkout = "../.."
 
 // programs is a folder with those of the image.
 var programs string
@@ -66,21 +63,12 @@ func read(t *testing.T, path string) string {
 	return string(content)
 }
 
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); <-time.After(100 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "timed out waiting until %s", what)
-	}
-}
-
 // process stands for a container.
 type process struct {
 	t       *testing.T
 	command *exec.Cmd
 	exited  chan struct{}
-
-	mu     sync.Mutex
-	output strings.Builder
+	rig.Output
 }
 
 func start(t *testing.T, command *exec.Cmd) *process {
@@ -93,28 +81,16 @@ func start(t *testing.T, command *exec.Cmd) *process {
 	}()
 	t.Cleanup(func() {
 		if p.stop(); t.Failed() {
-			t.Logf("%v said:\n%s", command.Args, p.text())
+			t.Logf("%v said:\n%s", command.Args, p.Text())
 		}
 	})
 	return p
 }
 
-func (p *process) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(data)
-}
-
-func (p *process) text() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.String()
-}
-
 // await fails at once if the process ends first.
 func (p *process) await(what string, done func() bool) {
 	p.t.Helper()
-	eventually(p.t, what, func() bool {
+	rig.Eventually(p.t, what, func() bool {
 		select {
 		case <-p.exited:
 			require.True(p.t, done(), "it ended before %s", what)
@@ -127,13 +103,13 @@ func (p *process) await(what string, done func() bool) {
 
 func (p *process) awaitText(text string) {
 	p.t.Helper()
-	p.await("it says "+text, func() bool { return strings.Contains(p.text(), text) })
+	p.await("it says "+text, func() bool { return strings.Contains(p.Text(), text) })
 }
 
 func (p *process) wait() int {
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
+	case <-time.After(rig.Patience):
 		_ = p.command.Process.Kill()
 		<-p.exited
 		p.t.Errorf("%v did not exit", p.command.Args)

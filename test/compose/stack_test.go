@@ -112,7 +112,7 @@ func (s *stack) awaitHealth(name string) {
 // down keeps only the volumes.
 func (s *stack) down() {
 	for name, p := range s.running {
-		assert.NotContains(s.t, p.text(), "Violation", "%s lacks a permission", name)
+		assert.NotContains(s.t, p.Text(), "Violation", "%s lacks a permission", name)
 		p.stop()
 	}
 	clear(s.running)
@@ -135,6 +135,6 @@ func (s *stack) cli(args ...string) string {
 // result is what a process that must succeed said.
 func (p *process) result() string {
 	p.t.Helper()
-	require.Zero(p.t, p.wait(), "%v: %s", p.command.Args, p.text())
-	return strings.TrimSpace(p.text())
+	require.Zero(p.t, p.wait(), "%v: %s", p.command.Args, p.Text())
+	return strings.TrimSpace(p.Text())
 }

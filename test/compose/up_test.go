@@ -19,12 +19,13 @@ import (
 
 	"github.com/allotproject/allot/internal/deployment"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // printed is the words of the welcome that a pattern's group matches.
 func (s *stack) printed(pattern string) []string {
 	s.running["welcome"].awaitText("nats -s")
-	found := regexp.MustCompile(pattern).FindStringSubmatch(s.running["welcome"].text())
+	found := regexp.MustCompile(pattern).FindStringSubmatch(s.running["welcome"].Text())
 	require.NotNil(s.t, found, pattern)
 	words, err := shlex.Split(found[1])
 	require.NoError(s.t, err)
@@ -68,7 +69,7 @@ func TestUpDoesWhatItsWelcomeSays(t *testing.T) {
 	job := s.printed(` pub (.*)`)
 	require.NoError(t, conn.Publish(job[0], []byte(job[1])))
 	for allocation := (api.Allocation{}); len(allocation.Assignments) == 0; {
-		message, err := allocations.NextMsg(patience)
+		message, err := allocations.NextMsg(rig.Patience)
 		require.NoError(t, err)
 		require.NoError(t, json.Unmarshal(message.Data, &allocation))
 	}
@@ -89,7 +90,7 @@ func TestUpDoesWhatItsWelcomeSays(t *testing.T) {
 	require.NotEmpty(t, secrets.Passwords)
 	for name, p := range s.running {
 		for _, password := range secrets.Passwords {
-			assert.NotContains(t, p.text(), password, name)
+			assert.NotContains(t, p.Text(), password, name)
 		}
 	}
 }
@@ -168,7 +169,7 @@ func TestPrometheusScrapesEveryProcess(t *testing.T) {
 		}
 	}
 	var scraped []string
-	eventually(t, "each target is scraped", func() bool {
+	rig.Eventually(t, "each target is scraped", func() bool {
 		targets, _ := promv1.NewAPI(client).Targets(t.Context())
 		scraped = nil
 		for _, target := range targets.Active {
@@ -192,6 +193,6 @@ func TestTheGPUNodeSaysWhyItHasNone(t *testing.T) {
 	c := s.create("gpu0", spec)
 	agent := start(t, c.main())
 	assert.Equal(t, 1, agent.wait())
-	assert.Contains(t, agent.text(), "--no-gpus", "it gets past its flags and its credential")
+	assert.Contains(t, agent.Text(), "--no-gpus", "it gets past its flags and its credential")
 	assert.False(t, c.healthy())
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 const company = `
@@ -62,7 +63,7 @@ func TestEachRoleSeesAndDoesWhatItMay(t *testing.T) {
 		assert.Contains(t, lena.allot("whoami"), "lead of research, nlp")
 		assert.Contains(t, lena.allot("status", id), "hush-command")
 		assert.NotContains(t, lena.allot("status", id, "--json")+admin.allot("log", "show"), "hush-value")
-		eventually(t, "the lead reads the output", func() bool { return lena.allot("logs", id) == "hush-output" })
+		rig.Eventually(t, "the lead reads the output", func() bool { return lena.allot("logs", id) == "hush-output" })
 		lena.refused("exec", id, "--", "true")
 		lena.refused("cancel", bob.submit("true", "--hold"))
 		lena.allot("update", id, "--priority", "1")
@@ -90,14 +91,14 @@ func TestAUserCannotActAsAnotherOrWriteEvents(t *testing.T) {
 		require.NoError(t, err)
 		alice.allot("whoami")
 		require.NoError(t, bob.PublishRequest("allot.api.bob.session", victim.Subject, nil))
-		_, err = bob.Request("allot.api.bob.session", nil, patience)
+		_, err = bob.Request("allot.api.bob.session", nil, rig.Patience)
 		require.NoError(t, err)
 		alice.allot("whoami")
 		planted, _, _ := victim.Pending()
 		assert.Zero(t, planted)
 
 		for header, value := range map[string]string{"Nats-Rollup": "all", "Nats-TTL": "1s", "Nats-Schedule": "@every 1s", "Nats-Batch-Id": "b"} {
-			reply, err := bob.RequestMsg(&nats.Msg{Subject: "allot.jobs.bob.submit", Header: nats.Header{header: {value}}, Data: []byte(`{"command": ["true"]}`)}, patience)
+			reply, err := bob.RequestMsg(&nats.Msg{Subject: "allot.jobs.bob.submit", Header: nats.Header{header: {value}}, Data: []byte(`{"command": ["true"]}`)}, rig.Patience)
 			require.NoError(t, err)
 			assert.Contains(t, string(reply.Data), `"error"`, header)
 		}
@@ -159,15 +160,15 @@ func TestLosingARightEndsTheConnection(t *testing.T) {
 		assert.Contains(t, alice.refused("credential", "revoke", "--user", "ada"), "only an administrator")
 
 		alice.allot("credential", "revoke", fmt.Sprint(second.ID))
-		eventually(t, "the revoked connection ends", revoked.IsClosed)
+		rig.Eventually(t, "the revoked connection ends", revoked.IsClosed)
 		assert.Contains(t, admin.with("ALLOT_URL="+second.URL).refused("jobs"), "revoked")
 
 		ada.apply("admins: []\nteams: [{name: default, members: [ada]}]")
-		eventually(t, "the former administrator's connection ends", demoted.IsClosed)
+		rig.Eventually(t, "the former administrator's connection ends", demoted.IsClosed)
 		assert.False(t, dialBare(t, adaURL).maySubscribe("allot.events.>"))
 
-		eventually(t, "the expired connection ends", brief.IsClosed)
-		require.NoError(t, kept.FlushTimeout(patience), "the others are left alone")
+		rig.Eventually(t, "the expired connection ends", brief.IsClosed)
+		require.NoError(t, kept.FlushTimeout(rig.Patience), "the others are left alone")
 		history := admin.allot("log", "show", "--json")
 		assert.Regexp(t, `"credential.revoked".*"user":"alice"`, history)
 		assert.Regexp(t, `"cluster.configured".*"user":"ada"`, history)
@@ -181,7 +182,7 @@ func TestLimitsGiveAClearRefusal(t *testing.T) {
 		bob.submit("true", "--hold", "--array", "1-2")
 		assert.Contains(t, bob.refused("submit", "--array", "1-2", "--", "true"), "over team ads's limit of 3 for each user")
 		last := bob.submit("true", "--hold")
-		eventually(t, "the rate is reached", func() bool { return strings.Contains(bob.refused("submit", "--", "true"), "4 requests a minute") })
+		rig.Eventually(t, "the rate is reached", func() bool { return strings.Contains(bob.refused("submit", "--", "true"), "4 requests a minute") })
 		bob.allot("cancel", last)
 
 		admin.apply(company + "limits: {queries_per_minute: 2}\n")
@@ -189,7 +190,7 @@ func TestLimitsGiveAClearRefusal(t *testing.T) {
 		alice := dialBare(t, url)
 		var answers []string
 		for range 3 {
-			reply, err := alice.Request("allot.api.alice.teams", nil, patience)
+			reply, err := alice.Request("allot.api.alice.teams", nil, rig.Patience)
 			require.NoError(t, err)
 			answers = append(answers, string(reply.Data))
 		}
@@ -247,9 +248,9 @@ func TestPasswordsOfAnOldFolderWorkAndCanBeRevoked(t *testing.T) {
 
 	admin.allot("credential", "revoke", "--user", "alice")
 	old.refused("jobs")
-	eventually(t, "her file has a new password", func() bool { return !strings.Contains(admin.read("data/users/alice.env"), "OLDALICE") })
+	rig.Eventually(t, "her file has a new password", func() bool { return !strings.Contains(admin.read("data/users/alice.env"), "OLDALICE") })
 	own := dialBare(t, fromFile.allot("credential", "issue"))
 
 	admin.apply("teams: [{name: ads, members: [bob]}]")
-	eventually(t, "all of hers are revoked", own.IsClosed)
+	rig.Eventually(t, "all of hers are revoked", own.IsClosed)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestARestoredClusterHasTheSamePastAndGoesOn(t *testing.T) {
@@ -76,14 +77,14 @@ func TestAnInterruptedBackupLeavesNoFile(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 1)
 	d.serve("solver") // which creates the stores. Without admission, the backup waits for this request's answer.
-	_, err := dialBare(t, adminURL(d.shell)).Request(api.SubmitSubject("admin"), []byte("{}"), patience)
+	_, err := dialBare(t, adminURL(d.shell)).Request(api.SubmitSubject("admin"), []byte("{}"), rig.Patience)
 	require.NoError(t, err)
 	files := func() []string {
 		found, _ := filepath.Glob(d.path("*backup.zip*"))
 		return found
 	}
 	backup := d.start("backup", "backup.zip")
-	eventually(t, "the file is begun", func() bool { return len(files()) > 0 })
+	rig.Eventually(t, "the file is begun", func() bool { return len(files()) > 0 })
 	assert.Equal(t, 1, backup.end(syscall.SIGINT))
 	assert.Empty(t, files())
 }

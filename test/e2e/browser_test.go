@@ -18,6 +18,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/test/rig"
 )
 
 // browser is a tab of headless Chromium. Its test fails if a page logs an error or asks another host for anything.
@@ -46,7 +48,7 @@ func findChromium(t *testing.T) string {
 func (c webCluster) browse(refusals ...int) *browser {
 	b := &browser{t: c.t, web: c.web, refusals: refusals}
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(findChromium(c.t)), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1400, 1000), chromedp.StartTimeout(patience),
+		chromedp.ExecPath(findChromium(c.t)), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1400, 1000), chromedp.StartTimeout(rig.Patience),
 		// No name or address but loopback's resolves, and nothing is looked for on the local network.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-features", "Translate,MediaRouter,DnsOverHttps,AutofillServerCommunication"))
@@ -110,7 +112,7 @@ func evaluate[T any](b *browser, format string, args ...string) T {
 
 func (b *browser) await(condition string, args ...string) {
 	b.t.Helper()
-	eventually(b.t, fmt.Sprint(condition, args), func() bool { return evaluate[bool](b, "Boolean("+condition+")", args...) })
+	rig.Eventually(b.t, fmt.Sprint(condition, args), func() bool { return evaluate[bool](b, "Boolean("+condition+")", args...) })
 }
 
 // load starts afresh, even where only the part after the # differs.
@@ -176,7 +178,7 @@ func TestTheBrowserReportsWhatAPageMustNotDo(t *testing.T) {
 	b.load(c.web)
 	evaluate[int](b, `document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})),
 		console.error("logged"), setTimeout(() => { throw new Error("thrown") })`)
-	eventually(t, "it has heard all three", func() bool {
+	rig.Eventually(t, "it has heard all three", func() bool {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		heard := strings.Join(b.complaints, "\n")

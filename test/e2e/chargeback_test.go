@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 type teamUsage struct {
@@ -30,7 +31,7 @@ type teamUsage struct {
 // usageAbove waits until the only team with any usage has more than so many GPU-hours.
 func (s shell) usageAbove(hours float64) teamUsage {
 	var rows []teamUsage
-	eventually(s.t, "usage grows", func() bool {
+	rig.Eventually(s.t, "usage grows", func() bool {
 		rows = asJSON[[]teamUsage](s, "usage", "--by", "team")
 		return len(rows) == 1 && rows[0].GPUHours > hours
 	})
@@ -64,7 +65,7 @@ func TestChargeback(t *testing.T) {
 	assert.InDelta(t, 2.5*running.GPUHours, running.Cost, 1e-8)
 	assert.Contains(t, s.allot("usage", "--by", "job", "--csv"), "\n1,'=1+1,")
 
-	eventually(t, "the budget is spent", func() bool {
+	rig.Eventually(t, "the budget is spent", func() bool {
 		return len(posts) > 0 && strings.Contains(<-posts, "team nlp has spent 100% of its budget")
 	})
 	second := s.try("submit", "--", "true")

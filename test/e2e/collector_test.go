@@ -19,6 +19,8 @@ import (
 	common "go.opentelemetry.io/proto/otlp/common/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/allotproject/allot/test/rig"
 )
 
 type span struct{ trace, id, parent, service, name, job string }
@@ -96,7 +98,7 @@ func (c *collector) matching(match func(span) bool) []span {
 // await returns a job's first span of a name.
 func (c *collector) await(job, name string) span {
 	var found []span
-	eventually(c.t, fmt.Sprintf("job %s has a span %q", job, name), func() bool {
+	rig.Eventually(c.t, fmt.Sprintf("job %s has a span %q", job, name), func() bool {
 		found = c.matching(func(s span) bool { return s.job == job && s.name == name })
 		return len(found) > 0
 	})
@@ -108,7 +110,7 @@ func (c *collector) expect(job string, want ...string) {
 	c.t.Helper()
 	var spans []span
 	trace := c.await(job, "admit").trace
-	eventually(c.t, "the trace of job "+job+" is whole", func() bool {
+	rig.Eventually(c.t, "the trace of job "+job+" is whole", func() bool {
 		spans = c.matching(func(s span) bool { return s.trace == trace })
 		return len(spans) >= len(want)
 	})

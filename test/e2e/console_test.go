@@ -11,6 +11,7 @@ import (
 
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 var signInLink = regexp.MustCompile(`http://\S+/sign-in/\w+`)
@@ -70,7 +71,7 @@ func TestConsoleSubmitsExplainsAndCancels(t *testing.T) {
 	b.press("Cancel job")
 	b.press("Cancel the job")
 	b.shows("#why", "cancelled by bob")
-	eventually(t, "it is cancelled", func() bool { return c.job("1").State == api.Cancelled })
+	rig.Eventually(t, "it is cancelled", func() bool { return c.job("1").State == api.Cancelled })
 	b.visit("grid")
 	b.await(`document.querySelector('svg g[data-job="2"][data-use="guaranteed"]')`)
 }
@@ -79,7 +80,7 @@ func TestConsoleChangesAQuotaAndDrainsANode(t *testing.T) {
 	t.Parallel()
 	c := upOnTheWeb(t)
 	job := c.as("ada").submit(c.until("never"), "--gpus", "4")
-	eventually(t, "it borrows", func() bool { return c.job(job).Borrowing })
+	rig.Eventually(t, "it borrows", func() bool { return c.job(job).Borrowing })
 	b := c.browseAs("admin")
 	b.visit("teams")
 	for _, change := range [][2]string{{"vision", "3"}, {"nlp", "5"}} {
@@ -97,10 +98,10 @@ func TestConsoleChangesAQuotaAndDrainsANode(t *testing.T) {
 	b.fill("reason", "a loud fan")
 	b.press("Drain")
 	b.shows("tr", "drained")
-	eventually(t, "its job is requeued", func() bool { return c.job(job).State == api.Pending })
+	rig.Eventually(t, "its job is requeued", func() bool { return c.job(job).State == api.Pending })
 	assert.Contains(t, c.allot("nodes"), "a loud fan")
 	b.press("Uncordon n0")
-	eventually(t, "it runs again", func() bool { return c.job(job).Attempt == 2 })
+	rig.Eventually(t, "it runs again", func() bool { return c.job(job).Attempt == 2 })
 }
 
 func TestConsoleKeys(t *testing.T) {
@@ -140,7 +141,7 @@ func TestConsoleOffersAUserOnlyWhatTheyMayDo(t *testing.T) {
 	t.Parallel()
 	c := upOnTheWeb(t)
 	other, own := c.as("bob").submit("echo classified; "+c.until("never")), c.as("ada").submit("echo mine; "+c.until("never"))
-	eventually(t, "there is output", func() bool { return c.allot("logs", other) == "classified" })
+	rig.Eventually(t, "there is output", func() bool { return c.allot("logs", other) == "classified" })
 	b := c.browseAs("ada", http.StatusForbidden)
 	for _, page := range []struct {
 		place, shows string
@@ -182,7 +183,7 @@ func TestConsoleRendersEveryPageOfTheDemo(t *testing.T) {
 	s := newShell(t)
 	cluster := s.up("--demo")
 	b := webCluster{s, cluster.httpURL()}.browse()
-	b.load(signInLink.FindString(cluster.text()))
+	b.load(signInLink.FindString(cluster.Text()))
 	for _, use := range []api.Use{api.UseGuaranteed, api.UseBorrowed, api.UsePlanned, api.UseReserved} {
 		b.await(`document.querySelector(%s)`, fmt.Sprintf("svg g[data-use=%s]", use))
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 const testImage = "localhost/allot-test:1"
@@ -181,8 +182,8 @@ func TestReplicaServesFromAContainer(t *testing.T) {
 	s.write("service.yaml", fmt.Sprintf(`{name: chat, image: %q, gpus: 2, min: 1, max: 1, drain: 0s, readiness: /greeting,
   command: [busybox, httpd, -f, -h, /, -p, "127.0.0.1:{port}"]}`, testImage))
 	s.as("ada").allot("service", "apply", "service.yaml")
-	eventually(t, "the replica is ready", func() bool { return s.service().Ready == 1 })
+	rig.Eventually(t, "the replica is ready", func() bool { return s.service().Ready == 1 })
 	s.allot("service", "delete", "chat")
-	eventually(t, "its GPUs are free", func() bool { return strings.Contains(s.allot("nodes"), "0/4") })
+	rig.Eventually(t, "its GPUs are free", func() bool { return strings.Contains(s.allot("nodes"), "0/4") })
 	s.assertNothingLeft()
 }

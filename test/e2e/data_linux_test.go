@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func (s site) withData(spec api.JobSpec, source string) api.JobSpec {
@@ -38,7 +39,7 @@ func TestAnAccountGetsNoCopyOfWhatItCannotRead(t *testing.T) {
 	s.allot("wait", ada.submitSpec(s.twoGPUs("true")))
 	s.write("go", "")
 	require.Equal(t, "bob's", s.output(id))
-	eventually(t, "the copy is evicted", func() bool { return !strings.Contains(s.allot("data"), "cached") })
+	rig.Eventually(t, "the copy is evicted", func() bool { return !strings.Contains(s.allot("data"), "cached") })
 	require.NoFileExists(t, copied)
 }
 

@@ -11,11 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func (s shell) awaitReason(id string, reason api.WaitReason, words string) {
 	s.t.Helper()
-	eventually(s.t, "job "+id+" waits for "+string(reason)+": "+words, func() bool {
+	rig.Eventually(s.t, "job "+id+" waits for "+string(reason)+": "+words, func() bool {
 		why := asJSON[api.Explanation](s, "why", id)
 		return why.Reason == reason && strings.Contains(why.Summary+strings.Join(why.Evidence, "\n"), words)
 	})
@@ -108,7 +109,7 @@ func TestASourceHasNoMoreReadersThanItAllows(t *testing.T) {
 		rm reading.$$`))
 	gang := s.submit(`ls $ALLOT_DATA_D`, "--gpus", "3", "--data", "d=store://bucket/set")
 	s.awaitReason(gang, api.WaitStaging, "store://bucket has as many readers as it may: n0, n1")
-	eventually(t, "two nodes read", func() bool { return len(strings.Fields(s.read("counts"))) == 2 })
+	rig.Eventually(t, "two nodes read", func() bool { return len(strings.Fields(s.read("counts"))) == 2 })
 	s.allot("wait", s.submit("true", "--gpus", "3")) // staging holds no GPU
 	reading, _ := filepath.Glob(s.path("reading.*"))
 	require.Len(t, reading, 2)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu/gputest"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // mockExporter knows that GPU-b is busy, and that GPU-a's MIG instance at 4 is idle.
@@ -51,14 +52,14 @@ func TestExportersFiguresCountOnlyWhileTheyAreFresh(t *testing.T) {
 	exporter.frozen.Store(true)
 	awaitUsage := c.attemptUsage()
 	c.agent("--dcgm-exporter", exporter.url)
-	eventually(t, "it has been asked again", func() bool { return exporter.scrapes.Load() > 2 })
+	rig.Eventually(t, "it has been asked again", func() bool { return exporter.scrapes.Load() > 2 })
 	id := c.onInstance("job", "3g.40gb")
 	unknown := eventlog.AttemptUsage{MemoryUsedMiB: new(0)}
 	awaitUsage(id, unknown)
 
 	exporter.frozen.Store(false)
 	awaitUsage(id, eventlog.AttemptUsage{MemoryUsedMiB: new(0), Utilization: new(0.0)})
-	eventually(t, "a sign of life from either source counts", func() bool { return assert.ObjectsAreEqual(new(64), c.gpu("GPU-b").Utilization) })
+	rig.Eventually(t, "a sign of life from either source counts", func() bool { return assert.ObjectsAreEqual(new(64), c.gpu("GPU-b").Utilization) })
 
 	exporter.down.Store(true)
 	awaitUsage(id, unknown)

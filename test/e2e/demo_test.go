@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestDemoMakesALivelyClusterAndTidiesUp(t *testing.T) {
@@ -20,35 +21,35 @@ func TestDemoMakesALivelyClusterAndTidiesUp(t *testing.T) {
 		return shown.status == 0 && asJSON[api.Service](s, "service", "show", "demo-chat").Ready > 0
 	}
 	cluster := s.up("--demo")
-	assert.Contains(t, cluster.text(), cluster.httpURL()+"/#/sign-in/")
+	assert.Contains(t, cluster.Text(), cluster.httpURL()+"/#/sign-in/")
 	assert.Len(t, asJSON[[]api.Node](s, "nodes"), 4)
-	eventually(t, "a gang and a fraction run, a job borrows and another waits", func() bool {
+	rig.Eventually(t, "a gang and a fraction run, a job borrows and another waits", func() bool {
 		jobs := asJSON[[]api.Job](s, "jobs")
 		some := func(is func(api.Job) bool) bool { return slices.ContainsFunc(jobs, is) }
 		return some(func(j api.Job) bool { return len(j.Nodes) > 1 }) && some(func(j api.Job) bool { return j.GPUs < 1 && j.State == api.Running }) &&
 			some(func(j api.Job) bool { return j.Borrowing }) && some(func(j api.Job) bool { return j.State == api.Pending })
 	})
-	eventually(t, "job 1 has output", func() bool { return strings.Contains(s.allot("logs", "1"), "step 1 of") })
-	eventually(t, "the service serves", serves)
-	eventually(t, "its forecast has a day in it", func() bool { return len(asJSON[api.Service](s, "service", "show", "demo-chat").Curve) > 3 })
+	rig.Eventually(t, "job 1 has output", func() bool { return strings.Contains(s.allot("logs", "1"), "step 1 of") })
+	rig.Eventually(t, "the service serves", serves)
+	rig.Eventually(t, "its forecast has a day in it", func() bool { return len(asJSON[api.Service](s, "service", "show", "demo-chat").Curve) > 3 })
 
 	mine := s.submit(s.until("go"), "--gpus", "2")
-	eventually(t, "the user's job runs", func() bool { return s.job(mine).State == api.Running })
+	rig.Eventually(t, "the user's job runs", func() bool { return s.job(mine).State == api.Running })
 	assert.Equal(t, "default", s.job(mine).Team)
 	require.Zero(t, cluster.end(syscall.SIGTERM))
-	assert.NotContains(t, cluster.text(), "the demo could not")
+	assert.NotContains(t, cluster.Text(), "the demo could not")
 
 	cluster = s.up()
-	assert.NotContains(t, cluster.text(), "sign-in/")
-	assert.Contains(t, cluster.text(), `console" prints a link`)
-	eventually(t, "only the user's job is left", func() bool {
+	assert.NotContains(t, cluster.Text(), "sign-in/")
+	assert.Contains(t, cluster.Text(), `console" prints a link`)
+	rig.Eventually(t, "only the user's job is left", func() bool {
 		jobs := asJSON[[]api.Job](s, "jobs")
 		return len(jobs) == 1 && jobs[0].Name == "sh" && len(asJSON[[]api.Service](s, "service", "list")) == 0
 	})
 	require.Zero(t, cluster.end(syscall.SIGTERM))
 
 	s.up("--demo")
-	eventually(t, "the service is back", serves)
+	rig.Eventually(t, "the service is back", serves)
 }
 
 func TestDemoChangesNoConfigurationOfAClusterInUse(t *testing.T) {
@@ -69,11 +70,11 @@ func TestDemoChangesNoConfigurationOfAClusterInUse(t *testing.T) {
 			require.Zero(t, cluster.end(syscall.SIGTERM))
 
 			cluster = s.up("--demo")
-			eventually(t, "it has submitted some jobs", func() bool { return len(asJSON[[]api.Job](s, "jobs", "--all")) >= 4 })
+			rig.Eventually(t, "it has submitted some jobs", func() bool { return len(asJSON[[]api.Job](s, "jobs", "--all")) >= 4 })
 			assert.Equal(t, config, s.allot("config", "show"))
 			assert.Len(t, asJSON[[]api.Node](s, "nodes"), 2)
 			assert.Empty(t, asJSON[[]api.Service](s, "service", "list"))
-			assert.NotContains(t, cluster.text(), "the demo could not")
+			assert.NotContains(t, cluster.Text(), "the demo could not")
 		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // deployed is a cluster on servers that run just what "allot init" wrote. Its shell is the administrator's.
@@ -59,7 +60,7 @@ func deploy(t *testing.T, servers int, flags ...string) *deployed {
 		}
 	}
 	require.Len(t, d.servers, servers)
-	eventually(t, "JetStream has a leader", func() bool {
+	rig.Eventually(t, "JetStream has a leader", func() bool {
 		for _, s := range d.servers {
 			if s.server.JetStreamIsLeader() && (servers == 1 || len(s.server.JetStreamClusterPeers()) == servers) {
 				return true
@@ -70,7 +71,7 @@ func deploy(t *testing.T, servers int, flags ...string) *deployed {
 	// Every test also shows that each service's permissions cover what it did.
 	t.Cleanup(func() {
 		for name, service := range d.services {
-			assert.NotContains(t, service.text(), "Permissions Violation", name)
+			assert.NotContains(t, service.Text(), "Permissions Violation", name)
 		}
 	})
 	return d
@@ -153,7 +154,7 @@ func dialBare(t *testing.T, url string, options ...nats.Option) bare {
 // connectPatiently tries again, as allot's own clients do, while a busy machine keeps the issuer from answering in time.
 func connectPatiently(url string, options ...nats.Option) (conn *nats.Conn, err error) {
 	for range 10 {
-		if conn, err = nats.Connect(url, append(options, nats.Timeout(patience))...); !access.Unanswered(err) {
+		if conn, err = nats.Connect(url, append(options, nats.Timeout(rig.Patience))...); !access.Unanswered(err) {
 			break
 		}
 	}
@@ -162,7 +163,7 @@ func connectPatiently(url string, options ...nats.Option) (conn *nats.Conn, err 
 
 // denied relies on the server's reporting a violation before it answers the flush.
 func (b bare) denied(subject string) bool {
-	require.NoError(b.t, b.FlushTimeout(patience))
+	require.NoError(b.t, b.FlushTimeout(rig.Patience))
 	return errors.Is(b.LastError(), nats.ErrPermissionViolation) && strings.Contains(b.LastError().Error(), fmt.Sprintf("%q", subject))
 }
 

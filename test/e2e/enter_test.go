@@ -19,6 +19,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestEnteringAJob(t *testing.T) {
@@ -51,7 +53,7 @@ func TestEnteringAJob(t *testing.T) {
 	s.write("go", "")
 	assert.Equal(t, 137, guest.wait())
 	assert.Equal(t, 1, forwarder.wait())
-	assert.Contains(t, forwarder.text(), "attempt has ended")
+	assert.Contains(t, forwarder.Text(), "attempt has ended")
 	ada.allot("wait", id)
 	assert.Contains(t, ada.try("shell", id).stderr, "has finished")
 }
@@ -109,7 +111,7 @@ func checkSignalsReachTheCommand(s shell, id string) {
 	abandoned := s.start("exec", id, "--", "sh", "-c", "echo $$ > guest; "+s.until("never"))
 	pid := s.awaitFile("guest")
 	abandoned.end(syscall.SIGTERM)
-	eventually(s.t, "the abandoned command is gone", func() bool { return !alive(s.t, pid) })
+	rig.Eventually(s.t, "the abandoned command is gone", func() bool { return !alive(s.t, pid) })
 }
 
 func checkTerminal(s shell, id string) {
@@ -132,7 +134,7 @@ func checkTerminal(s shell, id string) {
 	fmt.Fprint(keys, "\x03")
 	screen.awaitText("^C")
 	fmt.Fprintln(keys, "exit $(($? - 100))")
-	assert.Equal(s.t, 30, screen.wait(), "Ctrl-C ends sleep with 130, and not the shell:\n%s", screen.text())
+	assert.Equal(s.t, 30, screen.wait(), "Ctrl-C ends sleep with 130, and not the shell:\n%s", screen.Text())
 }
 
 func checkTunnelsArePrivate(bob shell) {
@@ -142,7 +144,7 @@ func checkTunnelsArePrivate(bob shell) {
 	require.NoError(bob.t, err)
 	defer conn.Close()
 	denied := func(subject string) {
-		eventually(bob.t, subject+" is denied", func() bool { return len(denials) > 0 })
+		rig.Eventually(bob.t, subject+" is denied", func() bool { return len(denials) > 0 })
 		assert.ErrorContains(bob.t, <-denials, subject)
 	}
 	for _, subject := range []string{"allottunnel.ada.*.out", "allottunnel.*.*.in", "allotnode.n0.open"} {
@@ -188,7 +190,7 @@ func checkForwarding(s shell, id string) *daemon {
 	require.NoError(s.t, err)
 	server := s.start("exec", id, "--", "env", echoVariable+"=1", self)
 	server.awaitText("\n")
-	forwarder, conn := s.forward(id, strings.TrimSpace(server.text()))
+	forwarder, conn := s.forward(id, strings.TrimSpace(server.Text()))
 	sent := noise()
 	go func() {
 		_, _ = conn.Write(sent)
@@ -203,7 +205,7 @@ func checkForwarding(s shell, id string) *daemon {
 func (s shell) forward(id, port string) (*daemon, net.Conn) {
 	d := s.start("forward", id, "0:"+port)
 	d.awaitText("of job " + id)
-	conn, err := net.Dial("tcp", regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(d.text()))
+	conn, err := net.Dial("tcp", regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(d.Text()))
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { conn.Close() })
 	return d, conn

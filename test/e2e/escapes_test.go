@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 const (
@@ -22,9 +23,9 @@ func submitMarkup(c webCluster) {
 	for _, user := range []string{"bob", "ada"} {
 		c.as(user).allot("submit", "--gpus", "6", "--name", markup, "--project", markup, "--label", markup+"="+markup, "--time-limit", "1h",
 			"--", "sh", "-c", `printf '%s\n' "$0"; `+c.until("never"), markup)
-		eventually(c.t, "the first has output", func() bool { return c.allot("logs", "1") != "" })
+		rig.Eventually(c.t, "the first has output", func() bool { return c.allot("logs", "1") != "" })
 	}
-	eventually(c.t, "it is billed", func() bool { return len(asJSON[[]api.UsageRow](c.shell, "usage", "--by", "job")) > 0 })
+	rig.Eventually(c.t, "it is billed", func() bool { return len(asJSON[[]api.UsageRow](c.shell, "usage", "--by", "job")) > 0 })
 }
 
 func TestMarkupShowsAsTextInTheCLI(t *testing.T) {
@@ -44,7 +45,7 @@ func TestMarkupShowsAsTextInTheCLI(t *testing.T) {
 		assert.False(t, strings.ContainsAny(r.stdout+r.stderr, controls), "%s: %q", command, r)
 	}
 	watch.awaitText(markupShown[:20])
-	assert.False(t, strings.ContainsAny(watch.text(), controls), "%q", watch.text())
+	assert.False(t, strings.ContainsAny(watch.Text(), controls), "%q", watch.Text())
 	assert.Equal(t, markup, c.job("1").Name, "JSON has it as it was given")
 }
 

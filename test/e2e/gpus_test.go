@@ -14,6 +14,7 @@ import (
 
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestInventoryAndTelemetryFollowTheUUID(t *testing.T) {
@@ -38,7 +39,7 @@ func TestInventoryAndTelemetryFollowTheUUID(t *testing.T) {
 	assert.Equal(t, "GPU-b,GPU-c,GPU-d "+unlessConfined("1,2,3", "0,1,2"), c.visible("3"), "CUDA also counts the GPU that allot may not use")
 
 	c.driver.Change("GPU-c", func(g *gputest.GPU) { g.Utilization, g.MemoryUtilization, g.UsedMiB, g.Watts = 90, 40, 6144, 560 })
-	eventually(t, "the figures arrive", func() bool {
+	rig.Eventually(t, "the figures arrive", func() bool {
 		want := api.GPUUsage{Utilization: new(90), MemoryUtilization: new(40), MemoryUsedMiB: new(6144), PowerWatts: new(560), PowerLimitWatts: new(700)}
 		return assert.ObjectsAreEqual(want, c.gpu("GPU-c").GPUUsage)
 	})
@@ -62,7 +63,7 @@ func TestOldDriverLeavesFiguresUnknown(t *testing.T) {
 	t.Parallel()
 	c := startStubCluster(t, gputest.Old)
 	c.agent()
-	eventually(t, "the figures arrive", func() bool { return !c.node().Sampled.IsZero() })
+	rig.Eventually(t, "the figures arrive", func() bool { return !c.node().Sampled.IsZero() })
 	assert.Equal(t, api.GPUUsage{MemoryUsedMiB: new(500)}, c.gpu("GPU-a").GPUUsage)
 
 	c.driver.Change("GPU-a", func(g *gputest.GPU) { g.UsedMiB = 30 << 10 })
@@ -105,7 +106,7 @@ func TestGPUsAreReadAroundEachAttempt(t *testing.T) {
 	c.driver.Change("GPU-b", occupy(pid))
 	id = c.submit("echo > ran", "--gpus", "1", "--gpu-models", "Stub 80GB")
 	c.awaitWithheld("GPU-b", description)
-	eventually(t, "the job waits again", func() bool { return c.job(id).State == api.Pending })
+	rig.Eventually(t, "the job waits again", func() bool { return c.job(id).State == api.Pending })
 	assert.NoFileExists(t, c.path("ran"))
 	agent.end(syscall.SIGTERM)
 }
@@ -121,7 +122,7 @@ func TestBrokenGPUsAreWithheld(t *testing.T) {
 	c.driver.Change("GPU-b", func(g *gputest.GPU) { g.RemapPending = true })
 	c.awaitWithheld("GPU-b", "it needs a reset")
 	c.awaitWithheld("GPU-a", "fallen off the bus")
-	eventually(t, "its figures are unknown", func() bool { return c.gpu("GPU-a").GPUUsage == api.GPUUsage{} })
+	rig.Eventually(t, "its figures are unknown", func() bool { return c.gpu("GPU-a").GPUUsage == api.GPUUsage{} })
 	assert.Equal(t, "GPU-c,GPU-d "+unlessConfined("GPU-c,GPU-d", "0,1"), c.visible("2"), "indexes can no longer be trusted")
 }
 
@@ -150,7 +151,7 @@ func TestHealthScriptKeepsWorkOffTheNode(t *testing.T) {
 		assert.Equal(t, 1, asJSON[api.Job](c.shell, "wait", id).Attempt, "it was not tried while the script failed")
 	}
 	c.write("verdict", "false")
-	eventually(t, "it fails again", func() bool {
+	rig.Eventually(t, "it fails again", func() bool {
 		return strings.HasSuffix(c.allot("nodes"), "\nreal takes no work: the health script failed (exit status 1).")
 	})
 }
@@ -160,7 +161,7 @@ func TestNodeThatIsLeavingDoesNotRegisterAgain(t *testing.T) {
 	driver := gputest.Build(t, gputest.Current, shuffledGPUs()...)
 	s := newShell(t).with(driver.Variable())
 	up := s.up()
-	assert.Contains(t, up.text(), "Using this machine's GPUs: 4 × Stub 80GB")
+	assert.Contains(t, up.Text(), "Using this machine's GPUs: 4 × Stub 80GB")
 	events := listen(t, s.url())
 	s.submit("trap 'echo > noticed' TERM; echo > started; "+s.until("go"), "--gpus", "4")
 	s.awaitFile("started")
@@ -170,7 +171,7 @@ func TestNodeThatIsLeavingDoesNotRegisterAgain(t *testing.T) {
 	driver.Change("GPU-a", func(g *gputest.GPU) { g.Lost = true })
 	s.write("go", "")
 	assert.Zero(t, up.wait())
-	assert.Contains(t, up.text(), "withholding a GPU")
+	assert.Contains(t, up.Text(), "withholding a GPU")
 	events.await("node.left", 1)
 	assert.Empty(t, events.seen("node.registered"))
 }
@@ -185,7 +186,7 @@ func TestLostExitReportIsMadeGoodByTheNextAgent(t *testing.T) {
 
 	agent.end(syscall.SIGKILL)
 	c.write("go", "")
-	eventually(t, "the job ends", func() bool { return c.read("data/nodes/real/attempts/1.1/exit.json") != "" })
+	rig.Eventually(t, "the job ends", func() bool { return c.read("data/nodes/real/attempts/1.1/exit.json") != "" })
 	assert.Contains(t, c.allot("nodes"), "4/4")
 
 	c.agent()
@@ -217,11 +218,11 @@ func TestObserverReportsWasteAndRunsNothing(t *testing.T) {
 	alone := c.services.with("ALLOT_URL=").start(flags...)
 	alone.awaitText("GPU-hours so far")
 	assert.Zero(t, alone.end(syscall.SIGTERM))
-	assert.Regexp(t, `GPU-a +held but idle .*\Q`+description+`\E\nGPU-b +busy .*\nGPU-c +vacant`, alone.text())
-	assert.Equal(t, 2, strings.Count(alone.text(), "GPU-hours so far"), "it reports as it starts and as it ends")
+	assert.Regexp(t, `GPU-a +held but idle .*\Q`+description+`\E\nGPU-b +busy .*\nGPU-c +vacant`, alone.Text())
+	assert.Equal(t, 2, strings.Count(alone.Text(), "GPU-hours so far"), "it reports as it starts and as it ends")
 
 	c.services.start(flags...)
-	eventually(t, "it is listed", func() bool { return c.node().State == api.NodeObserved })
+	rig.Eventually(t, "it is listed", func() bool { return c.node().State == api.NodeObserved })
 	assert.Equal(t, new(80), c.gpu("GPU-b").Utilization)
 	assert.Equal(t, 1.0, asJSON[api.Teams](c.shell, "teams").GPUs, "only the simulated GPU counts")
 	assert.NoDirExists(t, c.path("data/nodes/real"))

@@ -2,17 +2,14 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -20,10 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
-
-// patience bounds every wait. It is only ever reached by a failing test.
-const patience = 2 * time.Minute
 
 var binary string
 
@@ -32,32 +27,7 @@ func TestMain(m *testing.M) {
 		serveAsReplica(os.Args[2])
 		return
 	}
-	dir, err := os.MkdirTemp("", "allot-e2e")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "allot")
-	args := []string{"build", "-o", binary}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	if output, err := exec.Command("go", append(args, "../../cmd/allot")...).CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, output))
-	}
-	m.Run()
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	deadline := time.After(patience)
-	for tick := time.Tick(50 * time.Millisecond); !done(); {
-		select {
-		case <-tick:
-		case <-deadline:
-			t.Fatal("timed out waiting until", what)
-		}
-	}
+	rig.Main(m, &binary)
 }
 
 // shell is where a user types: a working directory, and an environment that points at one cluster.
@@ -88,7 +58,7 @@ type result struct {
 
 func (s shell) try(args ...string) result {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), rig.Patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	command := exec.CommandContext(ctx, binary, args...)
@@ -135,7 +105,7 @@ func (s shell) read(name string) string {
 // awaitFile waits for a job to write a whole line, and returns it.
 func (s shell) awaitFile(name string) string {
 	s.t.Helper()
-	eventually(s.t, name+" is written", func() bool { return strings.HasSuffix(s.read(name), "\n") })
+	rig.Eventually(s.t, name+" is written", func() bool { return strings.HasSuffix(s.read(name), "\n") })
 	return strings.TrimSpace(s.read(name))
 }
 
@@ -149,9 +119,7 @@ type daemon struct {
 	t       *testing.T
 	command *exec.Cmd
 	exited  chan struct{}
-
-	mu     sync.Mutex
-	output bytes.Buffer
+	rig.Output
 }
 
 func (s shell) start(args ...string) *daemon {
@@ -170,34 +138,22 @@ func (s shell) start(args ...string) *daemon {
 			_ = d.command.Process.Signal(syscall.SIGINT)
 		}
 		d.wait()
-		if s.t.Failed() || strings.Contains(d.text(), "DATA RACE") {
-			s.t.Errorf("allot %v said:\n%s", args, d.text())
+		if s.t.Failed() || strings.Contains(d.Text(), "DATA RACE") {
+			s.t.Errorf("allot %v said:\n%s", args, d.Text())
 		}
 	})
 	return d
 }
 
-func (d *daemon) Write(p []byte) (int, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.output.Write(p)
-}
-
-func (d *daemon) text() string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.output.String()
-}
-
 func (d *daemon) awaitText(text string) {
 	d.t.Helper()
-	eventually(d.t, "it says "+text, func() bool {
+	rig.Eventually(d.t, "it says "+text, func() bool {
 		select {
 		case <-d.exited:
-			require.Contains(d.t, d.text(), text)
+			require.Contains(d.t, d.Text(), text)
 		default:
 		}
-		return strings.Contains(d.text(), text)
+		return strings.Contains(d.Text(), text)
 	})
 }
 
@@ -210,7 +166,7 @@ func (d *daemon) end(signal syscall.Signal) int {
 func (d *daemon) wait() int {
 	select {
 	case <-d.exited:
-	case <-time.After(patience):
+	case <-time.After(rig.Patience):
 		_ = d.command.Process.Signal(syscall.SIGQUIT)
 		<-d.exited
 		d.t.Error("it did not exit")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/allotproject/allot/internal/httpapi"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestHTTPPaging(t *testing.T) {
@@ -48,7 +49,7 @@ func TestHTTPPaging(t *testing.T) {
 		c.allot("wait", c.submit("sleep 0.1", "--team", team))
 	}
 	admin := c.webClient("admin")
-	eventually(t, "both are billed", func() bool { return len(call[api.Usage](admin, "GET /usage", "").Rows) == 2 })
+	rig.Eventually(t, "both are billed", func() bool { return len(call[api.Usage](admin, "GET /usage", "").Rows) == 2 })
 	rest := call[api.Usage](admin, "GET /usage?start.team=vision", "").Rows
 	require.Len(t, rest, 1)
 	assert.Equal(t, "vision", rest[0].Team)
@@ -113,7 +114,7 @@ func TestHTTPWantsAUsersToken(t *testing.T) {
 	changes := bob.follow("/changes")
 	c.write("cluster.yaml", strings.Replace(twoTeams, "[bob]", "[ada]", 1))
 	c.allot("config", "apply", "cluster.yaml")
-	eventually(t, "a removed user's token stops working", func() bool { return bob.send("GET /session", "").status == http.StatusUnauthorized })
+	rig.Eventually(t, "a removed user's token stops working", func() bool { return bob.send("GET /session", "").status == http.StatusUnauthorized })
 	c.webClient("ada").do("POST /jobs", shellJob("true", `"team": "vision"`))
 	for name := range changes { // and the stream ends
 		assert.Equal(t, "change", name)
@@ -150,7 +151,7 @@ func TestHTTPPermissionsAreThoseOfNATS(t *testing.T) {
 	assert.Contains(t, bob.refused(400, "POST /jobs", shellJob("true", `"team": "nlp"`)).Message, "not a member")
 	assert.Empty(t, call[api.Job](bob, "GET /jobs/1", "").Command)
 	assert.NotEmpty(t, call[api.Job](ada, "GET /jobs/1", "").Command)
-	eventually(t, "ada sees her team's usage", func() bool { return len(call[api.Usage](ada, "GET /usage", "").Rows) == 1 })
+	rig.Eventually(t, "ada sees her team's usage", func() bool { return len(call[api.Usage](ada, "GET /usage", "").Rows) == 1 })
 	assert.Empty(t, call[api.Usage](bob, "GET /usage", "").Rows)
 	assert.Equal(t, api.Running, c.job("1").State)
 }
@@ -190,7 +191,7 @@ func TestHTTPURLNamesAGatewayBehindAProxy(t *testing.T) {
 	require.NoError(t, free.Close())
 	services.start("serve", "gateway", "--http", address, "--http-url", "https://allot.example/").awaitText("caught up")
 	services.start("serve", "admission").awaitText("caught up")
-	eventually(t, "it serves", func() bool {
+	rig.Eventually(t, "it serves", func() bool {
 		_, err := get("http://" + address + httpapi.Prefix + "/openapi.json")
 		return err == nil
 	})

@@ -11,12 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestJobFromSubmitToLogs(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
-	assert.Contains(t, s.up().text(), "No NVIDIA driver found, so simulating 2")
+	assert.Contains(t, s.up().Text(), "No NVIDIA driver found, so simulating 2")
 	watch := s.start("watch")
 	watch.awaitText("Watching")
 
@@ -54,7 +55,7 @@ func TestFollowingLogs(t *testing.T) {
 	follower.awaitText("early")
 	s.write("go", "")
 	assert.Zero(t, follower.wait())
-	assert.Equal(t, 200001, strings.Count(follower.text(), "\n"))
+	assert.Equal(t, 200001, strings.Count(follower.Text(), "\n"))
 }
 
 func TestExamplesWork(t *testing.T) {
@@ -163,8 +164,8 @@ func TestWaitingJobsSayWhy(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, stranger.Flush())
 	last := s.submit("true", "--team", "b", "--gpus", "8", "--time-limit", "10m")
-	eventually(t, "the plan has the waiting job after the running ones", func() bool {
-		raw, err := plans.NextMsg(patience)
+	rig.Eventually(t, "the plan has the waiting job after the running ones", func() bool {
+		raw, err := plans.NextMsg(rig.Patience)
 		require.NoError(t, err)
 		var plan api.Plan
 		require.NoError(t, json.Unmarshal(raw.Data, &plan))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // site is a cluster with an agent of its own, beside the one GPU of "allot up". Jobs of two GPUs run there.
@@ -114,7 +115,7 @@ func TestJobsRunAsTheirAccounts(t *testing.T) {
 	spec.Env = map[string]string{"SITE": "own-secret", "AGENT": fmt.Sprint(agent.command.Process.Pid)}
 	id := ada.submitSpec(spec)
 	scratch := s.awaitFile("scratch")
-	eventually(t, "its progress shows", func() bool { return s.job(id).Progress == 0.5 })
+	rig.Eventually(t, "its progress shows", func() bool { return s.job(id).Progress == 0.5 })
 	records, err := filepath.Glob(s.path("big/nodes/big/attempts/1.1/*.json"))
 	require.NoError(t, err)
 	require.NotEmpty(t, records)
@@ -150,7 +151,7 @@ func TestUnprivilegedAgentSaysWhatItCannotDo(t *testing.T) {
 	script := fmt.Sprintf("id -un; grep -c ALLOT_URL /proc/%d/environ 2>&1 | grep -o denied", agent.command.Process.Pid)
 	assert.Equal(t, "nobody\ndenied", s.as("una").outputOf(s.twoGPUs(script)))
 	assert.Contains(t, s.as("bob").failureOf(s.twoGPUs("true")), "runs as nobody, and must run as root to switch to account daemon")
-	assert.Equal(t, 1, strings.Count(agent.text(), `limits cannot be enforced" limits="[cpu memory devices]"`))
+	assert.Equal(t, 1, strings.Count(agent.Text(), `limits cannot be enforced" limits="[cpu memory devices]"`))
 
 	id := s.submitSpec(s.twoGPUs(`[ $ALLOT_ATTEMPT = 1 ] || exit 0; cd $ALLOT_SCRATCH_DIR; mkdir -p cache/file; chmod 500 cache; cd - > /dev/null
 		setsid sleep 600 & echo $! $PPID > pids; wait`))
@@ -172,7 +173,7 @@ func killSupervisor(s shell) (other string) {
 func TestUpPassesOnItsEnvironmentAndFailuresNameTheirCause(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
-	said := s.with("FROM_UP=yes").up().text()
+	said := s.with("FROM_UP=yes").up().Text()
 	assert.Equal(t, os.Geteuid() == 0, strings.Contains(said, "Jobs run as root"))
 	assert.Equal(t, fmt.Sprint("yes ", os.Geteuid()), s.outputOf(s.twoGPUs("echo $FROM_UP $(id -u)")))
 
@@ -200,7 +201,7 @@ func TestPrologAndEpilog(t *testing.T) {
 	agent.end(syscall.SIGTERM)
 	s.agent(append(flags, "--script-timeout", "200ms")...)
 	s.submitSpec(spec)
-	eventually(t, "the prolog is cut short", func() bool {
+	rig.Eventually(t, "the prolog is cut short", func() bool {
 		return strings.Contains(s.read("big/nodes/big/attempts/2.1/exit.json"), "the node's prolog took more than 200ms")
 	})
 	s.try("wait", "2")
@@ -240,7 +241,7 @@ func TestNodeWithABrokenPrologRests(t *testing.T) {
 	s.writeScript("prolog", "test -e "+s.path("mended"))
 	s.agent("--default-account", account.Own().Name, "--prolog", "./prolog")
 	first, second := s.submitSpec(s.twoGPUs("true")), s.submitSpec(s.twoGPUs("true"))
-	eventually(t, "it rests", func() bool { return strings.Contains(s.allot("nodes"), "jobs fail to start: the node's prolog failed") })
+	rig.Eventually(t, "it rests", func() bool { return strings.Contains(s.allot("nodes"), "jobs fail to start: the node's prolog failed") })
 	s.write("mended", "")
 	s.allot("wait", first)
 	s.allot("wait", second)

@@ -12,6 +12,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/test/rig"
 )
 
 // message has the published fields of events and allocations. It shares no type with allot, as a stranger's would not.
@@ -74,14 +76,14 @@ func (l *listener) seen(eventType string) []message {
 
 func (l *listener) await(eventType string, count int) []message {
 	l.t.Helper()
-	eventually(l.t, "enough of "+eventType+" arrive", func() bool { return len(l.seen(eventType)) >= count })
+	rig.Eventually(l.t, "enough of "+eventType+" arrive", func() bool { return len(l.seen(eventType)) >= count })
 	return l.seen(eventType)
 }
 
 // submit returns once JetStream has acknowledged the job.
 func (l *listener) submit(body string) {
 	l.t.Helper()
-	ack, err := l.Request("allot.jobs.admin.submit", []byte(body), patience)
+	ack, err := l.Request("allot.jobs.admin.submit", []byte(body), rig.Patience)
 	require.NoError(l.t, err)
 	require.Contains(l.t, string(ack.Data), `"seq"`)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
@@ -46,7 +47,7 @@ func TestTheGuidesRunAsWritten(t *testing.T) {
 			s := newShell(t)
 			require.NoError(t, os.CopyFS(s.path("examples"), os.DirFS("../../examples")))
 			s.up("--simulate-gpus", c.shape)
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
 			defer cancel()
 			script := exec.CommandContext(ctx, "bash", "-exc", commandsIn(t, "../../docs/guides/"+guide+".md"))
 			script.Dir, script.Env = s.dir, s.with("PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH")).env
@@ -65,7 +66,7 @@ func TestTheREADMERunsAsWritten(t *testing.T) {
 	s := newShell(t)
 	require.NoError(t, os.CopyFS(s.path("examples"), os.DirFS("../../examples")))
 	s.up("--demo")
-	eventually(t, "the demo has begun", func() bool { return s.try("status", "2").status == 0 })
+	rig.Eventually(t, "the demo has begun", func() bool { return s.try("status", "2").status == 0 })
 	var said strings.Builder
 	for line := range strings.Lines(commandsIn(t, "../../README.md")) {
 		words, err := shlex.Split(line)
@@ -76,7 +77,7 @@ func TestTheREADMERunsAsWritten(t *testing.T) {
 		case words[0] == "bin/allot":
 			said.WriteString(s.allot(words[1:]...))
 		case words[0] == "nats" && words[3] == "pub":
-			_, err := listen(t, s.url()).Request(words[4], []byte(words[5]), patience)
+			_, err := listen(t, s.url()).Request(words[4], []byte(words[5]), rig.Patience)
 			require.NoError(t, err)
 		}
 	}
@@ -84,7 +85,7 @@ func TestTheREADMERunsAsWritten(t *testing.T) {
 		assert.Contains(t, said.String(), text)
 	}
 	assert.Contains(t, s.read("report.html"), "<svg")
-	eventually(t, "the published job is admitted too", func() bool { return len(asJSON[[]api.Job](s, "jobs", "--all", "--name", "sleep")) == 2 })
+	rig.Eventually(t, "the published job is admitted too", func() bool { return len(asJSON[[]api.Job](s, "jobs", "--all", "--name", "sleep")) == 2 })
 }
 
 func TestAReleaseArchiveKnowsItsVersionAndWorksOnItsOwn(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // startMIGCluster has GPU-a in MIG mode, as an administrator has divided it.
@@ -130,6 +131,6 @@ func TestMIGInstanceStaysWhileAStrangerIsOnIt(t *testing.T) {
 	assert.Len(t, c.driver.Instances("GPU-a"), 1)
 
 	c.driver.Change("GPU-a", occupy())
-	eventually(t, "it is offered again", func() bool { return c.gpu("GPU-a").Cordoned == "" })
+	rig.Eventually(t, "it is offered again", func() bool { return c.gpu("GPU-a").Cordoned == "" })
 	assert.Empty(t, c.driver.Instances("GPU-a"))
 }

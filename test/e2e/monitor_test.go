@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // metric adds up the series that begin with a prefix, over several processes.
@@ -38,7 +39,7 @@ func (s shell) serveReady(args ...string) string {
 }
 
 func awaitProbe(t *testing.T, url, want string) {
-	eventually(t, url+" says "+want, func() bool {
+	rig.Eventually(t, url+" says "+want, func() bool {
 		body, err := get(url)
 		return strings.TrimSpace(body) == want && (err == nil) == (want == "ok")
 	})
@@ -92,14 +93,14 @@ func TestLogsComeAsJSONAndByLevel(t *testing.T) {
 	s := newShell(t)
 	cluster := s.up("--simulate-gpus", "1x1", "--log-format", "json")
 	awaitProbe(t, cluster.httpURL()+"/readyz", "ok")
-	assert.NotContains(t, cluster.text(), `"level":"INFO"`)
+	assert.NotContains(t, cluster.Text(), `"level":"INFO"`)
 
 	agent := s.with(s.awaitFile("data/users/_services.env")).start("serve", "agent", "--node", "n9", "--simulate-gpus", "1", "--log-format", "json")
 	agent.awaitText("registered")
 	agent.end(syscall.SIGTERM)
 	type record struct{ Level, Msg, Service, Node string }
 	var records []record
-	for line := range strings.Lines(agent.text()) {
+	for line := range strings.Lines(agent.Text()) {
 		var r record
 		require.NoError(t, json.Unmarshal([]byte(line), &r), line)
 		records = append(records, r)

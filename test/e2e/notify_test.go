@@ -17,6 +17,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/test/rig"
 )
 
 const notifications = `
@@ -40,7 +42,7 @@ func TestNotifications(t *testing.T) {
 	}))
 	t.Cleanup(chat.Close)
 	next := func(messages chan string) string {
-		eventually(t, "a message arrives", func() bool { return len(messages) > 0 })
+		rig.Eventually(t, "a message arrives", func() bool { return len(messages) > 0 })
 		return <-messages
 	}
 	s := newShell(t).with("ALLOT_NOTIFY_CHAT=" + chat.URL).with("ALLOT_NOTIFY_SMTP=hunter2")

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestInitIsIdempotentAndKeepsItsSecrets(t *testing.T) {
@@ -67,7 +68,7 @@ func TestThreeServersWithTLSRunAJobAndRevokeOnEach(t *testing.T) {
 	require.Len(t, conns, 3)
 	d.allot("credential", "revoke", "--user", "alice")
 	for _, conn := range conns {
-		eventually(t, "the connection ends", conn.IsClosed)
+		rig.Eventually(t, "the connection ends", conn.IsClosed)
 	}
 }
 
@@ -106,11 +107,11 @@ func TestNodesThatCannotBeLetInAreNotJudgedLost(t *testing.T) {
 	beats, err := listener.SubscribeSync("allot.heartbeats.fixed")
 	require.NoError(t, err)
 	for range 2 {
-		_, err = beats.NextMsg(patience)
+		_, err = beats.NextMsg(rig.Patience)
 		require.NoError(t, err)
 	}
 	fixed.end(syscall.SIGKILL)
-	eventually(t, "the other node is lost", func() bool { return strings.Contains(d.allot("nodes"), "lost") })
+	rig.Eventually(t, "the other node is lost", func() bool { return strings.Contains(d.allot("nodes"), "lost") })
 	assert.Regexp(t, `n0 +ready`, d.allot("nodes"))
 
 	d.serve("preemption")
@@ -162,7 +163,7 @@ func TestAnAgentSpeaksOnlyForItsNode(t *testing.T) {
 	id := alice.submit("echo $SECRET; echo > started; "+d.until("go"), "--env", "SECRET=kept")
 	d.awaitFile("started")
 	assert.Equal(t, "inside", alice.allot("exec", id, "--", "echo", "inside"))
-	eventually(t, "the output arrives", func() bool { return alice.allot("logs", id) == "kept" })
+	rig.Eventually(t, "the output arrives", func() bool { return alice.allot("logs", id) == "kept" })
 	d.write("go", "")
 	alice.allot("wait", id)
 	d.allot("nodes", "--gpus")

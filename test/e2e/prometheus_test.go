@@ -22,6 +22,7 @@ import (
 
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/internal/highs/highstest"
+	"github.com/allotproject/allot/test/rig"
 )
 
 const prometheusFiles = "../../deploy/prometheus/"
@@ -119,7 +120,7 @@ func TestEveryQueryHasDataInARealPrometheus(t *testing.T) {
 	}
 	empty := append(ruleQueries(t), dashboardQueries(t)...)
 	t.Cleanup(func() { assert.Empty(t, empty, "these have no data") })
-	eventually(t, "every query has data", func() bool {
+	rig.Eventually(t, "every query has data", func() bool {
 		s.allot("wait", s.submit("sleep 0.5")) // rates need things to keep happening
 		empty = slices.DeleteFunc(empty, func(q string) bool { return len(query(q)) > 0 })
 		return len(empty) == 0
@@ -128,7 +129,7 @@ func TestEveryQueryHasDataInARealPrometheus(t *testing.T) {
 		`allot_gpus_productive{model="Stub 80GB"} == 0.35`, `sum(allot_gpus) == 5`, `allot_nodes{state="ready"} == 2`,
 		`allot_jobs_waiting{reason=~"earliest_start|reserved"} == 1`, `allot_service_replicas_ready{service="chat"} == 1`,
 	} {
-		eventually(t, fact, func() bool { return len(query(fact)) == 1 })
+		rig.Eventually(t, fact, func() bool { return len(query(fact)) == 1 })
 	}
 	assert.Len(t, query("allot_gpus"), 2)
 	assert.Len(t, query("allot_gpus_productive"), 1, "a simulated GPU's utilization is unknown, not zero")

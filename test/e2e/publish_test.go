@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestPublishedJobsAllRunAndNeverShareAGPU(t *testing.T) {
@@ -108,7 +109,7 @@ func TestServerChecksWhoPublishes(t *testing.T) {
 	admin := listen(t, s.url(), nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { denied <- err }))
 	for _, subject := range []string{"allot.jobs.someone.submit", "allot.allocations.n0", "allot.events.job.finished", "allotlog.solver.allocations.n0"} {
 		require.NoError(t, admin.Publish(subject, []byte(`{"command": ["true"]}`)))
-		eventually(t, subject+" is denied", func() bool { return len(denied) > 0 })
+		rig.Eventually(t, subject+" is denied", func() bool { return len(denied) > 0 })
 		assert.ErrorIs(t, <-denied, nats.ErrPermissionViolation)
 	}
 }

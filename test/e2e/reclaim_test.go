@@ -15,6 +15,7 @@ import (
 
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // watchedCluster has a node whose GPUs, GPU-0 and on, are idle until the test says otherwise.
@@ -48,7 +49,7 @@ func (c watchedCluster) use(gpus, utilization, watts int) {
 func (c watchedCluster) awaitFlags(id string, kinds ...api.FlagKind) []api.Flag {
 	c.t.Helper()
 	var job api.Job
-	eventually(c.t, fmt.Sprint("job ", id, " runs with the flags ", kinds), func() bool {
+	rig.Eventually(c.t, fmt.Sprint("job ", id, " runs with the flags ", kinds), func() bool {
 		job = c.job(id)
 		return job.State == api.Running && slices.EqualFunc(job.Flags, kinds, func(f api.Flag, kind api.FlagKind) bool { return f.Kind == kind })
 	})
@@ -77,7 +78,7 @@ func TestIdleNotebookIsWarnedAndReclaimedForAWaitingJob(t *testing.T) {
 	warning := `its GPU was under 5% for \w+; it will be stopped at .* "allot extend 2"`
 	assert.Regexp(t, warning, c.allot("logs", notebook))
 	assert.Contains(t, c.allot("logs", notebook), "saved")
-	eventually(t, "the notification arrives", func() bool { return len(posts) > 0 })
+	rig.Eventually(t, "the notification arrives", func() bool { return len(posts) > 0 })
 	assert.Regexp(t, warning, <-posts)
 
 	assert.Equal(t, api.Running, c.job(madeUp).State, "a made-up GPU has no figures, so it is never idle")
@@ -119,7 +120,7 @@ func TestWarningOutlastsACrashOfTheControlPlane(t *testing.T) {
 
 	up.end(syscall.SIGKILL)
 	s.up()
-	eventually(t, "the figures arrive", func() bool { return asJSON[[]api.Node](s, "nodes")[0].Sampled.After(before[0].Since) })
+	rig.Eventually(t, "the figures arrive", func() bool { return asJSON[[]api.Node](s, "nodes")[0].Sampled.After(before[0].Since) })
 	assert.Equal(t, before, c.job(id).Flags)
 	c.write("done", "")
 	c.allot("wait", id)

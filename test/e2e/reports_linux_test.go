@@ -17,6 +17,7 @@ import (
 	"github.com/allotproject/allot/internal/counters"
 	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestAnAgentWithoutRootOrCgroupsMeasures(t *testing.T) {
@@ -30,7 +31,7 @@ func TestAnAgentWithoutRootOrCgroupsMeasures(t *testing.T) {
 	c.services.account = nobody.Credential()
 	c.stubCluster.agent("--sample-interval", "20ms", "--default-account", "nobody", "--data", "unprivileged")
 	id := c.plant("spinner", "read line < /etc/passwd", 20)
-	eventually(t, "it is named", func() bool { return c.causes(id) != nil })
+	rig.Eventually(t, "it is named", func() bool { return c.causes(id) != nil })
 	c.finish(id)
 	assert.Equal(t, []api.WasteCause{api.WasteCPU}, c.causes(id))
 	span := c.measured()[0]
@@ -51,8 +52,8 @@ func TestAContainersProcessesAreCounted(t *testing.T) {
 	attempt := counters.Attempt{Supervisor: folder.Supervisor(), Container: folder.Container()}
 	require.NotEmpty(t, attempt.Container)
 	var reader counters.Patient
-	eventually(t, "its work shows", func() bool {
-		use := reader.Read([]counters.Attempt{attempt}, patience).Attempts[attempt]
+	rig.Eventually(t, "its work shows", func() bool {
+		use := reader.Read([]counters.Attempt{attempt}, rig.Patience).Attempts[attempt]
 		return use.CPUs.PerSecond > 0 && use.Read.PerSecond > 0 && use.Memory > 0
 	})
 	s.write("go", "")
@@ -74,7 +75,7 @@ func (c *measuredCluster) agentWithLoopbackForAPort() {
 		_ = agent.Process.Signal(syscall.SIGTERM)
 		_ = agent.Wait()
 	})
-	eventually(c.t, "it registers", func() bool { return c.node().Name != "" })
+	rig.Eventually(c.t, "it registers", func() bool { return c.node().Name != "" })
 }
 
 func TestAJobThatStallsOnAFullLinkIsNamed(t *testing.T) {
@@ -96,7 +97,7 @@ func TestAJobThatStallsOnAFullLinkIsNamed(t *testing.T) {
 	defer traffic.Close()
 
 	id := c.plant("waiter", "sleep 1", 20)
-	eventually(t, "it is named", func() bool {
+	rig.Eventually(t, "it is named", func() bool {
 		_, err := traffic.Write(make([]byte, 4<<20))
 		require.NoError(t, err)
 		return slices.Contains(c.causes(id), api.WasteNetwork)

@@ -19,6 +19,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // measuredCluster has a node that samples often, and overhears its samples and measurements.
@@ -55,7 +56,7 @@ func (c *measuredCluster) agent() *daemon { return c.stubCluster.agent("--sample
 // awaitSamples keeps changing a GPU's power, since a sample is sent on only if it differs from the last.
 func (c *measuredCluster) awaitSamples(n int64) {
 	goal := c.samples.Load() + n
-	eventually(c.t, "the node has taken its samples", func() bool {
+	rig.Eventually(c.t, "the node has taken its samples", func() bool {
 		c.driver.Change("GPU-d", func(g *gputest.GPU) { g.Watts = (g.Watts + 100) % 700 })
 		return c.samples.Load() >= goal
 	})
@@ -103,7 +104,7 @@ func TestPlantedWasteIsNamedAndAHealthyJobIsNot(t *testing.T) {
 	healthy := c.plant("healthy", "echo accuracy $((i += 1)) max > $ALLOT_METRIC_FILE; sleep 0.05", 95)
 	oversized := c.plant("oversized", "echo loss nan > $ALLOT_METRIC_FILE; sleep 0.05", 0, 90)
 	spinner := c.plant("spinner", ":", 20)
-	eventually(t, "a job is named while it runs", func() bool { return c.causes(spinner) != nil })
+	rig.Eventually(t, "a job is named while it runs", func() bool { return c.causes(spinner) != nil })
 	for _, id := range []string{spinner, oversized, healthy} {
 		c.finish(id)
 	}
@@ -139,7 +140,7 @@ func TestAPlateauAndCheckpointOverheadAreNamed(t *testing.T) {
 	flat := c.plant("flat", "echo loss 0.42 > $ALLOT_METRIC_FILE; sleep 0.05", 95)
 	saver := c.plant("saver", "echo > $ALLOT_CHECKPOINT_FILE; sleep 0.005", 10)
 	for id, cause := range map[string]api.WasteCause{flat: api.WastePlateau, saver: api.WasteCheckpoints} {
-		eventually(t, "it is named", func() bool { return slices.Contains(c.causes(id), cause) })
+		rig.Eventually(t, "it is named", func() bool { return slices.Contains(c.causes(id), cause) })
 	}
 	report := c.allot("report", "efficiency")
 	t.Log("\n" + report)
@@ -161,7 +162,7 @@ func TestASlowLoaderIsNamed(t *testing.T) {
 	}
 	c.agent()
 	id := c.plant("loader", "for worker in 1 2 3 4; do dd if=shard of=/dev/null bs=256k iflag=direct status=none & done; wait", 20)
-	eventually(t, "it is named", func() bool { return c.causes(id) != nil })
+	rig.Eventually(t, "it is named", func() bool { return c.causes(id) != nil })
 	c.finish(id)
 	t.Log("\n" + c.allot("report", "efficiency", "--job", id))
 	assert.Equal(t, []api.WasteCause{api.WasteInput}, c.causes(id))
@@ -207,14 +208,14 @@ func TestAnAgentsRestartNeitherLosesNorRepeatsMeasurements(t *testing.T) {
 	stopped := time.Now()
 	c.driver.Change(c.awaitFile("gpus-"+id), func(g *gputest.GPU) { g.Utilization = 0 })
 	agent = c.agent()
-	eventually(t, "the first agent's sums arrive", func() bool {
+	rig.Eventually(t, "the first agent's sums arrive", func() bool {
 		return slices.ContainsFunc(c.measured(), func(e event.AttemptMeasured) bool { return e.To.Before(stopped) && e.Working.Samples > 0 })
 	})
 	agent.end(syscall.SIGKILL)
 	c.agent()
 	c.awaitSamples(5)
 	c.finish(id)
-	eventually(t, "the last sums arrive", func() bool { return c.measured()[len(c.measured())-1].From.After(stopped) })
+	rig.Eventually(t, "the last sums arrive", func() bool { return c.measured()[len(c.measured())-1].From.After(stopped) })
 
 	spans, reports := c.measured(), 0
 	for i, span := range spans {
@@ -234,7 +235,7 @@ func TestAPastWaitForALimitIsNamed(t *testing.T) {
 	s.awaitFile("started")
 	id := s.submit("true")
 	isLimit := func(part api.WaitPart) bool { return part.Reason == api.WaitLimit }
-	eventually(t, "its reason is logged", func() bool { return slices.ContainsFunc(asJSON[api.Explanation](s, "why", id).Waits, isLimit) })
+	rig.Eventually(t, "its reason is logged", func() bool { return slices.ContainsFunc(asJSON[api.Explanation](s, "why", id).Waits, isLimit) })
 	s.write("go", "")
 	s.allot("wait", id)
 

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestRunPassesOnOutputAndStatusAndCancelsOnInterrupt(t *testing.T) {
@@ -55,7 +56,7 @@ func TestEnvironmentTravelsButStaysOutOfTheLog(t *testing.T) {
 
 	js, err := jetstream.New(stranger.Conn)
 	require.NoError(t, err)
-	eventually(t, "the server holds no copy", func() bool {
+	rig.Eventually(t, "the server holds no copy", func() bool {
 		for _, name := range []string{"ALLOT_ENV", "ALLOT_INBOX"} {
 			if stream, err := js.Stream(t.Context(), name); err != nil || stream.CachedInfo().State.Msgs > 0 {
 				return false
@@ -80,7 +81,7 @@ func TestArraysAndDependencies(t *testing.T) {
 	s.up()
 	array := s.submit(`echo $ALLOT_ARRAY_INDEX | tee -a indexes; `+s.until("go")+`; [ $ALLOT_ARRAY_INDEX != 7 ]`, "--array", "5-8%2")
 	needsAll, anyway := s.submit("true", "--after-ok", array), s.submit("wc -l < indexes", "--after-any", array)
-	eventually(t, "two tasks run", func() bool { return strings.Count(s.read("indexes"), "\n") == 2 })
+	rig.Eventually(t, "two tasks run", func() bool { return strings.Count(s.read("indexes"), "\n") == 2 })
 	assert.Contains(t, s.allot("why", "3"), "its array may run 2 tasks at once")
 	assert.Contains(t, s.allot("why", needsAll), "it waits for all of array 1 to succeed")
 
@@ -105,14 +106,14 @@ func TestLargeArrayIsOneRequestAndOneCancel(t *testing.T) {
 	array := s.submit("true", "--array", "1-10000", "--hold")
 	// Under the race detector, the services may be too busy with their snapshots to answer in time.
 	answered := func(args ...string) (r result) {
-		eventually(t, "the cluster answers", func() bool {
+		rig.Eventually(t, "the cluster answers", func() bool {
 			r = s.try(args...)
 			return !strings.Contains(r.stderr, "does not answer")
 		})
 		return r
 	}
 	assert.Contains(t, answered("status", "10000", "--json").stdout, `"index":10000`)
-	eventually(t, "the last task has a reason", func() bool {
+	rig.Eventually(t, "the last task has a reason", func() bool {
 		return strings.Contains(answered("why", "10000", "--json").stdout, `"waits":[{"reason":"held"`)
 	})
 	assert.Contains(t, answered("cancel", "--array", array).stderr, "Cancelling 10,000 jobs")
@@ -130,7 +131,7 @@ func TestChangingFilteringAndCompleting(t *testing.T) {
 	s.allot("update", wide, "--gpus", "2")
 	assert.Equal(t, api.WaitHeld, asJSON[api.Explanation](s, "why", wide).Reason)
 	s.allot("release", wide)
-	eventually(t, "it runs", func() bool { return s.job(wide).State == api.Running })
+	rig.Eventually(t, "it runs", func() bool { return s.job(wide).State == api.Running })
 	s.allot("update", wide, "--extend", "30m")
 	assert.Regexp(t, `(?s)Labels +lr=3.*tracker.example.*Time limit +1h30m`, s.allot("status", wide))
 	assert.Contains(t, s.try("update", wide, "--time-limit", "0").stderr, "not taken away")

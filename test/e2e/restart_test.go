@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestAcknowledgedJobsRunOnceThroughCrashes(t *testing.T) {
@@ -26,14 +27,14 @@ func TestAcknowledgedJobsRunOnceThroughCrashes(t *testing.T) {
 		for i := range each {
 			stranger.submit(fmt.Sprintf(`{"dir": %q, "command": ["sh", "-c", "echo $ALLOT_JOB_ID >> runs; sleep 0.2; echo done"]}`, s.dir))
 			if i == each/2 {
-				eventually(t, "some jobs run", func() bool { return strings.Count(s.read("runs"), "\n") > round*each })
+				rig.Eventually(t, "some jobs run", func() bool { return strings.Count(s.read("runs"), "\n") > round*each })
 			}
 		}
 		cluster.end(syscall.SIGKILL)
 	}
 
 	s.up()
-	eventually(t, "all jobs finish", func() bool { return len(asJSON[[]api.Job](s, "jobs")) == 0 })
+	rig.Eventually(t, "all jobs finish", func() bool { return len(asJSON[[]api.Job](s, "jobs")) == 0 })
 	var want []string
 	for _, job := range asJSON[[]api.Job](s, "jobs", "--all") {
 		assert.Equal(t, api.Succeeded, job.State, "job %d: %s", job.ID, job.Reason)

@@ -19,6 +19,7 @@ import (
 	"github.com/allotproject/allot/internal/httpapi"
 	"github.com/allotproject/allot/internal/session"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestHTTPEveryRoute(t *testing.T) {
@@ -102,11 +103,11 @@ func useQueueRoutes(t *testing.T, c webCluster, h webClient) {
 	assert.Len(t, call[api.JobsPage](h, "GET /jobs", "").Jobs, 3)
 	h.do("DELETE /jobs/2", "")
 	h.do("POST /jobs/cancel", `{"jobs": [3, 4]}`)
-	eventually(t, "all are cancelled", func() bool { return len(call[api.JobsPage](h, "GET /jobs?all=true&state=cancelled", "").Jobs) == 3 })
+	rig.Eventually(t, "all are cancelled", func() bool { return len(call[api.JobsPage](h, "GET /jobs?all=true&state=cancelled", "").Jobs) == 3 })
 }
 
 func useMoneyRoutes(t *testing.T, _ webCluster, h webClient) {
-	eventually(t, "job 1 is billed", func() bool {
+	rig.Eventually(t, "job 1 is billed", func() bool {
 		return slices.ContainsFunc(call[api.Usage](h, "GET /usage?by=team&by=job", "").Rows, func(r api.UsageRow) bool { return r.Job == 1 && r.Team == "vision" })
 	})
 	assert.Contains(t, string(call[json.RawMessage](h, "GET /reports/queue?by=team", "")), `"team":"vision"`)
@@ -114,11 +115,11 @@ func useMoneyRoutes(t *testing.T, _ webCluster, h webClient) {
 	now := time.Now().UTC()
 	this, last := now.Format("2006-01"), now.AddDate(0, 0, -now.Day()).Format("2006-01")
 	h.do("POST /adjustments", `{"team": "nlp", "amount": -1.25, "reason": "an outage", "month": "`+this+`"}`)
-	eventually(t, "the adjustment is on the statement", func() bool {
+	rig.Eventually(t, "the adjustment is on the statement", func() bool {
 		return slices.ContainsFunc(call[api.Statement](h, "GET /statements/"+this, "").Lines, func(l api.StatementLine) bool { return l.Cost == "-1.25" })
 	})
 	h.do("POST /statements/"+last+"/close", "")
-	eventually(t, "last month is closed", func() bool { return call[api.Statement](h, "GET /statements/"+last, "").Closed })
+	rig.Eventually(t, "last month is closed", func() bool { return call[api.Statement](h, "GET /statements/"+last, "").Closed })
 }
 
 func useClusterRoutes(t *testing.T, _ webCluster, h webClient) {
@@ -152,8 +153,8 @@ func useServiceRoutes(t *testing.T, _ webCluster, h webClient) {
 	service := func() api.Service { return call[api.Service](h, "GET /services/chat", "") }
 	from := time.Now().Add(-2 * time.Minute).Format(time.RFC3339)
 	h.do("POST /services/chat/history", fmt.Sprintf(`{"from": %q, "every": "30s", "values": [15, 15, 15, 15]}`, from))
-	eventually(t, "the history makes a curve", func() bool { return len(service().Curve) > 0 })
-	eventually(t, "its demand shows", func() bool {
+	rig.Eventually(t, "the history makes a curve", func() bool { return len(service().Curve) > 0 })
+	rig.Eventually(t, "its demand shows", func() bool {
 		h.do("POST /services/chat/demand", `{"value": 32}`)
 		return service().Demand == 32
 	})
@@ -162,7 +163,7 @@ func useServiceRoutes(t *testing.T, _ webCluster, h webClient) {
 	}
 	assert.Len(t, call[api.Services](h, "GET /services", "").Services, 1)
 	h.do("DELETE /services/chat", "")
-	eventually(t, "it is gone", func() bool { return len(call[api.Services](h, "GET /services", "").Services) == 0 })
+	rig.Eventually(t, "it is gone", func() bool { return len(call[api.Services](h, "GET /services", "").Services) == 0 })
 }
 
 func useSessionRoutes(t *testing.T, c webCluster, h webClient) {
@@ -192,6 +193,6 @@ func useCredentialRoutes(t *testing.T, c webCluster, h webClient) {
 		assert.Equal(t, "ada", call[api.Session](ada, "GET /session", "").User)
 		assert.Equal(t, "a laptop", call[api.CredentialsPage](h, fmt.Sprint("GET /credentials?after=", secret.ID-1), "").Credentials[0].Note)
 		revoke(secret.ID)
-		eventually(t, "its token stops working", func() bool { return ada.send("GET /session", "").status == http.StatusUnauthorized })
+		rig.Eventually(t, "its token stops working", func() bool { return ada.send("GET /session", "").status == http.StatusUnauthorized })
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 var controlPlane = []string{"admission", "forecaster", "solver", "preemption", "reclamation", "gateway"}
@@ -49,7 +50,7 @@ func (o *outsideNATS) start() {
 	o.server, err = server.NewServer(o.options.Clone())
 	require.NoError(o.t, err)
 	o.server.Start()
-	require.True(o.t, o.server.ReadyForConnections(patience))
+	require.True(o.t, o.server.ReadyForConnections(rig.Patience))
 }
 
 func (o *outsideNATS) stop() {
@@ -78,13 +79,13 @@ func TestJobsOutliveTheirAgentAndTheServer(t *testing.T) {
 	assert.Equal(t, api.WaitNoNode, asJSON[api.Explanation](admin, "why", id).Reason)
 	agent := services.serveAgent("n0")
 	admin.awaitFile("started")
-	eventually(t, "the output arrives", func() bool { return admin.allot("logs", id) != "" })
+	rig.Eventually(t, "the output arrives", func() bool { return admin.allot("logs", id) != "" })
 
 	agent.end(syscall.SIGKILL)
 	services.serveAgent("n0")
 	outside.stop()
 	admin.write("go", "")
-	eventually(t, "the job ends", func() bool { return admin.read("data/nodes/n0/attempts/1.1/exit.json") != "" })
+	rig.Eventually(t, "the job ends", func() bool { return admin.read("data/nodes/n0/attempts/1.1/exit.json") != "" })
 	outside.start()
 
 	assert.Equal(t, 4, admin.try("wait", id).status)
@@ -127,17 +128,17 @@ func TestAJobGivenToADeadNodeMovesLongBeforeThatIsLost(t *testing.T) {
 	services.serveControlPlane()
 	agent := services.serveAgent("n0")
 	old := admin.submit("echo up; " + admin.until("go"))
-	eventually(t, "the job runs", func() bool { return admin.allot("logs", old) == "up" })
+	rig.Eventually(t, "the job runs", func() bool { return admin.allot("logs", old) == "up" })
 	agent.end(syscall.SIGKILL)
 	id := admin.submit("echo $ALLOT_NODE >> runs")
-	eventually(t, "the dead node has the new job", func() bool { return admin.job(id).Attempt > 0 })
+	rig.Eventually(t, "the dead node has the new job", func() bool { return admin.job(id).Attempt > 0 })
 
 	services.serveAgent("n1")
 	admin.allot("wait", id)
 	services.serveAgent("n0")
 	admin.write("go", "")
 	assert.Equal(t, 1, asJSON[api.Job](admin, "wait", old).Attempt)
-	eventually(t, "all GPUs are free", func() bool { return strings.Count(admin.allot("nodes"), "0/4") == 2 })
+	rig.Eventually(t, "all GPUs are free", func() bool { return strings.Count(admin.allot("nodes"), "0/4") == 2 })
 	assert.Equal(t, "n1\n", admin.read("runs"))
 }
 
@@ -158,6 +159,6 @@ func TestLostNodesJobRunsElsewhereAndIsKilledOnItsReturn(t *testing.T) {
 	assert.True(t, alive(t, first))
 
 	services.serveAgent("n0")
-	eventually(t, "the old attempt is gone", func() bool { return strings.Count(admin.allot("nodes"), "0/4") == 2 })
+	rig.Eventually(t, "the old attempt is gone", func() bool { return strings.Count(admin.allot("nodes"), "0/4") == 2 })
 	assert.False(t, alive(t, first))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func (s shell) applyService(version, fields string) {
@@ -25,11 +26,11 @@ func (s shell) applyService(version, fields string) {
 
 func (s shell) service() api.Service { return asJSON[api.Service](s, "service", "show", "chat") }
 
-func (d *daemon) httpURL() string { return regexp.MustCompile(`http://[0-9.:]+`).FindString(d.text()) }
+func (d *daemon) httpURL() string { return regexp.MustCompile(`http://[0-9.:]+`).FindString(d.Text()) }
 
 // get returns the body of a successful answer, and otherwise what went wrong.
 func get(url string) (string, error) {
-	response, err := (&http.Client{Timeout: patience}).Get(url)
+	response, err := (&http.Client{Timeout: rig.Patience}).Get(url)
 	if err != nil {
 		return "", err
 	}
@@ -63,9 +64,9 @@ func TestServiceIsFoundRolledOutRepairedAndDeleted(t *testing.T) {
 	const fields = "gpus: 2, min: 2, max: 3, max_per_node: 1, drain: 0s"
 
 	s.applyService("one", fields)
-	eventually(t, "two replicas serve", func() bool { return serves("one") })
-	eventually(t, "both are announced", func() bool {
-		raw, err := announcements.NextMsg(patience)
+	rig.Eventually(t, "two replicas serve", func() bool { return serves("one") })
+	rig.Eventually(t, "both are announced", func() bool {
+		raw, err := announcements.NextMsg(rig.Patience)
 		require.NoError(t, err)
 		var list api.Endpoints
 		require.NoError(t, json.Unmarshal(raw.Data, &list))
@@ -75,13 +76,13 @@ func TestServiceIsFoundRolledOutRepairedAndDeleted(t *testing.T) {
 	assert.Empty(t, asJSON[[]api.Job](s, "jobs"))
 
 	s.applyService("two", fields)
-	eventually(t, "the change is rolled out", func() bool { return serves("two") })
+	rig.Eventually(t, "the change is rolled out", func() bool { return serves("two") })
 	_, _ = get("http://" + addresses[0] + "/crash")
-	eventually(t, "the crashed replica is replaced", func() bool { return serves("two") })
+	rig.Eventually(t, "the crashed replica is replaced", func() bool { return serves("two") })
 
 	s.write("broken.yaml", "{name: chat, command: [no-such-program], "+fields+"}")
 	s.allot("service", "apply", "broken.yaml")
-	eventually(t, "the rollout stops", func() bool { return len(s.service().Alerts) > 0 })
+	rig.Eventually(t, "the rollout stops", func() bool { return len(s.service().Alerts) > 0 })
 	assert.Contains(t, s.allot("service", "show", "chat"), "the rollout has stopped: command not found: no-such-program")
 	require.True(t, serves("two"))
 
@@ -92,7 +93,7 @@ func TestServiceIsFoundRolledOutRepairedAndDeleted(t *testing.T) {
 
 	s.up()
 	s.allot("service", "delete", "chat")
-	eventually(t, "it is gone", func() bool { return len(asJSON[[]api.Service](s, "service", "list")) == 0 })
+	rig.Eventually(t, "it is gone", func() bool { return len(asJSON[[]api.Service](s, "service", "list")) == 0 })
 	_, err = get("http://" + addresses[0])
 	assert.Error(t, err)
 }
@@ -105,10 +106,10 @@ func TestFloorAndSurgeRaiseAService(t *testing.T) {
 	s.allot("service", "floor", "chat", "--replicas", "2", "--for", "1h")
 	s.write("past.csv", "time,value\n2020-01-05,1\n2020-01-06,n/a\n2020-01-07,1\n2020-01-08,1\n")
 	assert.Contains(t, s.try("service", "import", "chat", "past.csv").stderr, `past.csv:3: value: "n/a" is taken as a gap`)
-	eventually(t, "the floor is met", func() bool { return s.service().Ready == 2 })
+	rig.Eventually(t, "the floor is met", func() bool { return s.service().Ready == 2 })
 
 	stranger := listen(t, s.url())
-	eventually(t, "the surge is met", func() bool {
+	rig.Eventually(t, "the surge is met", func() bool {
 		for _, body := range []string{`{"value": 100}`, `junk`, `{"value": 1}`, `{"value": 100}`} {
 			require.NoError(t, stranger.Publish("allot.demand.chat", []byte(body)))
 		}

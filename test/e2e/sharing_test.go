@@ -8,6 +8,7 @@ import (
 
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestSixteenHalvesFillOneNode(t *testing.T) {
@@ -60,7 +61,7 @@ func TestAPairIsMeasuredAndParted(t *testing.T) {
 	require.Equal(t, c.job(guest).ID, c.job(owner).SharesWith)
 
 	use(20, "owner", "guest") // half of their speed
-	eventually(t, "the borrower has left", func() bool { return c.job(guest).Preemptions == 1 })
+	rig.Eventually(t, "the borrower has left", func() bool { return c.job(guest).Preemptions == 1 })
 	use(40, "owner")
 	require.Equal(t, 1, c.job(owner).Attempt)
 	require.Contains(t, c.allot("why", guest), "no running job could share")

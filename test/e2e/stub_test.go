@@ -13,6 +13,7 @@ import (
 	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // shuffledGPUs are a, b, c and d by PCI address. No GPU's place there is its index or its minor number.
@@ -74,7 +75,7 @@ func (c stubCluster) gpu(uuid string) api.GPU {
 
 func (c stubCluster) awaitWithheld(uuid, reason string) {
 	c.t.Helper()
-	eventually(c.t, uuid+" is withheld: "+reason, func() bool { return strings.Contains(c.gpu(uuid).Cordoned, reason) })
+	rig.Eventually(c.t, uuid+" is withheld: "+reason, func() bool { return strings.Contains(c.gpu(uuid).Cordoned, reason) })
 }
 
 // visible runs a job, and returns its UUIDs and CUDA_VISIBLE_DEVICES.
@@ -119,5 +120,5 @@ func (c stubCluster) worker(name string) string {
 
 func (s shell) awaitOutput(id, text string) {
 	s.t.Helper()
-	eventually(s.t, "the output has "+text, func() bool { return strings.Contains(s.allot("logs", id), text) })
+	rig.Eventually(s.t, "the output has "+text, func() bool { return strings.Contains(s.allot("logs", id), text) })
 }

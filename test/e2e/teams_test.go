@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 const twoTeams = `
@@ -35,13 +36,13 @@ func TestOwnerReclaimsAndTheBorrowerResumesFromItsCheckpoint(t *testing.T) {
 		trap 'touch saved; exit' USR1; echo 1/4 > $ALLOT_PROGRESS_FILE; echo > $OLDPWD/started; while :; do sleep 0.05; done`,
 		"--gpus", "8", "--checkpoint", "--signal", "SIGUSR1")
 	s.awaitFile("started")
-	eventually(t, "its progress shows", func() bool { return s.job(borrower).Progress == 0.25 })
+	rig.Eventually(t, "its progress shows", func() bool { return s.job(borrower).Progress == 0.25 })
 	assert.True(t, s.job(borrower).Borrowing)
 	assert.Regexp(t, `nlp +2 +- +8 +8 +0 +25%`, s.allot("teams"))
 
 	owner := bob.submit("echo > owner; "+s.until("go"), "--gpus", "6", "--time-limit", "1h")
 	s.awaitFile("owner")
-	eventually(t, "the borrower is requeued", func() bool { return s.job(borrower).State == api.Pending })
+	rig.Eventually(t, "the borrower is requeued", func() bool { return s.job(borrower).State == api.Pending })
 	why := ada.allot("why", borrower)
 	assert.Contains(t, why, "it cannot displace job(s) "+owner+" (sh): inside another team's guarantee")
 	assert.Contains(t, why, "an owner took back the GPUs that it had borrowed")
@@ -72,7 +73,7 @@ func TestWorkSinceTheLastCheckpointIsRecordedAsLost(t *testing.T) {
 	assert.Contains(t, submitted.stderr, "likely to run on borrowed GPUs")
 	assert.Contains(t, s.as("ada").try("submit", "--dry-run", "--gpus", "64", "--", "true").stderr, "waits for more nodes")
 	id := strings.TrimSpace(submitted.stdout)
-	eventually(t, "its checkpoint shows", func() bool { return !s.job(id).Checkpointed.IsZero() })
+	rig.Eventually(t, "its checkpoint shows", func() bool { return !s.job(id).Checkpointed.IsZero() })
 
 	s.as("bob").submit("true")
 	job := asJSON[api.Job](s, "wait", id)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu/gputest"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // attemptUsage follows what the node "real" says of its attempts. Call it before the agent starts.
@@ -32,7 +33,7 @@ func (c stubCluster) attemptUsage() (await func(job string, want eventlog.Attemp
 		c.t.Helper()
 		_, err := fmt.Sscan(job+" 1", &want.Job, &want.Attempt)
 		require.NoError(c.t, err)
-		eventually(c.t, "the figures of job "+job+" arrive", func() bool { return assert.ObjectsAreEqual(want, latest.Load().Attempt(want.AttemptID)) })
+		rig.Eventually(c.t, "the figures of job "+job+" arrive", func() bool { return assert.ObjectsAreEqual(want, latest.Load().Attempt(want.AttemptID)) })
 	}
 }
 

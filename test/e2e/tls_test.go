@@ -16,6 +16,7 @@ import (
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/httpapi"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // bearer calls a gateway with one token.
@@ -75,7 +76,7 @@ func useOverHTTPS(t *testing.T, admin shell, ca string) {
 	assert.NotContains(t, listed, "alice")
 	assert.Equal(t, http.StatusForbidden, bob.status("DELETE", fmt.Sprint("/api/v1/credentials/", id), ""))
 	assert.Equal(t, http.StatusOK, root.status("DELETE", fmt.Sprint("/api/v1/credentials/", id), ""))
-	eventually(t, "the token stops working", func() bool { return alice.status("GET", "/api/v1/session", "") == http.StatusUnauthorized })
+	rig.Eventually(t, "the token stops working", func() bool { return alice.status("GET", "/api/v1/session", "") == http.StatusUnauthorized })
 }
 
 func TestUpBeyondLoopbackNeedsTLSOrAFlag(t *testing.T) {
@@ -107,7 +108,7 @@ func TestGatewayBeyondLoopbackServesItsAPIOnlyWithTLSOrAFlag(t *testing.T) {
 	restart()
 	assert.Equal(t, http.StatusOK, plain.status("GET", "/healthz", ""))
 	assert.Equal(t, http.StatusOK, plain.status("GET", "/metrics", ""))
-	eventually(t, "discovery is served", func() bool { return plain.status("GET", "/discovery/traefik", "") == http.StatusOK })
+	rig.Eventually(t, "discovery is served", func() bool { return plain.status("GET", "/discovery/traefik", "") == http.StatusOK })
 	for _, path := range []string{"/", "/console/app.js", "/api/v1/session"} {
 		status, body := plain.call("GET", path, "")
 		assert.Equal(t, http.StatusForbidden, status, path)
@@ -115,7 +116,7 @@ func TestGatewayBeyondLoopbackServesItsAPIOnlyWithTLSOrAFlag(t *testing.T) {
 	}
 
 	restart("--insecure")
-	eventually(t, "the API is served", func() bool { return plain.status("GET", "/api/v1/session", "") == http.StatusOK })
+	rig.Eventually(t, "the API is served", func() bool { return plain.status("GET", "/api/v1/session", "") == http.StatusOK })
 
 	restart("--tls-cert", "secrets/gateway/cert.pem", "--tls-key", "secrets/gateway/key.pem")
 	useOverHTTPS(t, d.shell, d.path("secrets/admin/ca.pem"))

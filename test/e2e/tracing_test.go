@@ -18,6 +18,7 @@ import (
 	"github.com/allotproject/allot/internal/tracing"
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/client"
+	"github.com/allotproject/allot/test/rig"
 )
 
 const callerSpan = "00f067aa0ba902b7"
@@ -117,7 +118,7 @@ func TestNoTraceIsStoredUnlessSpansAreExported(t *testing.T) {
 		require.NoError(t, conn.Flush())
 		s.with("TRACEPARENT=" + caller(1)).submit("echo \"<$TRACEPARENT>\" > parent")
 		assert.Equal(t, "<>", s.awaitFile("parent"))
-		admitted, err := stored.NextMsg(patience)
+		admitted, err := stored.NextMsg(rig.Patience)
 		require.NoError(t, err)
 		assert.NotContains(t, admitted.Header, "traceparent")
 		cluster.end(syscall.SIGTERM)

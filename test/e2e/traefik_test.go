@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/test/rig"
 )
 
 // In the compressed day, demand needs one replica except in the last third, when it needs three.
@@ -74,7 +76,7 @@ func TestReplicasFollowACompressedDayBehindTraefik(t *testing.T) {
 		_ = stranger.Publish("allot.demand.chat", fmt.Appendf(nil, `{"value": %d}`, demandAt(time.Now())))
 	})
 
-	eventually(t, "Traefik routes to the service", func() bool {
+	rig.Eventually(t, "Traefik routes to the service", func() bool {
 		_, err := get(front)
 		return err == nil
 	})
@@ -87,7 +89,7 @@ func TestReplicasFollowACompressedDayBehindTraefik(t *testing.T) {
 
 	// Three replicas leave one GPU, so the batch job can run only in the trough.
 	batch := s.submit(`trap 'date +%s >> checkpoints; exit' TERM; while :; do sleep 0.1; done`, "--gpus", "2", "--checkpoint", "--grace", "3s")
-	eventually(t, "the batch job has saved its work ahead of a peak", func() bool {
+	rig.Eventually(t, "the batch job has saved its work ahead of a peak", func() bool {
 		for line := range strings.FieldsSeq(s.read("checkpoints")) {
 			if second, _ := strconv.ParseInt(line, 10, 64); timeOfDay(time.Unix(second, 0)) < peakStart {
 				return true
@@ -96,8 +98,8 @@ func TestReplicasFollowACompressedDayBehindTraefik(t *testing.T) {
 		return false
 	})
 	attempt := s.job(batch).Attempt
-	eventually(t, "three replicas serve the peak", func() bool { return s.service().Ready == 3 })
-	eventually(t, "the trough is lent again", func() bool { return s.job(batch).Attempt > attempt })
+	rig.Eventually(t, "three replicas serve the peak", func() bool { return s.service().Ready == 3 })
+	rig.Eventually(t, "the trough is lent again", func() bool { return s.job(batch).Attempt > attempt })
 
 	stopRequests()
 	assert.Positive(t, answered)

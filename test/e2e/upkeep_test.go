@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // resumable waits for its notice in its first attempt, and then says where it resumed.
@@ -72,7 +73,7 @@ func TestNodeThatFailsTheJobsOfSeveralUsersIsCordoned(t *testing.T) {
 	fail("ada", 6)
 	assert.Empty(t, c.node().Closures)
 	fail("bob", 2)
-	eventually(t, "it is cordoned", func() bool { return len(c.node().Closures) > 0 })
+	rig.Eventually(t, "it is cordoned", func() bool { return len(c.node().Closures) > 0 })
 	assert.Contains(t, c.allot("nodes"), "real is cordoned automatically: jobs [1 2 3 7 8] failed there in a row")
 
 	next := c.onStub("true", "--team", "lab")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/allotproject/allot/internal/httpapi"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // webCluster has the teams of [twoTeams], and the URL of its console and HTTP API.
@@ -65,7 +66,7 @@ type answer struct {
 
 func (c webClient) send(line, body string) answer {
 	c.t.Helper()
-	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), rig.Patience)
 	c.t.Cleanup(cancel)
 	method, path, _ := strings.Cut(line, " ")
 	request, err := http.NewRequestWithContext(ctx, method, c.web+httpapi.Prefix+path, strings.NewReader(body))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/internal/whatif"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestWhatIfReplaysALiveClustersHistory(t *testing.T) {
@@ -20,7 +21,7 @@ func TestWhatIfReplaysALiveClustersHistory(t *testing.T) {
 	require.Contains(t, s.try("whatif").stderr, "no job or service ran")
 
 	s.applyService("v1", "max: 1")
-	eventually(t, "the service is ready", func() bool { return s.service().Ready == 1 })
+	rig.Eventually(t, "the service is ready", func() bool { return s.service().Ready == 1 })
 	user := s.as("user1")
 	first := user.submit("echo > started; "+s.until("go"), "--gpus", "6")
 	s.awaitFile("started")

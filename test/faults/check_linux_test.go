@@ -17,6 +17,7 @@ import (
 	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func (c *cluster) stream(name string) (*jetstream.StreamInfo, error) {
@@ -31,7 +32,7 @@ func (c *cluster) stream(name string) (*jetstream.StreamInfo, error) {
 
 func (c *cluster) checkReplicas() {
 	for _, name := range strings.Fields("ALLOT_LOG ALLOT_INBOX ALLOT_ENV ALLOT_OUTPUT ALLOT_PLAN ALLOT_TELEMETRY ALLOT_LEASES OBJ_ALLOT_SNAPSHOTS") {
-		eventually(c.t, name+" has three replicas", func() bool {
+		rig.Eventually(c.t, name+" has three replicas", func() bool {
 			info, err := c.stream(name)
 			return err == nil && info.Config.Replicas == 3
 		})
@@ -121,7 +122,7 @@ func askAll[Result, Question any](c *cluster, name api.Query, question Question)
 	body, err := json.Marshal(question)
 	require.NoError(c.t, err)
 	var results []Result
-	eventually(c.t, "three copies answer "+string(name), func() bool {
+	rig.Eventually(c.t, "three copies answer "+string(name), func() bool {
 		conn := c.log.Conn()
 		replies, err := conn.SubscribeSync(fmt.Sprint(api.InboxPrefix("admin"), ".", time.Now().UnixNano()))
 		require.NoError(c.t, err)

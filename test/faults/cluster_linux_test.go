@@ -19,6 +19,7 @@ import (
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/pkg/client"
+	"github.com/allotproject/allot/test/rig"
 )
 
 const (
@@ -91,13 +92,13 @@ func startCluster(t *testing.T) *cluster {
 }
 
 func (c *cluster) context() context.Context {
-	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), rig.Patience)
 	c.t.Cleanup(cancel)
 	return ctx
 }
 
 func (c *cluster) connect() *nats.Conn {
-	conn, err := nats.Connect(c.url(servicesLogin), nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond), nats.Timeout(patience))
+	conn, err := nats.Connect(c.url(servicesLogin), nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond), nats.Timeout(rig.Patience))
 	require.NoError(c.t, err)
 	c.t.Cleanup(conn.Close)
 	return conn
@@ -131,7 +132,7 @@ func (c *cluster) pairs() map[event.Writer]pair {
 	pairs := map[event.Writer]pair{}
 	for service, copies := range c.copies {
 		i := 0
-		eventually(c.t, "one copy of "+string(service)+" leads", func() bool {
+		rig.Eventually(c.t, "one copy of "+string(service)+" leads", func() bool {
 			i = max(0, slices.IndexFunc(copies, (*process).leads))
 			return service == query.Gateway || copies[0].leads() != copies[1].leads()
 		})
@@ -142,7 +143,7 @@ func (c *cluster) pairs() map[event.Writer]pair {
 
 // events is the whole log.
 func (c *cluster) events() (events []event.Event) {
-	eventually(c.t, "the log is read", func() bool {
+	rig.Eventually(c.t, "the log is read", func() bool {
 		events = nil
 		return eventlog.Scan(c.t.Context(), c.log.Conn(), 1, func(e event.Event, _ uint64) { events = append(events, e) }) == nil
 	})
@@ -151,7 +152,7 @@ func (c *cluster) events() (events []event.Event) {
 
 // outlast lets a fault go on for longer than a node may be silent.
 func (c *cluster) outlast(began time.Time) {
-	eventually(c.t, "the nodes' timeout has passed", func() bool { return time.Since(began) > nodeTimeout+eventlog.HeartbeatInterval })
+	rig.Eventually(c.t, "the nodes' timeout has passed", func() bool { return time.Since(began) > nodeTimeout+eventlog.HeartbeatInterval })
 }
 
 func since(t time.Time) time.Duration { return time.Since(t).Round(10 * time.Millisecond) }

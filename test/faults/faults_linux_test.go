@@ -24,6 +24,7 @@ import (
 	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // TestFaults takes one cluster through each fault in turn. With -v it says how long each recovery took.
@@ -69,7 +70,7 @@ func (c *cluster) awaitTakeover(pairs map[event.Writer]pair, failed time.Time) {
 	defer timing.Wait()
 	for service, pair := range pairs {
 		if service != query.Gateway {
-			eventually(c.t, pair.standby.name+" takes over", pair.standby.leads)
+			rig.Eventually(c.t, pair.standby.name+" takes over", pair.standby.leads)
 		}
 	}
 	tookOver := since(failed)
@@ -104,7 +105,7 @@ func (c *cluster) pauseLeaders() {
 	for _, pair := range pairs {
 		pair.leader.signal(syscall.SIGCONT)
 	}
-	eventually(c.t, "the resumed judge leads", func() bool { return time.Since(stopped) > 4*time.Second && judges.leader.leads() })
+	rig.Eventually(c.t, "the resumed judge leads", func() bool { return time.Since(stopped) > 4*time.Second && judges.leader.leads() })
 	c.flows()
 	judges.standby.signal(syscall.SIGCONT)
 }
@@ -123,7 +124,7 @@ func (c *cluster) killServers() {
 // fillDisk does it under the server that leads the log.
 func (c *cluster) fillDisk() {
 	s := c.servers[2]
-	eventually(c.t, s.name+" leads the log", func() bool {
+	rig.Eventually(c.t, s.name+" leads the log", func() bool {
 		if info, err := c.stream("ALLOT_LOG"); err != nil || info.Cluster.Leader == s.name {
 			return err == nil
 		}
@@ -200,6 +201,6 @@ func (c *cluster) blackOut() {
 	}
 	c.awaitServices()
 	c.copies[event.Solver][0].await("the snapshot is unusable")
-	eventually(c.t, "the unseen job has run", func() bool { _, err := os.Stat(filepath.Join(c.dir, "unseen")); return err == nil })
+	rig.Eventually(c.t, "the unseen job has run", func() bool { _, err := os.Stat(filepath.Join(c.dir, "unseen")); return err == nil })
 	c.t.Logf("a job had run %s after the servers were started", since(back))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // cutOff wants the node's job requeued, and its old run killed before the GPUs are used again.
@@ -22,7 +23,7 @@ func (c *cluster) cutOff() {
 		require.NoError(c.t, err)
 		late = append(late, job)
 	}
-	eventually(c.t, "its job is requeued", func() bool {
+	rig.Eventually(c.t, "its job is requeued", func() bool {
 		job, err := c.admin.Job(c.context(), id)
 		return err == nil && job.State != api.Running
 	})

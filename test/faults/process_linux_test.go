@@ -2,24 +2,17 @@
 package faults
 
 import (
-	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-)
 
-// patience bounds every wait. It is only ever reached by a failing test.
-const patience = 2 * time.Minute
+	"github.com/allotproject/allot/test/rig"
+)
 
 var binary string
 
@@ -28,32 +21,7 @@ func TestMain(m *testing.M) {
 		serveNATS(os.Args[2])
 		return
 	}
-	dir, err := os.MkdirTemp("", "allot-faults")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "allot")
-	args := []string{"build", "-o", binary}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	if output, err := exec.Command("go", append(args, "../../cmd/allot")...).CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, output))
-	}
-	m.Run()
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	deadline := time.After(patience)
-	for tick := time.Tick(50 * time.Millisecond); !done(); {
-		select {
-		case <-tick:
-		case <-deadline:
-			t.Fatal("timed out waiting until", what)
-		}
-	}
+	rig.Main(m, &binary)
 }
 
 // process is a command that can be killed and started again.
@@ -66,8 +34,7 @@ type process struct {
 	command *exec.Cmd
 	exited  chan struct{}
 
-	mu     sync.Mutex
-	output bytes.Buffer
+	output rig.Output
 	mark   int // where the output of this run begins
 }
 
@@ -75,7 +42,7 @@ func newProcess(t *testing.T, name, url string, args ...string) *process {
 	p := &process{t: t, name: name, url: url, args: args}
 	t.Cleanup(func() {
 		p.kill()
-		if text := p.output.String(); t.Failed() {
+		if text := p.output.Text(); t.Failed() {
 			t.Logf("%s said:\n%s", name, text[max(0, len(text)-4000):])
 		}
 	})
@@ -86,7 +53,7 @@ func (p *process) start() {
 	p.forget()
 	command, exited := exec.Command(p.args[0], p.args[1:]...), make(chan struct{})
 	command.Env = append(os.Environ(), "GORACE=halt_on_error=1", "ALLOT_REPLICAS=", "ALLOT_URL="+p.url)
-	command.Stdout, command.Stderr, command.WaitDelay = p, p, time.Second
+	command.Stdout, command.Stderr, command.WaitDelay = &p.output, &p.output, time.Second
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(p.t, command.Start())
 	p.command, p.exited = command, exited
@@ -111,28 +78,14 @@ func (p *process) kill() {
 
 func (p *process) signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
 
-func (p *process) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(data)
-}
-
 // forget makes text start from here.
-func (p *process) forget() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.mark = p.output.Len()
-}
+func (p *process) forget() { p.mark = len(p.output.Text()) }
 
-func (p *process) text() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return string(p.output.Bytes()[p.mark:])
-}
+func (p *process) text() string { return p.output.Text()[p.mark:] }
 
 func (p *process) await(text string) {
 	p.t.Helper()
-	eventually(p.t, p.name+" says "+text, func() bool {
+	rig.Eventually(p.t, p.name+" says "+text, func() bool {
 		select {
 		case <-p.exited:
 			p.t.Fatal(p.name, "has ended")

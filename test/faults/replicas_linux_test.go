@@ -15,6 +15,7 @@ import (
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/natsd"
 	"github.com/allotproject/allot/internal/natstest"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func TestALogMovesToTwoServersAndBackToOne(t *testing.T) {
@@ -41,7 +42,7 @@ func TestALogMovesToTwoServersAndBackToOne(t *testing.T) {
 	t.Setenv("ALLOT_REPLICAS", "2")
 	c.move(lone.Conn(), conn)
 	for _, name := range eventlog.Irreplaceable(true) {
-		eventually(t, name+" has two replicas", func() bool {
+		rig.Eventually(t, name+" has two replicas", func() bool {
 			info, err := c.stream(name)
 			return err == nil && info.Config.Replicas == 2 && info.Cluster.Leader != ""
 		})

@@ -14,6 +14,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/allotproject/allot/test/rig"
 )
 
 const serverRole = "be-a-nats-server"
@@ -75,7 +77,7 @@ func newServers(t *testing.T, dir string, n int) (servers []*natsServer) {
 
 // awaitCurrent returns once it has caught up with the others on every stream.
 func (s *natsServer) awaitCurrent() {
-	eventually(s.t, s.name+" is healthy", func() bool {
+	rig.Eventually(s.t, s.name+" is healthy", func() bool {
 		response, err := http.Get("http://" + s.monitor + "/healthz")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})

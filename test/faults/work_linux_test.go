@@ -13,6 +13,7 @@ import (
 
 	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 // work is the jobs. Each notes its start and its end in one file, which shows what ran whatever the log says.
@@ -88,7 +89,7 @@ func (c *cluster) startWork() {
 func (c *cluster) finishWork() {
 	c.work.stopping.Store(true)
 	require.NoError(c.t, os.WriteFile(filepath.Join(c.dir, "release"), nil, 0o600))
-	eventually(c.t, "every job has finished", func() bool {
+	rig.Eventually(c.t, "every job has finished", func() bool {
 		live, err := c.admin.Jobs(c.context(), api.JobsRequest{})
 		return err == nil && len(live) == 0
 	})
@@ -103,7 +104,7 @@ type entry struct {
 }
 
 func (c *cluster) awaitRun(job api.JobID, attempt int) (run entry) {
-	eventually(c.t, fmt.Sprint("job ", job, " runs"), func() bool {
+	rig.Eventually(c.t, fmt.Sprint("job ", job, " runs"), func() bool {
 		for _, run = range c.journal() {
 			if run.job == job && run.attempt == attempt {
 				return true
