@@ -4,8 +4,8 @@ package servicecmd
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
