@@ -75,7 +75,7 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 func (c *core) excuseLockedOut(s *state.State, now time.Time) {
 	for _, credential := range s.Access.Credentials {
 		if node := credential.For.Node; node != "" && credential.Live(now) {
-			if c.heard[node] = now; !c.silent[node].IsZero() {
+			if c.heard[node], c.unheard[node] = now, true; !c.silent[node].IsZero() {
 				delete(c.silent, node)
 			}
 		}
@@ -85,7 +85,7 @@ func (c *core) excuseLockedOut(s *state.State, now time.Time) {
 // Heartbeat implements [runner.Listener].
 func (c *core) Heartbeat(node string, now time.Time) (news bool) {
 	since, observed := c.silent[node]
-	c.heard[node], c.silent[node] = now, time.Time{}
+	c.heard[node], c.unheard[node], c.silent[node] = now, false, time.Time{}
 	return !observed || !since.IsZero()
 }
 
@@ -98,7 +98,7 @@ func (c *core) Listen(s *state.State, now time.Time, connected bool) {
 	c.listened = now
 	for _, node := range s.Nodes {
 		if last, known := c.heard[node.Name]; !known {
-			c.heard[node.Name] = now
+			c.heard[node.Name], c.unheard[node.Name] = now, true
 		} else if now.Sub(last) > silentAfter {
 			c.Hear(node.Name, last)
 		}

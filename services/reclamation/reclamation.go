@@ -29,6 +29,8 @@ type core struct {
 	silent map[string]time.Time
 	// heard is each node's last heartbeat, or when this copy began to wait for one.
 	heard map[string]time.Time
+	// unheard has the nodes for which it is the latter.
+	unheard map[string]bool
 	// told is since when a node is known to have had an attempt's notice.
 	told map[part]time.Time
 	// listened is when this copy last made sure that it can hear. It stays zero in a simulation without faults.
@@ -46,7 +48,7 @@ type core struct {
 func newCore() *core {
 	return &core{
 		silent: map[string]time.Time{}, sights: map[string]*sight{}, rules: map[ruleKey]*cluster.IdleRule{},
-		heard: map[string]time.Time{}, told: map[part]time.Time{},
+		heard: map[string]time.Time{}, unheard: map[string]bool{}, told: map[part]time.Time{},
 		record: record{Streaks: map[string][]failure{}, Worked: map[string]time.Time{}},
 	}
 }
@@ -58,7 +60,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	settings := s.Config.Settings()
 	for _, node := range s.Nodes {
 		if since, observed := c.silent[node.Name]; observed && !d.Full() {
-			waiting := unstarted(s, node, since)
+			waiting := c.unstarted(s, node, since)
 			judge(&d, node, since, len(waiting) > 0, settings.NodeTimeout.Std(), now)
 			recall(&d, node, waiting)
 		}

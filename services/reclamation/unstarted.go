@@ -15,14 +15,18 @@ import (
 // needs to leave a dead server for another.
 const unstartedAfter = 20 * time.Second
 
-// unstarted lists what a node was given as it fell silent, or since, and has not started. Older work may be in its
-// prolog, and so waits for the node's timeout.
-func unstarted(s *state.State, node *state.Node, silentSince time.Time) (holds []api.Assignment) {
+// unstarted lists what a node has not started, and was given too late to have heard of. Earlier work may be in its
+// prolog under a supervisor that outlives the agent, and so waits for the node's timeout.
+func (c *core) unstarted(s *state.State, node *state.Node, silentSince time.Time) (holds []api.Assignment) {
 	if silentSince.IsZero() {
 		return nil
 	}
+	gone := silentSince.Add(2 * eventlog.HeartbeatInterval)
+	if c.unheard[node.Name] { // it went before this copy could hear, as with the machine that both were on
+		gone = silentSince.Add(-silentAfter)
+	}
 	for _, hold := range node.Holds {
-		if job := s.Working(hold); job != nil && job.Attempt.Started.IsZero() && silentSince.Sub(job.Attempt.Allocated) < silentAfter {
+		if job := s.Working(hold); job != nil && job.Attempt.Started.IsZero() && job.Attempt.Allocated.After(gone) {
 			holds = append(holds, hold)
 		}
 	}
