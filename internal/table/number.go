@@ -41,8 +41,8 @@ func (r Row) Number(name string) float64 {
 	case !pointFits:
 		return withComma
 	}
-	// A spreadsheet that writes decimal commas separates by semicolons or tabs.
-	suspect := strings.Contains(text, ",") || r.table.separator == ';' || r.table.separator == '\t'
+	// A spreadsheet that writes decimal commas separates by semicolons.
+	suspect := strings.Contains(text, ",") || r.table.separator == ';'
 	switch mark := r.table.settle(name, whichDecimalMark, revealsDecimalMark); {
 	case mark == decimalComma:
 		return withComma

@@ -85,7 +85,6 @@ func TestMistakesNameLineAndCause(t *testing.T) {
 		header + "26/01/05,1\n26/01/06,1":     `f.csv:4: start_time: "26/01/06" may have the year first`,
 		header + "0001-01-01,1":               "f.csv:3: start_time: \"0001-01-01\" is not between 1970 and 2200",
 		header + "2026-02-01T10:00+01:00,1\n2026-02-01T11:00,1": "f.csv:4: start_time: line 3 has an offset from UTC and line 4 has none",
-		"start_time\tvalue\n2026-02-01\t1.234":                  `f.csv:2: value: "1.234" may mean`,
 		"start_time,value,name\n2026-02-01,100,a\n2026-02-02,1": "f.csv:3: the file ends in the middle of this row",
 		"name|start_time|value\na\nb|2026-02-01|1\n":            "f.csv:2: 1 cell under a header of 3",
 		header + "2026-02-30,1":                                 `f.csv:3: start_time: "2026-02-30" is not a date`,

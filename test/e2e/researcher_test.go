@@ -135,13 +135,16 @@ func TestChangingFilteringAndCompleting(t *testing.T) {
 	s.allot("update", wide, "--extend", "30m")
 	assert.Regexp(t, `(?s)Labels +lr=3.*tracker.example.*Time limit +1h30m`, s.allot("status", wide))
 	assert.Contains(t, s.try("update", wide, "--time-limit", "0").stderr, "not taken away")
+	s.allot("update", wide, "--time-limit", "0", "--name", s.job(wide).Name)
 	assert.Contains(t, s.try("update", wide, "--gpus", "4").stderr, "it is running")
 
 	assert.Len(t, asJSON[[]api.Job](s, "jobs", "--project", "p", "--label", "lr=3", "--state", "running"), 1)
 	assert.Contains(t, s.allot("__complete", "logs", ""), "1\twide, running")
 	assert.JSONEq(t, `{"jobs": [2, 3]}`, s.allot("cancel", "--name", "sweep-*", "--json"))
 	assert.Contains(t, s.try("cancel", "--name", "sweep-*").stderr, "nothing changes")
-	assert.Equal(t, result{stderr: "No job matches: unknown team \"defalt\" (did you mean \"default\"?).\n"}, s.try("jobs", "--team", "defalt"))
+	none := s.try("jobs", "--team", "defalt")
+	assert.Contains(t, none.stderr, `unknown team "defalt" (did you mean "default"?)`)
+	assert.Regexp(t, `^ID .*\n$`, none.stdout, "scripts count on the header")
 	assert.Equal(t, 2, s.try("jobs", "--state", "busy").status)
 	assert.Equal(t, 2, s.try("cancel").status)
 }

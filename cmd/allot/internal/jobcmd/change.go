@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +49,7 @@ func holding(held bool, doing string, command *cobra.Command) *cobra.Command {
 func update() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "update ID",
-		Short: "Change a waiting job, or a running one's time limit",
+		Short: "Change a waiting job, or a running one's name, priority or time limit",
 		Example: `  allot update 7 --priority 9 --gpus 2
   allot update 7 --extend 2h`,
 	}
@@ -82,7 +83,11 @@ func update() *cobra.Command {
 		}
 		// In a change, a zero means "as it is".
 		if change.TimeLimit == 0 && (flags.Changed("extend") || flags.Changed("time-limit")) || change.Name == "" && flags.Changed("name") {
-			return cli.Usagef("a job's time limit and name can be changed, but not taken away")
+			const kept = "a job's time limit and name can be changed, but not taken away"
+			if change.GPUs == nil && change.Priority == nil && change.Tier == nil && change.Name == "" && change.TimeLimit == 0 {
+				return cli.Usagef(kept)
+			}
+			fmt.Fprintln(os.Stderr, "Note:", kept+".")
 		}
 		if err := call.Change(ctx, change); err != nil {
 			return err

@@ -37,7 +37,9 @@ func jobs() *cobra.Command {
 			return cli.PrintJSON(os.Stdout, list)
 		case len(list) == 0:
 			fmt.Fprintln(os.Stderr, whyNone(ctx, call, filter, *all))
-			return nil
+			if !*all && !filter.given() {
+				return nil
+			}
 		}
 		rows := [][]string{{"ID", "NAME", "TEAM", "GPUS", "STATE", "TIME", "NODES OR REASON"}}
 		for _, job := range list {
@@ -49,7 +51,7 @@ func jobs() *cobra.Command {
 	})
 }
 
-// whyNone stands in for an empty table. An unknown team is no error, since a former team's jobs are still listed.
+// whyNone explains an empty table. An unknown team is no error, since a former team's jobs are still listed.
 func whyNone(ctx context.Context, call cli.Call, f *filter, all bool) string {
 	if f.Team != "" {
 		report, err := call.Teams(ctx)

@@ -28,7 +28,6 @@ func list() *cobra.Command {
 		}
 		if len(services) == 0 {
 			fmt.Fprintln(os.Stderr, `There is no service. "allot service apply" makes one.`)
-			return nil
 		}
 		rows := [][]string{{"SERVICE", "TEAM", "DEMAND", "READY", "GPUS", "NOTE"}}
 		for _, v := range services {
