@@ -35,7 +35,7 @@ var Routes = []Route{
 
 	query[api.GridRequest, api.Grid]("GET /grid", "getGrid", "Show the GPUs by time", api.QueryGrid),
 	query[api.NodesRequest, api.NodesPage]("GET /nodes", "listNodes", "List a page of nodes", api.QueryNodes),
-	command[api.Cordon]("POST /nodes/{node}/{action}", "cordonNode", "Cordon, drain or uncordon a node or one of its GPUs", api.CordonSubject),
+	command[api.Cordon]("POST /nodes/{node}/{action}", "cordonNode", "Cordon, drain or uncordon a node or one of its GPUs, or retire a lost node", api.CordonSubject),
 	command[api.Maintenance]("POST /maintenance", "maintain", "Schedule or cancel a maintenance window", api.MaintenanceSubject),
 	query[nothing, api.Teams]("GET /teams", "listTeams", "Show how the cluster is shared", api.QueryTeams),
 	query[nothing, cluster.Config]("GET /config", "getConfig", "Read the cluster file", api.QueryConfig),

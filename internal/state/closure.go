@@ -100,6 +100,12 @@ func (s *State) applyCordon(e *event.NodeCordoned) {
 	if node == nil {
 		return
 	}
+	if e.Action == api.ActionRetire {
+		if node.State == api.NodeLost { // and has not come back meanwhile
+			node.State = api.NodeLeft
+		}
+		return
+	}
 	node.open(func(c api.Closure) bool { return c.GPU == e.GPU && c.Window == 0 })
 	closure := api.Closure{GPU: e.GPU, Since: e.Time, Reason: e.Reason, By: e.User}
 	if e.Action == api.ActionDrain {

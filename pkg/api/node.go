@@ -8,7 +8,7 @@ type NodeState string
 // The states of a node.
 const (
 	NodeReady       NodeState = "ready"
-	NodeLeft        NodeState = "left"        // its agent stopped its jobs and shut down
+	NodeLeft        NodeState = "left"        // its agent stopped its jobs and shut down, or it was retired
 	NodeUnreachable NodeState = "unreachable" // it is silent, and gets no new work
 	NodeLost        NodeState = "lost"        // it has been silent for so long that its jobs were requeued
 	NodeObserved    NodeState = "observed"    // its agent only watches, and offers nothing

@@ -53,6 +53,7 @@ const (
 	ActionCordon   CordonAction = "cordon"
 	ActionDrain    CordonAction = "drain" // cordon, and requeue the running work
 	ActionUncordon CordonAction = "uncordon"
+	ActionRetire   CordonAction = "retire" // stop counting on a lost node, until its agent starts again
 )
 
 // Closure keeps new work off a node, or off one of its GPUs.

@@ -19,7 +19,7 @@ const maxWindows = 100
 
 func cordon(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
 	c, err := document.ParseJSON[api.Cordon](body)
-	actions := []string{string(api.ActionCordon), string(api.ActionDrain), string(api.ActionUncordon)}
+	actions := []string{string(api.ActionCordon), string(api.ActionDrain), string(api.ActionUncordon), string(api.ActionRetire)}
 	switch {
 	case err != nil:
 		return nil, err
@@ -34,10 +34,23 @@ func cordon(s *state.State, answer event.Answer, body []byte, _ time.Time) (even
 		return nil, err
 	}
 	node := s.Nodes.Find(c.Node)
+	if c.Action == api.ActionRetire {
+		return &event.NodeCordoned{Answer: answer, Cordon: c}, checkLost(node, c.GPU)
+	}
 	if c.GPU, err = uuidOf(node, c.GPU); err == nil && c.Action == api.ActionUncordon {
 		err = checkCordoned(node, c.GPU)
 	}
 	return &event.NodeCordoned{Answer: answer, Cordon: c}, err
+}
+
+func checkLost(node *state.Node, gpu string) error {
+	switch {
+	case gpu != "":
+		return document.Invalid("gpu", "only a whole node is retired; cordon a GPU")
+	case node.Present():
+		return fmt.Errorf("%s is %s; drain it and stop its agent, and retire it once it is lost", node.Name, node.State)
+	}
+	return nil
 }
 
 // uuidOf also knows a cordoned GPU that has since been taken out, so that its cordon can be lifted.

@@ -157,8 +157,11 @@ func TestLostNodesJobRunsElsewhereAndIsKilledOnItsReturn(t *testing.T) {
 	assert.Equal(t, []string{"n1"}, asJSON[api.Job](admin, "wait", id).Nodes)
 	assert.Regexp(t, `n0 +lost .* 1/4`, admin.allot("nodes"))
 	assert.True(t, alive(t, first))
+	admin.allot("node", "retire", "n0")
+	assert.Regexp(t, `n0 +left`, admin.allot("nodes"))
 
 	services.serveAgent("n0")
+	assert.Regexp(t, `n0 +ready`, admin.allot("nodes"))
 	rig.Eventually(t, "the old attempt is gone", func() bool { return strings.Count(admin.allot("nodes"), "0/4") == 2 })
 	assert.False(t, alive(t, first))
 }

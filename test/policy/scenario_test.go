@@ -70,7 +70,7 @@ func (s *scenario) do(d *datadriven.TestData) {
 		require.NoError(s.t, err)
 	case "serve":
 		s.serve(parse[serviceLine](s.t, d.Input))
-	case "cordon", "drain", "uncordon", "maintain", "cancel-window":
+	case "cordon", "drain", "uncordon", "retire", "maintain", "cancel-window":
 		s.upkeep(d.Cmd, d.Input)
 	case "source":
 		s.describeSources(d.Input)

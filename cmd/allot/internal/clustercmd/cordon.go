@@ -22,7 +22,7 @@ func node() *cobra.Command {
 		Example: `  allot node drain n3 --reason "bad fan" --wait
   allot node maintain n0 n1 --from 22:00 --for 2h`,
 	})
-	command.AddCommand(cordon(), drain(), uncordon(), maintain(), windows(), cancelWindow())
+	command.AddCommand(cordon(), drain(), uncordon(), retire(), maintain(), windows(), cancelWindow())
 	return command
 }
 
@@ -61,9 +61,20 @@ func uncordon() *cobra.Command {
 	})
 }
 
+func retire() *cobra.Command {
+	return cordoning(&api.Cordon{Action: api.ActionRetire}, new(false), &cobra.Command{
+		Use:     "retire NODE",
+		Short:   "Stop counting on a node that is gone for good",
+		Long:    "Stop counting on a lost node, so that it is no longer down in usage and alerts. Starting its agent brings it back.",
+		Example: "  allot node retire n3",
+	})
+}
+
 func cordoning(request *api.Cordon, wait *bool, command *cobra.Command) *cobra.Command {
 	command.Args = cli.Args("the node")
-	command.Flags().StringVar(&request.GPU, "gpu", "", `only this GPU, by its UUID or index as "allot nodes --gpus" shows them`)
+	if request.Action != api.ActionRetire {
+		command.Flags().StringVar(&request.GPU, "gpu", "", `only this GPU, by its UUID or index as "allot nodes --gpus" shows them`)
+	}
 	command.Flags().StringVar(&request.Reason, "reason", "", "why, for everyone to see")
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
 		request.Node = call.Args[0]
@@ -86,6 +97,8 @@ func cordonOutcome(request api.Cordon, waited bool) string {
 	switch {
 	case request.Action == api.ActionUncordon:
 		return subject + " is uncordoned."
+	case request.Action == api.ActionRetire:
+		return subject + " is retired."
 	case request.Action == api.ActionCordon:
 		return subject + " is cordoned; what runs there goes on."
 	case waited:
