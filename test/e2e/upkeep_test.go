@@ -60,7 +60,7 @@ func TestMaintenanceWindowEmptiesANodeAndHoldsJobsBack(t *testing.T) {
 
 func TestNodeThatFailsTheJobsOfSeveralUsersIsCordoned(t *testing.T) {
 	t.Parallel()
-	c := startWatched(t, 1, "teams: [{name: lab, members: [ada, bob]}]")
+	c := startWatched(t, 1, "teams: [{name: lab, members: [ada, bob, cy]}]")
 	c.services.start("serve", "agent", "--node", "spare1", "--no-gpus").awaitText("registered")
 	c.services.start("serve", "agent", "--node", "spare2", "--no-gpus").awaitText("registered")
 	fail := func(user string, jobs int) {
@@ -71,10 +71,11 @@ func TestNodeThatFailsTheJobsOfSeveralUsersIsCordoned(t *testing.T) {
 		}
 	}
 	fail("ada", 6)
-	assert.Empty(t, c.node().Closures)
 	fail("bob", 2)
+	assert.Empty(t, c.node().Closures)
+	fail("cy", 1)
 	rig.Eventually(t, "it is cordoned", func() bool { return len(c.node().Closures) > 0 })
-	assert.Contains(t, c.allot("nodes"), "real is cordoned automatically: jobs [1 2 3 7 8] failed there in a row")
+	assert.Contains(t, c.allot("nodes"), "real is cordoned automatically: jobs [1 2 7 8 9] failed there in a row")
 
 	next := c.onStub("true", "--team", "lab")
 	assert.Contains(t, c.allot("why", next), "cordoned automatically")
