@@ -169,11 +169,10 @@ func (l *Log) startFeed(after uint64) *feed {
 
 // wouldLeaveBehind reports whether adding so many bytes to a feed drops what a follower that is worth waiting for needs.
 func (fs *feeds) wouldLeaveBehind(f *feed, size int) bool {
-	dropped := sort.Search(len(f.appends), func(i int) bool { return f.read+int64(size)-f.appends[i].read <= feedBytes })
-	if dropped == 0 {
-		return false
+	var start uint64
+	for i := 0; i < len(f.appends) && f.read+int64(size)-f.appends[i].read > feedBytes; i++ {
+		start = f.appends[i].last
 	}
-	start := f.appends[dropped-1].last
 	return slices.ContainsFunc(fs.places, func(p *place) bool {
 		return p.after < start && start-p.after < replayEvents && time.Since(p.since) < replayPatience
 	})

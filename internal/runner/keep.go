@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -15,15 +16,31 @@ import (
 const (
 	snapshotEvents        = 10_000
 	snapshotBytesPerEvent = 200
-	// While a service catches up, its snapshots lie so many times further apart.
-	catchUpSpacing = 8
+	// One that would follow the last within snapshotPause, as in a replay or a burst, waits for so many times as many.
+	snapshotPause = 10 * time.Second
+	hurriedTimes  = 8
 )
 
-// mark is where the last snapshot was taken, and its size.
-type mark struct{ seq, bytes uint64 }
+// mark is where and when the last snapshot was taken or read, and its size.
+type mark struct {
+	seq, bytes uint64
+	at         time.Time
+}
 
-// spacing is the number of events after which another is due.
-func (m mark) spacing() uint64 { return max(snapshotEvents, m.bytes/snapshotBytesPerEvent) }
+func markOf(s *state.State, snapshot []byte) mark {
+	return mark{s.Seq, uint64(len(snapshot)), time.Now()}
+}
+
+// next is the sequence at which another is due, with that pause or without.
+func (m mark) next(paused bool) uint64 {
+	events := max(snapshotEvents, m.bytes/snapshotBytesPerEvent)
+	if !paused {
+		events *= hurriedTimes
+	}
+	return m.seq + events
+}
+
+func (m mark) due(seq uint64) bool { return seq >= m.next(time.Since(m.at) >= snapshotPause) }
 
 func (r *Runner) restore(ctx context.Context) (mark, error) {
 	var data []byte
@@ -41,9 +58,9 @@ func (r *Runner) restore(ctx context.Context) (mark, error) {
 		r.Logger.Warn("replaying the whole log, since the snapshot is unusable", "error", err)
 	}
 	if keeps && err != nil && ctx.Err() == nil {
-		return mark{}, keeper.Discard()
+		return markOf(r.state, nil), keeper.Discard()
 	}
-	return mark{seq: r.state.Seq, bytes: uint64(len(data))}, nil
+	return markOf(r.state, data), nil
 }
 
 func (r *Runner) load(ctx context.Context, data []byte) error {
@@ -65,14 +82,17 @@ func (r *Runner) load(ctx context.Context, data []byte) error {
 
 func (r *Runner) keepSnapshots(ctx context.Context, last mark) error {
 	for {
-		if err := r.reach(ctx, last.seq+last.spacing()); err != nil {
+		pause, cancel := context.WithDeadline(ctx, last.at.Add(snapshotPause))
+		_ = r.reach(pause, last.next(false)) // or until the pause is over
+		cancel()
+		if err := r.reach(ctx, last.next(true)); err != nil {
 			return err
 		}
 		var data []byte
 		var err error
 		r.View(func(s *state.State) {
 			data, err = Snapshot(r.core, s)
-			last = mark{seq: s.Seq, bytes: uint64(len(data))}
+			last = markOf(s, data)
 		})
 		if err == nil {
 			err = r.Log.SaveSnapshot(ctx, string(r.writer), data)
@@ -83,15 +103,15 @@ func (r *Runner) keepSnapshots(ctx context.Context, last mark) error {
 	}
 }
 
-// keep hands a [Keeper] a snapshot, if the last is so many events old. Unlike the others it gets them while it
-// catches up, so that an interrupted rebuild goes on from where it was.
-func (r *Runner) keep(s *state.State, spacing uint64) {
+// keep hands a [Keeper] a snapshot. Unlike the others it gets them while it catches up, so that an interrupted rebuild
+// goes on from where it was.
+func (r *Runner) keep(s *state.State) {
 	keeper, keeps := r.core.(Keeper)
-	if !keeps || s.Seq < r.kept.seq+spacing {
+	if !keeps || s.Seq == r.kept.seq {
 		return
 	}
 	data, err := Snapshot(r.core, s)
-	if r.kept = (mark{seq: s.Seq, bytes: uint64(len(data))}); err == nil {
+	if r.kept = markOf(s, data); err == nil {
 		err = keeper.Keep(data)
 	}
 	if err != nil {

@@ -31,7 +31,6 @@ type Runner struct {
 	state    *state.State
 	changed  chan struct{} // closed by the next change, if anyone waits for it
 	kept     mark          // a [Keeper]'s last snapshot
-	caughtUp bool
 	proposal proposal
 }
 
@@ -66,7 +65,6 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 			return err
 		}
 		group.Go(func() error { return r.checkClock(running) })
-		r.View(func(*state.State) { r.caughtUp = true })
 		r.part.Started()
 		r.Logger.Info("caught up with the log")
 		if _, keeps := core.(Keeper); !keeps {
@@ -83,7 +81,7 @@ func Run(ctx context.Context, env Env, writer event.Writer, core Core, tasks ...
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
 	}
-	r.View(func(s *state.State) { r.keep(s, 1) })
+	r.View(r.keep)
 	return nil
 }
 
@@ -98,10 +96,8 @@ func (r *Runner) fold(events []event.Event) {
 			s.Apply(e)
 		}
 		r.part.Reached(s.Seq)
-		if r.caughtUp {
-			r.keep(s, r.kept.spacing())
-		} else {
-			r.keep(s, catchUpSpacing*r.kept.spacing())
+		if r.kept.due(s.Seq) {
+			r.keep(s)
 		}
 	})
 }
