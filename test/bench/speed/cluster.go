@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -18,7 +19,7 @@ import (
 	"github.com/allotproject/allot/internal/datadir"
 )
 
-// running is an "allot up".
+// running is an "allot up", or one service.
 type running struct {
 	process *exec.Cmd
 	// admin is the administrator's URL, and services that of the services.
@@ -28,30 +29,55 @@ type running struct {
 }
 
 func (b *bench) up(shape string) (*running, error) {
+	dir := datadir.Dir(b.dir)
+	r, err := b.launch(func(port int) []string {
+		return []string{"up", "--data", b.dir, "--nats-port=0", fmt.Sprint("--http-port=", port), "--simulate-gpus", shape}
+	}, func(r *running) bool {
+		admin, _ := dir.ReadProfile()
+		r.admin = admin.URL
+		return r.admin != ""
+	})
+	if err != nil {
+		return nil, err
+	}
+	env, err := os.ReadFile(dir.EnvFile(access.AllServices))
+	r.services = strings.TrimPrefix(strings.TrimSpace(string(env)), "ALLOT_URL=")
+	return r, err
+}
+
+// serve starts another copy of one of that cluster's services, with an empty folder.
+func (b *bench) serve(name string) (*running, error) {
+	return b.launch(func(port int) []string {
+		return []string{
+			"serve", name, "--credential", datadir.Dir(b.dir).EnvFile(access.AllServices),
+			"--data", filepath.Join(b.dir, "alone"), fmt.Sprint("--http=127.0.0.1:", port),
+		}
+	}, func(*running) bool { return true })
+}
+
+// launch runs allot with a free port for HTTP, and waits until it is ready there and has begun.
+func (b *bench) launch(args func(port int) []string, begun func(*running) bool) (*running, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	address := listener.Addr().(*net.TCPAddr)
 	listener.Close()
-	r := &running{process: exec.Command(b.allot, "up", "--data", b.dir, "--nats-port=0", fmt.Sprint("--http-port=", address.Port), "--simulate-gpus", shape)}
+	r := &running{process: exec.Command(b.allot, args(address.Port)...)}
 	var said strings.Builder
 	r.process.Stderr = &said
-	dir, began := datadir.Dir(b.dir), time.Now()
+	began := time.Now()
 	if err := r.process.Start(); err != nil {
 		return nil, err
 	}
-	for tick := time.Tick(20 * time.Millisecond); r.admin == "" || !ready(address); <-tick {
-		admin, _ := dir.ReadProfile()
-		if r.admin = admin.URL; time.Since(began) > 5*time.Minute {
+	for tick := time.Tick(20 * time.Millisecond); !begun(r) || !ready(address); <-tick {
+		if time.Since(began) > 5*time.Minute {
 			r.stop()
-			return nil, errors.New("the cluster did not start:\n" + said.String())
+			return nil, errors.New("it did not start:\n" + said.String())
 		}
 	}
 	r.took = time.Since(began)
-	env, err := os.ReadFile(dir.EnvFile(access.AllServices))
-	r.services = strings.TrimPrefix(strings.TrimSpace(string(env)), "ALLOT_URL=")
-	return r, err
+	return r, nil
 }
 
 func ready(address net.Addr) bool {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -52,28 +51,25 @@ func (b *bench) start() error {
 	return nil
 }
 
-const (
-	admitted  = 20_000
-	batchSize = 100
-)
+const batchSize = 100
 
 // admit sends jobs to a cluster that is soon full, so that the solver is at work on a growing queue meanwhile.
 func (b *bench) admit() error {
-	for _, way := range []struct {
-		name  string
-		batch int
-	}{{"one by one", 1}, {"in atomic batches of 100", batchSize}} {
-		bare, rate, err := b.in(fmt.Sprint(way.batch)).admitRate(way.batch)
-		if err != nil {
-			return err
-		}
-		b.report("Jobs admitted a second, published "+way.name, fmt.Sprintf("%.0f, which is %.2f of %.0f", rate, rate/bare, bare),
-			"0.2 of bare JetStream's batched rate", rate >= bare/5)
+	bare, rate, err := b.in("batches").admitRate(batchSize)
+	if err != nil {
+		return err
 	}
-	return nil
+	b.report("Jobs admitted a second, published in atomic batches of 100", share(rate, bare), "0.2 of bare JetStream's rate", rate >= bare/5)
+	// Each then costs a sync, which keeps even bare JetStream from a fifth of its batched rate.
+	if bare, rate, err = b.in("singly").admitRate(1); err == nil {
+		b.note("The same one by one, against bare JetStream one by one", share(rate, bare))
+	}
+	return err
 }
 
-func (b *bench) in(folder string) *bench { return &bench{allot: b.allot, dir: b.dir + "/" + folder} }
+func (b *bench) in(folder string) *bench {
+	return &bench{allot: b.allot, jobs: b.jobs, dir: b.dir + "/" + folder}
+}
 
 func (b *bench) admitRate(batch int) (bare, rate float64, err error) {
 	r, err := b.up("2x8")
@@ -81,7 +77,7 @@ func (b *bench) admitRate(batch int) (bare, rate float64, err error) {
 		return 0, 0, err
 	}
 	defer r.stop()
-	if bare, err = bareRate(r.services); err != nil {
+	if bare, err = bareRate(r.services, 2*b.jobs, batch); err != nil {
 		return 0, 0, err
 	}
 	js, err := connect(r.admin)
@@ -90,23 +86,26 @@ func (b *bench) admitRate(batch int) (bare, rate float64, err error) {
 	}
 	defer js.Conn().Close()
 	answers, err := js.Conn().SubscribeSync("allot.events.job.admitted")
+	if err == nil {
+		err = answers.SetPendingLimits(-1, -1)
+	}
 	if err != nil {
 		return 0, 0, err
 	}
 	began := time.Now()
-	if err := publish(js, api.SubmitSubject("admin"), []byte(`{"name": "train", "gpus": 2, "time_limit": "6h", "command": ["sleep", "600"]}`), admitted, batch); err != nil {
+	if err := publish(js, api.SubmitSubject("admin"), []byte(`{"name": "train", "gpus": 2, "time_limit": "6h", "command": ["sleep", "600"]}`), b.jobs, batch); err != nil {
 		return 0, 0, err
 	}
-	for range admitted {
+	for range b.jobs {
 		if _, err := answers.NextMsg(time.Minute); err != nil {
 			return 0, 0, err
 		}
 	}
-	return bare, admitted / time.Since(began).Seconds(), nil
+	return bare, float64(b.jobs) / time.Since(began).Seconds(), nil
 }
 
 // bareRate is that of 300-byte messages into a stream of their own, on the same server.
-func bareRate(url string) (float64, error) {
+func bareRate(url string, count, batch int) (float64, error) {
 	js, err := connect(url)
 	if err != nil {
 		return 0, err
@@ -116,8 +115,13 @@ func bareRate(url string) (float64, error) {
 		return 0, err
 	}
 	began := time.Now()
-	err = publish(js, "bare", make([]byte, 300), 2*admitted, batchSize)
-	return 2 * admitted / time.Since(began).Seconds(), err
+	if err := publish(js, "bare", make([]byte, 300), count, batch); err != nil {
+		return 0, err
+	}
+	patient, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	_, err = js.Publish(patient, "bare", make([]byte, 300)) // which is stored after them all
+	return float64(count) / time.Since(began).Seconds(), err
 }
 
 // publish waits for each batch's acknowledgement, but for no single message's.

@@ -16,6 +16,7 @@ import (
 
 type bench struct {
 	allot, dir string
+	jobs       int
 	missed     bool
 }
 
@@ -23,6 +24,7 @@ func main() {
 	log.SetFlags(0)
 	var b bench
 	flag.StringVar(&b.allot, "allot", "bin/allot", "the `binary` to measure")
+	flag.IntVar(&b.jobs, "jobs", 20_000, "how many jobs admit sends; a multiple of 100")
 	profile := flag.String("profile", "", "write a CPU profile of this process to a `file`, which suits decide and victims")
 	flag.Parse()
 	if err := b.run(*profile, flag.Args()); err != nil {
@@ -66,6 +68,13 @@ func (b *bench) run(profile string, chosen []string) (err error) {
 func (b *bench) report(measure, result, target string, met bool) {
 	b.missed = b.missed || !met
 	fmt.Printf("| %s | %s | %s | %s |\n", measure, result, target, map[bool]string{true: "yes", false: "no"}[met])
+}
+
+// note reports a measure that has no target.
+func (b *bench) note(measure, result string) { fmt.Printf("| %s | %s | | |\n", measure, result) }
+
+func share(rate, bare float64) string {
+	return fmt.Sprintf("%.0f, which is %.2f of %.0f", rate, rate/bare, bare)
 }
 
 func percentile(times []time.Duration, p int) time.Duration {

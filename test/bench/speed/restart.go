@@ -33,7 +33,7 @@ func (b *bench) restart() error {
 		return err
 	}
 	time.Sleep(3 * time.Second) // for the snapshots
-	bare, err := bareReplay(first.services)
+	err = b.reportReplays(first)
 	if first.stop(); err != nil {
 		return err
 	}
@@ -43,12 +43,31 @@ func (b *bench) restart() error {
 	}
 	defer second.stop()
 	_, memory, err := second.usage()
-	rate := events / first.took.Seconds()
-	b.report(fmt.Sprintf("Restart after a million events (%d jobs, %d bytes each), from snapshots", jobs, size/uint64(jobs)),
+	b.report(fmt.Sprintf("Restart after those events (%d jobs, %d bytes each), from snapshots", jobs, size/uint64(jobs)),
 		fmt.Sprintf("%.2f s, in %d MB", second.took.Seconds(), memory), "under 2 s", second.took < 2*time.Second)
-	b.report("The same from nothing, all services", fmt.Sprintf("%.0f events a second, which is %.2f of %.0f", rate, rate/bare, bare),
-		"a third of bare replay's rate", rate >= bare/3)
 	return err
+}
+
+// reportReplays takes a cluster that has started from nothing. It also starts the two services with most to fold, alone.
+func (b *bench) reportReplays(all *running) error {
+	bare, err := bareReplay(all.services)
+	if err != nil {
+		return err
+	}
+	report := func(who string, took time.Duration) {
+		rate := events / took.Seconds()
+		b.report("Events replayed a second from nothing, of a million: "+who, share(rate, bare), "a third of bare replay's rate", rate >= bare/3)
+	}
+	for _, name := range []string{"gateway", "chargeback"} {
+		alone, err := b.serve(name)
+		if err != nil {
+			return err
+		}
+		alone.stop()
+		report(name, alone.took)
+	}
+	report("all seven services at once", all.took)
+	return nil
 }
 
 // fillLog stores what a simulated cluster of 128 GPUs logs. It does not sync, which would only make it take longer.
