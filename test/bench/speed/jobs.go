@@ -77,7 +77,7 @@ func (b *bench) admitRate(batch int) (bare, rate float64, err error) {
 		return 0, 0, err
 	}
 	defer r.stop()
-	if bare, err = bareRate(r.services, 2*b.jobs, batch); err != nil {
+	if bare, err = bareRate(r.services, batch); err != nil {
 		return 0, 0, err
 	}
 	js, err := connect(r.admin)
@@ -105,7 +105,8 @@ func (b *bench) admitRate(batch int) (bare, rate float64, err error) {
 }
 
 // bareRate is that of 300-byte messages into a stream of their own, on the same server.
-func bareRate(url string, count, batch int) (float64, error) {
+func bareRate(url string, batch int) (float64, error) {
+	const count = 40_000
 	js, err := connect(url)
 	if err != nil {
 		return 0, err
@@ -121,7 +122,7 @@ func bareRate(url string, count, batch int) (float64, error) {
 	patient, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	_, err = js.Publish(patient, "bare", make([]byte, 300)) // which is stored after them all
-	return float64(count) / time.Since(began).Seconds(), err
+	return count / time.Since(began).Seconds(), err
 }
 
 // publish waits for each batch's acknowledgement, but for no single message's.
