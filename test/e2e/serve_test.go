@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -124,17 +125,21 @@ func TestSecondAgentForANodeIsRefused(t *testing.T) {
 
 func TestAJobGivenToADeadNodeMovesLongBeforeThatIsLost(t *testing.T) {
 	t.Parallel()
-	_, services, admin := startOutsideNATS(t)
+	outside, services, admin := startOutsideNATS(t)
 	services.serveControlPlane()
 	agent := services.serveAgent("n0")
 	old := admin.submit("echo up; " + admin.until("go"))
 	rig.Eventually(t, "the job runs", func() bool { return admin.allot("logs", old) == "up" })
 	agent.end(syscall.SIGKILL)
-	id := admin.submit("echo $ALLOT_NODE >> runs")
-	rig.Eventually(t, "the dead node has the new job", func() bool { return admin.job(id).Attempt > 0 })
-
+	beats, err := listen(t, outside.server.ClientURL(), nats.UserInfo("_services", "two")).SubscribeSync("allot.heartbeats.n1")
+	require.NoError(t, err)
 	services.serveAgent("n1")
-	admin.allot("wait", id)
+	for range 4 { // by when n0 has missed too many to have got the job
+		_, err := beats.NextMsg(rig.Patience)
+		require.NoError(t, err)
+	}
+	id := admin.submit("echo $ALLOT_NODE >> runs")
+	assert.Equal(t, 2, asJSON[api.Job](admin, "wait", id).Attempt, "the first went to the fuller node, which is dead")
 	services.serveAgent("n0")
 	admin.write("go", "")
 	assert.Equal(t, 1, asJSON[api.Job](admin, "wait", old).Attempt)
