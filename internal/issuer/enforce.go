@@ -52,7 +52,8 @@ func (i *issuer) enforce(ctx context.Context, reconnected <-chan struct{}) error
 	}
 	narrowed := make(chan struct{}, 1)
 	go i.watch(ctx, narrowed)
-	question, err := json.Marshal(server.ConnzOptions{Username: true, Account: globalAccount, Limit: server.DEFAULT_MAX_CONNECTIONS})
+	// It names no account, since the server's filter by account races with a client that is connecting.
+	question, err := json.Marshal(server.ConnzOptions{Username: true, Limit: server.DEFAULT_MAX_CONNECTIONS})
 	if err != nil {
 		return err
 	}
