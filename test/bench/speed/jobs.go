@@ -60,7 +60,7 @@ func (b *bench) admit() error {
 		return err
 	}
 	b.report("Jobs admitted a second, published in atomic batches of 100", share(rate, bare), "0.2 of bare JetStream's rate", rate >= bare/5)
-	// Each then costs a sync, which keeps even bare JetStream from a fifth of its batched rate.
+	// Each then costs a sync, which holds even bare JetStream to about a fifth of its batched rate.
 	if bare, rate, err = b.in("singly").admitRate(1); err == nil {
 		b.note("The same one by one, against bare JetStream one by one", share(rate, bare))
 	}
