@@ -60,16 +60,18 @@ func (n *Node) Usable() (gpus int) {
 
 // Counts reports whether a GPU is among those.
 func (n *Node) Counts(device *event.Device) bool {
-	return !slices.ContainsFunc(n.Stuck, func(c StuckHold) bool { return slices.Contains(c.GPUs, device.UUID) }) &&
-		(device.Withheld == "" && n.Closure(device.UUID) == nil || n.Holders(device.UUID) != nil)
+	return n.StuckOn(device.UUID) == nil && (device.Withheld == "" && n.Closure(device.UUID) == nil || n.Holders(device.UUID) != nil)
+}
+
+// StuckOn is nil unless a stuck hold has the GPU.
+func (n *Node) StuckOn(uuid string) *StuckHold {
+	return find(n.Stuck, func(h *StuckHold) bool { return slices.Contains(h.GPUs, uuid) })
 }
 
 // WhyWithheld says why a GPU is withheld, or nothing if it is not.
 func (n *Node) WhyWithheld(uuid string) string {
-	for _, stuck := range n.Stuck {
-		if slices.Contains(stuck.GPUs, uuid) {
-			return stuck.Reason
-		}
+	if stuck := n.StuckOn(uuid); stuck != nil {
+		return stuck.Reason
 	}
 	for _, device := range n.Devices {
 		if device.UUID == uuid && device.Withheld != "" {

@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"slices"
-
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/monitor"
@@ -73,7 +71,7 @@ func (f *fleet) add(node *state.Node, device event.Device, usage api.GPUUsage) {
 	switch {
 	case device.Faulty:
 		f.withheld[faulty]++
-	case slices.ContainsFunc(node.Stuck, func(c state.StuckHold) bool { return slices.Contains(c.GPUs, device.UUID) }):
+	case node.StuckOn(device.UUID) != nil:
 		f.withheld[stuck]++
 	case device.Withheld != "":
 		f.withheld[declined]++
