@@ -40,7 +40,7 @@ func (t *Table) splitPiped(body string) error {
 		if len(cells) < len(t.header.cells) && len(tidy(cells)) > 0 {
 			return t.errorAt(number, "", "%s under a header of %d; a value holds a line break, or the row is cut off", wording.Count(len(cells), "cell"), len(t.header.cells))
 		}
-		if err := t.add(number, tidy(cells)); err != nil {
+		if err := t.add(number, cells); err != nil {
 			return err
 		}
 	}
@@ -65,7 +65,7 @@ func (t *Table) splitQuoted(body string) error {
 			}
 			othersFull = false
 		}
-		if err := t.add(t.header.Line+line, tidy(cells)); err != nil {
+		if err := t.add(t.header.Line+line, cells); err != nil {
 			return err
 		}
 	}

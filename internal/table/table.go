@@ -38,6 +38,7 @@ type column struct {
 type Row struct {
 	Line  int
 	cells []string
+	wide  bool // it has empty cells past the header's
 	table *Table
 }
 
@@ -72,6 +73,9 @@ func Parse(file string, data []byte, key string) (*Table, error) {
 	if err := split(body); err != nil {
 		return nil, err
 	}
+	if err := t.checkSpills(); err != nil {
+		return nil, err
+	}
 	return t, nil
 }
 
@@ -86,13 +90,15 @@ func fold(name string) string {
 }
 
 func (t *Table) add(line int, cells []string) error {
+	wide := len(cells) > len(t.header.cells)
+	cells = tidy(cells)
 	sameName := func(a, b string) bool { return fold(a) == fold(b) }
 	switch {
 	case len(cells) == 0 || slices.EqualFunc(cells, t.header.cells, sameName): // joined files repeat their header
 	case len(cells) > len(t.header.cells):
 		return t.errorAt(line, "", "%d cells under a header of %d; put quotes around a value that holds %q", len(cells), len(t.header.cells), t.separator)
 	default:
-		t.Rows = append(t.Rows, Row{Line: line, cells: cells, table: t})
+		t.Rows = append(t.Rows, Row{Line: line, cells: cells, wide: wide, table: t})
 	}
 	return nil
 }

@@ -84,17 +84,18 @@ func TestMistakesNameLineAndCause(t *testing.T) {
 		header + "2026010510,1\n2026010511,1": "f.csv:3: start_time: 2026010510 may be seconds since 1970, or a date and an hour",
 		header + "26/01/05,1\n26/01/06,1":     `f.csv:4: start_time: "26/01/06" may have the year first`,
 		header + "0001-01-01,1":               "f.csv:3: start_time: \"0001-01-01\" is not between 1970 and 2200",
-		header + "2026-02-01T10:00+01:00,1\n2026-02-01T11:00,1": "f.csv:4: start_time: line 3 has an offset from UTC and line 4 has none",
-		"start_time,value,name\n2026-02-01,100,a\n2026-02-02,1": "f.csv:3: the file ends in the middle of this row",
-		"name|start_time|value\na\nb|2026-02-01|1\n":            "f.csv:2: 1 cell under a header of 3",
-		header + "2026-02-30,1":                                 `f.csv:3: start_time: "2026-02-30" is not a date`,
-		header + "\n2026-02-01,\"1,234\"":                       `f.csv:4: value: "1,234" may mean 1234 or 1.234`,
-		"start_time;value\n2026-02-01;1.234":                    `f.csv:2: value: "1.234" may mean 1.234 or 1234`,
-		header + "2026-02-01,1,5":                               "f.csv:3: 3 cells under a header of 2",
-		header + "2026-02-01,NaN":                               `f.csv:3: value: "NaN" is not a number`,
-		header + "2026-02-01":                                   "f.csv:3: value: empty",
-		header + "2026-02-01,\"1\n2026-02-02,":                  "f.csv:3: a quote is out of place",
-		"start_time,value,Value\n2026-02-01,1":                  "f.csv:1: value: two columns have this name",
+		header + "2026-02-01T10:00+01:00,1\n2026-02-01T11:00,1":   "f.csv:4: start_time: line 3 has an offset from UTC and line 4 has none",
+		"start_time,value,name\n2026-02-01,100,a\n2026-02-02,1":   "f.csv:3: the file ends in the middle of this row",
+		"name|start_time|value\na\nb|2026-02-01|1\n":              "f.csv:2: 1 cell under a header of 3",
+		header + "2026-02-30,1":                                   `f.csv:3: start_time: "2026-02-30" is not a date`,
+		header + "\n2026-02-01,\"1,234\"":                         `f.csv:4: value: "1,234" may mean 1234 or 1.234`,
+		"start_time;value\n2026-02-01;1.234":                      `f.csv:2: value: "1.234" may mean 1.234 or 1234`,
+		header + "2026-02-01,1,5":                                 "f.csv:3: 3 cells under a header of 2",
+		"start_time,value,note\n2026-02-01,2,\n2026-02-02,1,5,\n": "f.csv:3: value: 1,5 may be one number or two cells",
+		header + "2026-02-01,NaN":                                 `f.csv:3: value: "NaN" is not a number`,
+		header + "2026-02-01":                                     "f.csv:3: value: empty",
+		header + "2026-02-01,\"1\n2026-02-02,":                    "f.csv:3: a quote is out of place",
+		"start_time,value,Value\n2026-02-01,1":                    "f.csv:1: value: two columns have this name",
 	} {
 		_, err := read(text)
 		require.ErrorContains(t, err, want, text)
@@ -112,6 +113,14 @@ func TestRowsMayLeaveOutTheirLastCells(t *testing.T) {
 	got, err := read("start_time,value,name\n2026-02-01,1\n2026-02-02,2,b\n2026-02-03,3")
 	require.NoError(t, err)
 	require.Len(t, got, 3)
+}
+
+func TestRowsMayEndInASeparator(t *testing.T) {
+	for _, rows := range []string{"2026-02-01,1,7,\n2026-02-02,2,8,\n", "2026-02-01,1,7,\n2026-02-02,2,8\n"} {
+		got, err := read("start_time,value,name\n" + rows)
+		require.NoError(t, err)
+		require.Equal(t, reading{"7", time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC), 1}, got[0])
+	}
 }
 
 func TestLimits(t *testing.T) {
