@@ -2,6 +2,13 @@ package event
 
 import "time"
 
+// Whoever reads measurements needs TellingSamples of a node's GPUs at work to say how a run used them, and takes a GPU
+// that was busy for less than UnusedBelow of the time as unused.
+const (
+	TellingSamples = 20
+	UnusedBelow    = 0.05
+)
+
 // AttemptMeasured sums up what an attempt did on a node in a span of time. An agent writes one every 180 samples, which
 // is a quarter of an hour by default, and one before the exit. Their spans do not overlap.
 type AttemptMeasured struct {

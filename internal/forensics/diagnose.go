@@ -12,12 +12,10 @@ import (
 )
 
 const (
-	// minSamples after start-up are needed to say anything. An attempt that never got that far needs neverStarted,
-	// since a large model takes minutes to load.
-	minSamples   = 20
+	// An attempt that never got past start-up needs so many samples, since a large model takes minutes to load.
 	neverStarted = 180
-	// A GPU is unused below unusedBelow, and plainly used from plainlyUsed.
-	unusedBelow, plainlyUsed = 0.05, 0.15
+	// A GPU is plainly used from this share of the time.
+	plainlyUsed = 0.15
 	// These shares of the time are worth a finding.
 	savingFrom, stalledFrom = 0.1, 0.2
 )
@@ -43,7 +41,7 @@ func diagnose(job *state.Job, parts []part) (found []Diagnosis, enough bool) {
 	}
 	parts = slices.DeleteFunc(parts, func(p part) bool {
 		_, samples := p.underWay()
-		return samples < minSamples && (samples > 0 || p.Starting.Samples < neverStarted)
+		return samples < event.TellingSamples && (samples > 0 || p.Starting.Samples < neverStarted)
 	})
 	if unused, some := unusedGPUs(job, parts); some {
 		found = append(found, unused)
@@ -60,7 +58,7 @@ func unusedGPUs(job *state.Job, parts []part) (d Diagnosis, found bool) {
 		_, samples := p.underWay()
 		begun = begun || samples > 0
 		for _, gpu := range p.working() {
-			if busiest = max(busiest, gpu.rate()); gpu.known() && gpu.rate() < unusedBelow {
+			if busiest = max(busiest, gpu.rate()); gpu.known() && gpu.rate() < event.UnusedBelow {
 				unused, d.Time = unused+1, d.Time+int64(event.Whole)*gpu.MS
 			}
 		}
@@ -69,9 +67,9 @@ func unusedGPUs(job *state.Job, parts []part) (d Diagnosis, found bool) {
 	case unused == 0:
 		return d, false
 	case !begun:
-		d.Evidence = "no GPU that it held ever reached " + percent(unusedBelow)
+		d.Evidence = "no GPU that it held ever reached " + percent(event.UnusedBelow)
 	case busiest >= plainlyUsed:
-		d.Evidence = fmt.Sprintf("%d of its %d GPUs stayed under %s, while the busiest was at %s", unused, job.GPUs, percent(unusedBelow), percent(busiest))
+		d.Evidence = fmt.Sprintf("%d of its %d GPUs stayed under %s, while the busiest was at %s", unused, job.GPUs, percent(event.UnusedBelow), percent(busiest))
 	default: // all of them stall
 		return d, false
 	}
@@ -107,7 +105,7 @@ func (p part) stalls(gang bool) (found []Diagnosis) {
 	used := int64(p.Held) // but those that count as unused
 	if gpus := p.working(); slices.ContainsFunc(gpus, func(c counter) bool { return c.rate() >= plainlyUsed }) {
 		for _, gpu := range gpus {
-			if gpu.known() && gpu.rate() < unusedBelow {
+			if gpu.known() && gpu.rate() < event.UnusedBelow {
 				used -= int64(event.Whole)
 			}
 		}

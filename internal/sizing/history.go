@@ -16,9 +16,6 @@ const (
 	// The latest keptRuns are remembered, of at least the latest keptLikes kinds of job.
 	keptRuns  = 12
 	keptLikes = 5000
-	// minSamples of each node's GPUs at work are needed to say how a run used them.
-	minSamples  = 20
-	unusedBelow = 0.05
 )
 
 // History is the fold. The zero value is an empty log, and it survives as JSON.
@@ -144,7 +141,7 @@ func (l *live) describeUse(r *run, job *state.Job) {
 		samples, r.Memory = max(samples, node.Samples+node.Blind), max(r.Memory, node.Memory*api.Size(max(1, job.GPUs))/api.Size(max(1, member.GPUs)))
 		for i, sampled := range node.Sampled {
 			share := float64(node.Busy[i]) / float64(max(1, sampled))
-			if busiest = max(busiest, share); share >= unusedBelow {
+			if busiest = max(busiest, share); share >= event.UnusedBelow {
 				used++
 			}
 			if sampled > 0 || node.Samples+node.Blind == 0 {
@@ -152,7 +149,7 @@ func (l *live) describeUse(r *run, job *state.Job) {
 			}
 		}
 	}
-	if samples < minSamples {
+	if samples < event.TellingSamples {
 		r.Memory = 0 // its peak may have been missed
 		return
 	}

@@ -35,11 +35,9 @@ func failf(code int, format string, args ...any) error {
 // Refusef returns an error that fails the job as one that cannot be run.
 func Refusef(format string, args ...any) error { return failf(cannotRun, format, args...) }
 
-const neverStarted = "stopped before it started"
-
 // NeverStarted is the exit of an attempt that had its notice before its command could start.
 func NeverStarted() event.Exit {
-	return event.Exit{At: time.Now().UTC(), Stopped: true, Detail: neverStarted}
+	return event.Exit{At: time.Now().UTC(), Stopped: true, Detail: "stopped before it started"}
 }
 
 // ExitFor is the exit of an attempt that an error kept from starting.

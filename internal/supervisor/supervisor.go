@@ -50,6 +50,8 @@ type supervisor struct {
 	shuttingDown atomic.Bool
 	// started is closed once the command has.
 	started chan struct{}
+	// forestalled says that a notice came first.
+	forestalled bool
 }
 
 // Main is the whole life of a supervisor.
@@ -102,6 +104,7 @@ func (s *supervisor) run() (event.Exit, error) {
 		return event.Exit{}, err
 	}
 	if noticed, err := s.runProlog(); noticed {
+		s.forestalled = true
 		return NeverStarted(), nil
 	} else if err != nil {
 		return event.Exit{}, err
@@ -138,7 +141,7 @@ func (s *supervisor) follow(work workload) (event.Exit, error) {
 
 // conclude undoes the attempt's footprint, and only then records its exit.
 func (s *supervisor) conclude(exit event.Exit) error {
-	if !exit.Fault && exit.Detail != neverStarted {
+	if !exit.Fault && !s.forestalled {
 		s.Footprint.Epilog.Env = append(s.Footprint.Epilog.Env, fmt.Sprint("ALLOT_EXIT_CODE=", exit.Code))
 	}
 	exit.Shutdown = exit.Stopped && s.shuttingDown.Load()

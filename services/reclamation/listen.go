@@ -22,6 +22,12 @@ const (
 	issuerSilentAfter = silentAfter / 2
 )
 
+// hearing is a node's last heartbeat or, if none has come, when this copy began to wait for one.
+type hearing struct {
+	at      time.Time
+	awaited bool
+}
+
 // listen feeds the core heartbeats, and proof that it could have heard them.
 func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 	stop, err := r.Log.OnHeartbeat("*", func(node string) {
@@ -75,7 +81,7 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 func (c *core) excuseLockedOut(s *state.State, now time.Time) {
 	for _, credential := range s.Access.Credentials {
 		if node := credential.For.Node; node != "" && credential.Live(now) {
-			if c.heard[node], c.unheard[node] = now, true; !c.silent[node].IsZero() {
+			if c.heard[node] = (hearing{at: now, awaited: true}); !c.silent[node].IsZero() {
 				delete(c.silent, node)
 			}
 		}
@@ -85,7 +91,7 @@ func (c *core) excuseLockedOut(s *state.State, now time.Time) {
 // Heartbeat implements [runner.Listener].
 func (c *core) Heartbeat(node string, now time.Time) (news bool) {
 	since, observed := c.silent[node]
-	c.heard[node], c.unheard[node], c.silent[node] = now, false, time.Time{}
+	c.heard[node], c.silent[node] = hearing{at: now}, time.Time{}
 	return !observed || !since.IsZero()
 }
 
@@ -98,9 +104,9 @@ func (c *core) Listen(s *state.State, now time.Time, connected bool) {
 	c.listened = now
 	for _, node := range s.Nodes {
 		if last, known := c.heard[node.Name]; !known {
-			c.heard[node.Name], c.unheard[node.Name] = now, true
-		} else if now.Sub(last) > silentAfter {
-			c.Hear(node.Name, last)
+			c.heard[node.Name] = hearing{at: now, awaited: true}
+		} else if now.Sub(last.at) > silentAfter {
+			c.Hear(node.Name, last.at)
 		}
 	}
 }

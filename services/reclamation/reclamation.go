@@ -27,10 +27,7 @@ func NewCore() runner.Core { return newCore() }
 type core struct {
 	// silent has the nodes that this copy has a view on: since when each is silent, or zero if it is heard.
 	silent map[string]time.Time
-	// heard is each node's last heartbeat, or when this copy began to wait for one.
-	heard map[string]time.Time
-	// unheard has the nodes for which it is the latter.
-	unheard map[string]bool
+	heard  map[string]hearing // by node
 	// told is since when a node is known to have had an attempt's notice.
 	told map[part]time.Time
 	// listened is when this copy last made sure that it can hear. It stays zero in a simulation without faults.
@@ -48,7 +45,7 @@ type core struct {
 func newCore() *core {
 	return &core{
 		silent: map[string]time.Time{}, sights: map[string]*sight{}, rules: map[ruleKey]*cluster.IdleRule{},
-		heard: map[string]time.Time{}, unheard: map[string]bool{}, told: map[part]time.Time{},
+		heard: map[string]hearing{}, told: map[part]time.Time{},
 		record: record{Streaks: map[string][]failure{}, Worked: map[string]time.Time{}},
 	}
 }

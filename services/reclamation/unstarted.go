@@ -22,7 +22,7 @@ func (c *core) unstarted(s *state.State, node *state.Node, silentSince time.Time
 		return nil
 	}
 	gone := silentSince.Add(2 * eventlog.HeartbeatInterval)
-	if c.unheard[node.Name] { // it went before this copy could hear, as with the machine that both were on
+	if c.heard[node.Name].awaited { // it went before this copy could hear, as with the machine that both were on
 		gone = silentSince.Add(-silentAfter)
 	}
 	for _, hold := range node.Holds {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -54,24 +55,20 @@ Each line is all that the node runs from then on. With --json it is the allocati
 
 func allocationLine(allocation api.Allocation) string {
 	var holders []string
-	held := map[string]float64{} // of each GPU, which two jobs that share it both name whole
+	held := map[string]event.Milli{} // of each GPU, which two jobs that share it both name whole
 	for _, a := range allocation.Assignments {
-		part := 1.0
-		if a.Slice.Milli > 0 {
-			part = float64(a.Slice.Milli) / 1000
-		}
 		for _, gpu := range a.GPUs {
-			held[gpu] = min(1, held[gpu]+part)
+			held[gpu] = min(event.Whole, held[gpu]+event.Held(a)/event.Milli(len(a.GPUs)))
 		}
-		holder := fmt.Sprintf("#%d %.24s (%s) ×%s", a.Job, cli.Printable(a.Name), a.Team, amount(part*float64(len(a.GPUs))))
+		holder := fmt.Sprintf("#%d %.24s (%s) ×%s", a.Job, cli.Printable(a.Name), a.Team, event.Held(a))
 		if a.Stop != nil {
 			holder += " stopping"
 		}
 		holders = append(holders, holder)
 	}
-	total := 0.0
+	var total event.Milli
 	for _, part := range held {
 		total += part
 	}
-	return fmt.Sprintf("%s  %-6s %2s held  %s", allocation.Time.Local().Format(time.TimeOnly), allocation.Node, amount(total), cmp.Or(strings.Join(holders, ", "), "idle"))
+	return fmt.Sprintf("%s  %-6s %2s held  %s", allocation.Time.Local().Format(time.TimeOnly), allocation.Node, total, cmp.Or(strings.Join(holders, ", "), "idle"))
 }
