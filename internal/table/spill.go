@@ -8,7 +8,8 @@ import (
 // checkSpills refuses a number that an unquoted decimal comma has split, where the extra cell pushed only empty ones past
 // the header. The sign is a row that is wider than others, and has digits in a column in which they have none.
 func (t *Table) checkSpills() error {
-	if t.separator != ',' || !slices.ContainsFunc(t.Rows, func(r Row) bool { return !r.wide }) {
+	mixed := slices.ContainsFunc(t.Rows, func(r Row) bool { return r.wide != t.Rows[0].wide })
+	if t.separator != ',' || !mixed {
 		return nil
 	}
 	numeric := make([]bool, len(t.header.cells))
