@@ -40,7 +40,7 @@ All of it is optional. [The schema](../schemas/files/cluster.json) has the types
 var sectionPages = map[string]string{
 	"nodes": "planner", "admins": "access", "finance": "access", "limits": "access", "accounts": "launching",
 	"teams": "policy", "scheduling": "policy", "sharing": "fractions", "idle": "reclamation", "data": "data",
-	"prices": "chargeback", "billing": "chargeback", "objectives": "reports", "notifications": "working",
+	"prices": "chargeback", "billing": "chargeback", "objectives": "reports", "output": "jobs", "notifications": "working",
 }
 
 func TestTheReferenceIsCurrent(t *testing.T) {

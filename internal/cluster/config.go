@@ -35,6 +35,8 @@ type Config struct {
 	Sharing    Sharing    `json:"sharing,omitzero"`
 	Idle       Idle       `json:"idle,omitzero"`
 	Data       Data       `json:"data,omitzero"`
+	// Output bounds what nodes keep of the jobs' output.
+	Output Output `json:"output,omitzero"`
 	Money
 	// Objectives say how long jobs should wait. A job is held to the first that covers it.
 	Objectives []api.Objective `json:"objectives,omitempty"`

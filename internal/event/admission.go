@@ -14,6 +14,8 @@ type Answer struct {
 	// Request is the request's sequence number in the inbox.
 	Request uint64 `json:"request"`
 	User    string `json:"user"`
+	// Message is a digest of the request's Nats-Msg-Id, if it had one.
+	Message string `json:"message,omitempty"`
 }
 
 // Answered says which request an event answers.
@@ -110,8 +112,6 @@ type Terms struct {
 // Sliced reports whether the job wants only a part of a GPU.
 func (t *Terms) Sliced() bool { return t.Slice.Milli > 0 }
 
-func (e *JobAdmitted) needsFormat2() bool { return e.Sliced() || len(e.Data) > 0 }
-
 // Last is the id of the last job that the event admits.
 func (e *JobAdmitted) Last() api.JobID { return e.Job + api.JobID(max(1, e.Array.Count)-1) }
 
@@ -178,4 +178,11 @@ type RequestRejected struct {
 	Answer
 	Code   api.ErrorCode `json:"code"`
 	Reason string        `json:"reason"`
+}
+
+// RequestRepeated answers a request whose user has just sent one with the same Nats-Msg-Id. Only the first counts.
+type RequestRepeated struct {
+	Header
+	Answer
+	First uint64 `json:"first"`
 }

@@ -1,7 +1,6 @@
 package event
 
 import (
-	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/mig"
@@ -54,10 +53,6 @@ type NodeRegistered struct {
 	Inventory
 }
 
-func (e *NodeRegistered) needsFormat2() bool {
-	return slices.ContainsFunc(e.Devices, func(d Device) bool { return d.MIG != nil })
-}
-
 // NodeLeft says that an agent is stopping its jobs in order to shut down.
 type NodeLeft struct {
 	Header
@@ -69,6 +64,16 @@ type AttemptStarted struct {
 	Header
 	OnNode
 	AttemptID
+	// Age is how long before this event that was, by the node's own clock. An outage makes it long.
+	Age api.Duration `json:"age,omitempty"`
+}
+
+// CheckpointLost says that an attempt begins without the folder that the job's last run left on another node.
+type CheckpointLost struct {
+	Header
+	OnNode
+	AttemptID
+	Reason string `json:"reason"`
 }
 
 // AttemptProgressed passes on what a job has reported about itself.
@@ -89,6 +94,11 @@ type AttemptExited struct {
 	OnNode
 	AttemptID
 	Exit
+	// Age is how long before this event it ended, by the node's own clock. After a power cut it ended when it was
+	// last known to run.
+	Age api.Duration `json:"age,omitempty"`
+	// OutputBytes is how much it wrote. Formats before 3 do not say.
+	OutputBytes *int64 `json:"output_bytes,omitempty"`
 }
 
 // Exit is how an attempt ended on one node.
@@ -99,6 +109,8 @@ type Exit struct {
 	Code int `json:"code"`
 	// Stopped says that it had been given notice, so even status 0 does not mean that its work is done.
 	Stopped bool `json:"stopped,omitempty"`
+	// Done says that the job had reported all of its work as done, so that status 0 is a success even after notice.
+	Done bool `json:"done,omitempty"`
 	// Shutdown says that the notice came from its own node, which was shutting down.
 	Shutdown bool `json:"shutdown,omitempty"`
 	// Unstaged says that it was not started, because the node's copy of its data would not do.

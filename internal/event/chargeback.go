@@ -22,7 +22,6 @@ var chargebackKinds = []Kind{
 // MonthClosed (by admission) fixes a month's bounds and terms. No later event changes what it costs.
 type MonthClosed struct {
 	Header
-	format2
 	Answer
 	api.Period
 }
@@ -30,7 +29,6 @@ type MonthClosed struct {
 // StatementAdjusted (by admission) puts a line on the statement of a month that is open.
 type StatementAdjusted struct {
 	Header
-	format2
 	Answer
 	Month api.Month         `json:"month"`
 	Line  api.StatementLine `json:"line"`
@@ -49,7 +47,6 @@ type StatementIssued struct {
 // BudgetAlerted says that spending has passed a threshold. It comes once a month for each, or again for a new budget.
 type BudgetAlerted struct {
 	Header
-	format2
 	Alert
 }
 

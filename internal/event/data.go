@@ -84,7 +84,6 @@ type Order struct {
 // DataOrdered (by the solver) is all that a node should be staging. An order that it drops is given up.
 type DataOrdered struct {
 	Header
-	format2
 	Node   string  `json:"node"`
 	Orders []Order `json:"orders"`
 }
@@ -131,5 +130,3 @@ type DataFailed struct {
 	// Bytes is set if the cache had no room. It is the least that the dataset takes.
 	Bytes int64 `json:"bytes,omitempty"`
 }
-
-func (e *ServiceApplied) needsFormat2() bool { return len(e.Service.Data) > 0 }

@@ -10,9 +10,8 @@ import (
 	"time"
 )
 
-// Version is the latest format. It rises when a reader that skipped what is new would go wrong. Each event carries
-// the oldest format that can hold it, so an older release reads a log until something is used that it does not know.
-const Version = 2
+// Version is the format that this release writes. It rises when a reader that skipped what is new would go wrong.
+const Version = 3
 
 // Event is a pointer to one of this package's event structs.
 type Event interface{ Head() *Header }
@@ -67,9 +66,9 @@ type Kind struct {
 }
 
 // Kinds lists every event.
-var Kinds = slices.Concat(format1Kinds, upkeepKinds, sharingKinds, dataKinds, chargebackKinds, credentialKinds)
+var Kinds = slices.Concat(coreKinds, upkeepKinds, sharingKinds, dataKinds, chargebackKinds, credentialKinds)
 
-var format1Kinds = []Kind{
+var coreKinds = []Kind{
 	{"cluster.configured", Admission, reflect.TypeFor[Configured]()},
 	{"scheduling.paused", Admission, reflect.TypeFor[Paused]()},
 	{"guarantee.granted", Admission, reflect.TypeFor[Granted]()},
@@ -104,6 +103,8 @@ var format1Kinds = []Kind{
 	{"attempt.progressed", anyAgent, reflect.TypeFor[AttemptProgressed]()},
 	{"replica.probed", anyAgent, reflect.TypeFor[ReplicaProbed]()},
 	{"attempt.exited", anyAgent, reflect.TypeFor[AttemptExited]()},
+	{"checkpoint.lost", anyAgent, reflect.TypeFor[CheckpointLost]()},
+	{"request.repeated", Admission, reflect.TypeFor[RequestRepeated]()},
 }
 
 var kindByName, kindByType = func() (map[string]Kind, map[reflect.Type]Kind) {
@@ -116,13 +117,5 @@ var kindByName, kindByType = func() (map[string]Kind, map[reflect.Type]Kind) {
 
 // Stamp fills in the header of an event that is about to be appended.
 func Stamp(e Event, writer Writer, now time.Time) {
-	*e.Head() = Header{Type: kindByType[reflect.TypeOf(e)].Name, Version: 1, Time: now.UTC(), Writer: writer}
-	if later, ok := e.(interface{ needsFormat2() bool }); ok && later.needsFormat2() {
-		e.Head().Version = 2
-	}
+	*e.Head() = Header{Type: kindByType[reflect.TypeOf(e)].Name, Version: Version, Time: now.UTC(), Writer: writer}
 }
-
-// format2 is embedded in the kinds of event that a reader of format 1 must not skip.
-type format2 struct{}
-
-func (format2) needsFormat2() bool { return true }

@@ -1,6 +1,10 @@
 package event
 
-import "github.com/allotproject/allot/pkg/api"
+import (
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+)
 
 // NodeJudged changes a node's state by its heartbeats. An unreachable node gets no new work. A lost one also
 // loses its attempts, and its GPUs stay held until its agent is back and has stopped them.
@@ -8,6 +12,8 @@ type NodeJudged struct {
 	Header
 	Node  string        `json:"node"`
 	State api.NodeState `json:"state"`
+	// SilentSince is when a node that is lost was last heard.
+	SilentSince time.Time `json:"silent_since,omitzero"`
 }
 
 // GPUsCordoned gives up on an attempt that will not die on a node. Its GPUs are withheld until it does.
@@ -22,7 +28,6 @@ type GPUsCordoned struct {
 // NodeSuspected cordons a node on which job after job fails, until an administrator uncordons it.
 type NodeSuspected struct {
 	Header
-	format2
 	Node   string `json:"node"`
 	Reason string `json:"reason"`
 }
@@ -44,7 +49,6 @@ type AttemptCleared struct {
 // AttemptReclaimed chooses an attempt to end: for a Fault of its GPU, or as Idle or Drained.
 type AttemptReclaimed struct {
 	Header
-	format2
 	AttemptID
 	Cause  Cause  `json:"cause"`
 	Reason string `json:"reason"`
@@ -53,13 +57,11 @@ type AttemptReclaimed struct {
 // MaintenanceBegan closes a window's nodes.
 type MaintenanceBegan struct {
 	Header
-	format2
 	Window api.WindowID `json:"window"`
 }
 
 // MaintenanceEnded opens them again.
 type MaintenanceEnded struct {
 	Header
-	format2
 	Window api.WindowID `json:"window"`
 }

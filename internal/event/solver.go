@@ -1,7 +1,6 @@
 package event
 
 import (
-	"slices"
 	"time"
 
 	"github.com/allotproject/allot/pkg/api"
@@ -15,8 +14,6 @@ type Allocation struct {
 	Node        string           `json:"node"`
 	Assignments []api.Assignment `json:"assignments"`
 }
-
-func (e *Allocation) needsFormat2() bool { return slices.ContainsFunc(e.Assignments, Partial) }
 
 // Partial reports whether an assignment was given less than a GPU to itself.
 func Partial(a api.Assignment) bool { return a.Slice.Milli > 0 || a.Joins != 0 }

@@ -23,7 +23,6 @@ var upkeepKinds = []Kind{
 // JobExtended (by admission) keeps a job from being stopped for idleness until a time.
 type JobExtended struct {
 	Header
-	format2
 	Answer
 	api.Extend
 	Until time.Time `json:"until"`
@@ -32,7 +31,6 @@ type JobExtended struct {
 // NodeCordoned (by admission) accepts a cordon, drain or uncordon. Its GPU, if it has one, is a UUID.
 type NodeCordoned struct {
 	Header
-	format2
 	Answer
 	api.Cordon
 }
@@ -40,7 +38,6 @@ type NodeCordoned struct {
 // MaintenanceScheduled (by admission) gives a window its id.
 type MaintenanceScheduled struct {
 	Header
-	format2
 	Answer
 	api.Window
 }
@@ -48,7 +45,6 @@ type MaintenanceScheduled struct {
 // MaintenanceCancelled (by admission) drops a window, whether or not it has begun.
 type MaintenanceCancelled struct {
 	Header
-	format2
 	Answer
 	Window api.WindowID `json:"window"`
 }

@@ -29,6 +29,7 @@ type Job struct {
 	Faults   int      // attempts lost to faults
 	Retried  int      // attempts that failed by themselves
 	RetryAt  time.Time
+	LastRun  Run // zero until an attempt that started has ended
 
 	Displacements int
 	Kept, Lost    time.Duration // running time of its earlier attempts
@@ -206,6 +207,7 @@ func (s *State) requeue(e *event.JobRequeued) {
 	if job == nil {
 		return
 	}
+	job.noteRun()
 	s.endAttempt(job)
 	job.RetryAt, job.Kept, job.Lost = e.RetryAt, job.Kept+e.Kept.Std(), job.Lost+e.Lost.Std()
 	if e.Lost > 0 {

@@ -93,6 +93,9 @@ func (n *Node) Outdated() bool {
 	})
 }
 
+// Told reports whether the node's last allocation had an attempt. The node may be nil.
+func (n *Node) Told(id event.AttemptID) bool { return n != nil && indexOf(n.Allocated, id) >= 0 }
+
 // Holders lists the jobs that hold a GPU.
 func (n *Node) Holders(uuid string) []api.JobID {
 	var jobs []api.JobID

@@ -9,7 +9,6 @@ import (
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/container"
-	"github.com/allotproject/allot/pkg/api"
 )
 
 // Launch is what to run. It reaches the supervisor through a socket and is never stored, since Env holds secrets.
@@ -22,8 +21,7 @@ type Launch struct {
 	Limits  cgroup.Limits
 	// Checkpoints is the job's folder for them, which is made if need be.
 	Checkpoints string
-	// Notice is given if the supervisor itself is told to stop, as when the machine shuts down.
-	Notice api.Notice
+	Terms
 	Prolog Script
 
 	// Image, Mounts and the UUIDs of the GPUs, or of a MIG instance, are for a container.

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// keptAnswers is how many of the latest requests can still be asked about.
-const keptAnswers = 50_000
 
 // history is what users ask about and the shared state forgets.
 type history struct {
@@ -35,15 +31,9 @@ type record struct {
 	LastRequeue string `json:",omitempty"`
 	// These are the sequences of the events in its timeline.
 	Events, Measurements []uint64 `json:",omitempty"`
+	Sources              []source `json:",omitempty"`
 	// Waits is set once it has finished.
 	Waits []api.WaitPart `json:",omitempty"`
-}
-
-// answer is what became of a request.
-type answer struct {
-	User    string
-	Outcome api.Outcome `json:",omitzero"`
-	Refusal *api.Error  `json:",omitempty"`
 }
 
 func (g *gateway) Memory() any { return &g.history }
@@ -57,6 +47,7 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 	h.Sizing.Fold(s, e)
 	h.Past.Fold(s, e, time.Now())
 	h.note(s, e)
+	h.noteSources(s, e)
 	if stay := h.Waits.Fold(s, e); stay != nil && h.Jobs[stay.Job] != nil {
 		h.Jobs[stay.Job].Waits = stay.Parts
 	}
@@ -117,34 +108,6 @@ func showTerms(view *api.Job, t event.Terms) {
 	view.Name, view.Team, view.GPUs, view.Needs, view.Kind, view.Tier = t.Name, t.Team, t.Amount().GPUs(), t.Needs, t.Kind, t.Tier
 	view.GPUSlice, view.MIG = t.Slice.Memory, t.Slice.MIG
 	view.Priority, view.TimeLimit, view.EarliestStart, view.Deadline = t.Priority, t.TimeLimit, t.EarliestStart, t.Deadline
-}
-
-func (h *history) remember(e event.Answerer) {
-	request := e.Answered()
-	a := answer{User: request.User}
-	switch e := e.(type) {
-	case *event.JobAdmitted:
-		a.Outcome = api.Outcome{Job: e.Job, Warnings: e.Warnings, Advice: e.Advice}
-	case *event.CredentialIssued:
-		a.Outcome.Credential = e.Credential
-	case *event.Granted:
-		a.Outcome.Grant = e.ID
-	case *event.MaintenanceScheduled:
-		a.Outcome.Window = e.ID
-	case *event.JobDuplicate:
-		a.Outcome = api.Outcome{Job: e.Job, Duplicate: true}
-	case *event.JobCancelling:
-		a.Outcome.Job = e.Job
-	case *event.JobRejected:
-		a.Refusal = &api.Error{Code: cmp.Or(e.Code, api.CodeInvalid), Message: e.Reason}
-	case *event.RequestRejected:
-		a.Refusal = &api.Error{Code: e.Code, Message: e.Reason}
-	}
-	if h.Answers == nil {
-		h.Answers = map[uint64]answer{}
-	}
-	h.Answers[request.Request] = a
-	delete(h.Answers, request.Request-keptAnswers)
 }
 
 func showAttempt(view *api.Job, job *state.Job) {

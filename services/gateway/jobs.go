@@ -16,23 +16,6 @@ func noSuchJob(id api.JobID) error {
 	return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("there is no job %d", id)}
 }
 
-func (g *gateway) outcome(ctx context.Context, user string, request api.OutcomeRequest) (api.Outcome, error) {
-	var found answer
-	err := g.runner.Await(ctx, func(s *state.State) bool {
-		found = g.history.Answers[request.Request]
-		return s.LastRequest >= request.Request
-	})
-	switch {
-	case err != nil:
-		return api.Outcome{}, &api.Error{Code: api.CodeUnavailable, Message: "admission has not answered yet"}
-	case found.User != user:
-		return api.Outcome{}, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("request %d is not a recent one of yours", request.Request)}
-	case found.Refusal != nil:
-		return api.Outcome{}, found.Refusal
-	}
-	return found.Outcome, nil
-}
-
 // find shows one job, with the log sequence of its admission if the user may look inside it.
 func (g *gateway) find(user string, id api.JobID) (view api.Job, admitted uint64, err error) {
 	g.runner.View(func(s *state.State) {
@@ -63,18 +46,4 @@ func (g *gateway) job(ctx context.Context, user string, request api.JobRequest) 
 	}
 	view.Command = admitted.Command
 	return view, nil
-}
-
-func (g *gateway) logs(ctx context.Context, user string, request api.LogsRequest) (page api.LogsPage, err error) {
-	// Look at the job first: all output is stored before the exit that finishes it.
-	view, admitted, err := g.find(user, request.Job)
-	if err != nil {
-		return page, err
-	}
-	if admitted == 0 {
-		return page, &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may read its output, or a lead of its team", view.ID, view.User)}
-	}
-	page.Finished = view.State.Finished()
-	page.Output, page.Cursor, err = g.runner.Log.ReadOutput(ctx, request)
-	return page, err
 }

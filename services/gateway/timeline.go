@@ -148,6 +148,8 @@ func narrate(e event.Event, id api.JobID) string {
 		return fmt.Sprintf("sent %s, with a grace of %s", e.Signal, e.Grace)
 	case *event.JobRequeued:
 		return fmt.Sprintf("requeued, with %s of work lost: %s", api.Duration(e.Lost.Std().Round(time.Second)), e.Reason)
+	case *event.CheckpointLost:
+		return "its checkpoint is lost: " + e.Reason
 	case *event.JobChanged:
 		return "changed by " + e.User
 	case *event.JobExtended:
