@@ -15,6 +15,10 @@ type Account struct {
 	Name, Home string
 	UID, GID   int
 	Groups     []int
+	// Confined says that the agent or other users' jobs have the account too, so a job must be kept apart from them.
+	Confined bool `json:",omitempty"`
+	// Closed are paths, without links, that a job must not read even where the account can.
+	Closed []string `json:",omitempty"`
 }
 
 // ErrUnknown means that the node has no account of that name.

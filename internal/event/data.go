@@ -59,6 +59,9 @@ type Reader struct {
 	Team    string `json:"team"`
 }
 
+// ReaderOf is the reader for a user's job, whose account is empty unless the configuration maps one.
+func ReaderOf(_, account, team string) Reader { return Reader{Account: account, Team: team} }
+
 // Need is a dataset for a reader.
 type Need struct {
 	Origin

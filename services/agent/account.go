@@ -9,12 +9,21 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
 // account is the one that the attempt runs as. The agent's own never stands in for one that was named.
 func (t *attempt) account() (account.Account, error) {
 	return t.agent.accountOf(t.job.Account, "user "+t.job.User)
+}
+
+// reader is on whose behalf the attempt's datasets are read.
+func (t *attempt) reader() event.Reader { return event.ReaderOf(t.job.User, t.job.Account, t.job.Team) }
+
+// readerAccount is the one that reads a dataset's source.
+func (a *agent) readerAccount(reader event.Reader) (account.Account, error) {
+	return a.accountOf(reader.Account, "its user")
 }
 
 func (a *agent) accountOf(mapped, user string) (account.Account, error) {

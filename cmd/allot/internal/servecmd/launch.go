@@ -117,6 +117,8 @@ func findEngine(name string) (string, error) {
 }
 
 // personalSite is that of "allot up".
+func (c *localCluster) personalSite() node.Site { return personalSite(c.dir) }
+
 func personalSite(dir datadir.Dir) node.Site {
 	return node.Site{Data: string(dir), Personal: true, Engine: container.Engine{Path: container.FindEngine()}}
 }
