@@ -13,7 +13,7 @@ type Likeness uint64
 func (e *JobAdmitted) Likeness() Likeness {
 	hash := fnv.New64a()
 	fmt.Fprintf(hash, "%q %q", e.User, e.Name)
-	if len(e.Command) > 0 && e.Name == filepath.Base(e.Command[0]) {
+	if len(e.Command) > 0 && (e.Name == Program(e.Command) || e.Name == filepath.Base(e.Command[0])) {
 		fmt.Fprintf(hash, "%q", e.Command)
 	}
 	return Likeness(hash.Sum64())

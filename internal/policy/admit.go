@@ -2,9 +2,7 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -56,7 +54,7 @@ func Admit(s *state.State, user string, spec api.JobSpec, now time.Time) (event.
 // termsAsked fills in the defaults that cannot be refused.
 func termsAsked(s *state.State, team cluster.Team, spec api.JobSpec) event.Terms {
 	terms := event.Terms{
-		Name:          cmp.Or(spec.Name, fmt.Sprintf("%.*s", MaxNameLength, filepath.Base(spec.Command[0]))),
+		Name:          cmp.Or(spec.Name, event.Program(spec.Command)),
 		Team:          team.Name,
 		GPUs:          int(math.Ceil(valueOr(spec.GPUs, 1))),
 		Slice:         sliceAsked(s, spec),

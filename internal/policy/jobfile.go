@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,9 @@ const (
 	maxTimeLimit    = cluster.MaxDuration
 	maxGrace        = api.Duration(time.Hour)
 )
+
+// IsAssignment reports whether a shell would take a command's first word for a variable.
+var IsAssignment = regexp.MustCompile(`^\s*[A-Za-z_]\w*=`).MatchString
 
 // JobFile is a job, with the checks that need no cluster. The CLI makes them too, to name the line of a file.
 type JobFile struct{ api.JobSpec }
@@ -67,6 +71,8 @@ func (j JobFile) validateText() error {
 		return document.Invalid("command", `missing; give the program and its arguments, like ["python", "train.py"]`)
 	case slices.ContainsFunc(j.Command, func(arg string) bool { return strings.ContainsRune(arg, 0) || !utf8.ValidString(arg) }):
 		return document.Invalid("command", "holds a NUL character or bytes that are not UTF-8; remove them")
+	case j.Image == "" && IsAssignment(j.Command[0]): // refused, so that its value stays out of the log
+		return document.Invalid("command", `starts with NAME=VALUE, which only a shell understands; give the variable in "env", or with --env`)
 	case utf8.RuneCountInString(j.Name) > MaxNameLength:
 		return document.Invalid("name", "longer than %d characters; shorten it", MaxNameLength)
 	case utf8.RuneCountInString(j.Key) > MaxNameLength:

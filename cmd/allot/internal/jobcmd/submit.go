@@ -24,6 +24,7 @@ func submit() *cobra.Command {
 		Long: `Submit a job and print its id.
 
 The command runs without a shell, in the current directory unless --dir names another.
+Any NAME=VALUE before its program counts as --env, except in an image, whose entry point may take it.
 With -f the job comes from a YAML or JSON file, and flags override its fields.
 The command may also be a Slurm batch script, whose #SBATCH lines the flags before it override.`,
 		Example: `  allot submit -- nvidia-smi
@@ -101,6 +102,10 @@ func (f *jobFlags) job(command []string) (api.JobSpec, error) {
 		return job.JobSpec, cli.Usagef("%s is not a program; a job's file is given as -f %[1]s", command[0])
 	case len(command) == 1 && isShellLine(command[0]):
 		warn([]string{"no shell is involved, so the whole line is taken for a program's name; to have one, write: sh -c " + shellWords(command)})
+	}
+	for len(command) > 1 && policy.IsAssignment(command[0]) && job.Image == "" && !f.set.Changed("image") {
+		name, value, _ := strings.Cut(command[0], "=")
+		job.Env, command = merge(job.Env, map[string]string{name: value}), command[1:]
 	}
 	if len(command) > 0 {
 		job.Command = command

@@ -7,10 +7,31 @@ import { Why } from "./job.js";
 
 const kinds = ["training", "batch-inference", "quantization", "interactive"];
 
+// A variable at the start of a line, with a value that the shell would take as it stands.
+const assignment = /^((?:export\s+|env\s+)?)([A-Za-z_]\w*)=((?:[^\s'"\\$`;&|<>()~]|'[^']*'|"[^"\\$`]*")*)(\s*(?:;|&&)\s*|\s+)/;
+
+/**
+ * shellJob runs a line with sh. The values of its leading variables travel in env, which the log does not keep, and
+ * the line refers to them there. Its name is its program's, if that is plain to see.
+ * @param {string} line
+ * @returns {{command: string[], env: Record<string, string>, name: string | undefined}}
+ */
+function shellJob(line) {
+  const env = {};
+  let start = "", rest = line;
+  for (let found; (found = assignment.exec(rest)); rest = rest.slice(found[0].length)) {
+    const [, keyword, name, value, after] = found, held = `_${Object.keys(env).length + 1}_${name}`;
+    env[held] = value.replace(/'([^']*)'|"([^"]*)"/g, "$1$2");
+    start += `${keyword}${name}="$${held}"${after}`;
+  }
+  return { command: ["sh", "-c", start + rest], env, name: /^(?:[\w.~+-]*\/)*(\w[\w.+-]{0,59})(?:[\s;]|$)/.exec(rest)?.[1] };
+}
+
 function jobOf(form) {
   const given = Object.fromEntries([...form].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value));
+  const { command, env, name } = shellJob(given.command ?? "");
   return {
-    ...given, command: ["sh", "-c", given.command ?? ""], name: given.name ?? given.command?.split(/\s/)[0].slice(0, 60),
+    name, ...given, command, env,
     gpus: Number(given.gpus), tier: given.tier && Number(given.tier), checkpoint: Boolean(given.checkpoint),
   };
 }
@@ -31,7 +52,7 @@ export function SubmitDialog({ onClose }) {
   }
   return html`
     <${Dialog} title="Submit a job" confirm="Submit" buttons=${html`<button name="preview">When would it start?</button>`} ...${{ onSubmit, onClose }}>
-      <${Field} label="Command" name="command" class="mono" required autofocus placeholder="python train.py" hint="Run by sh on the node." />
+      <${Field} label="Command" name="command" class="mono" required autofocus placeholder="python train.py" hint="Run by sh on the node. A leading TOKEN=value is kept out of the log." />
       <div class="fields">
         <${Field} label="Name" name="name" />
         <${Field} label="Team" name="team" options=${session.teams.map((team) => [team])} value="default" />
