@@ -5,6 +5,5 @@ teams:
   - {name: vision, parent: research, guaranteed: 8, members: [user3], tiers: [2, 3, 4]}
   - {name: serving, guaranteed: 12, members: [user4], tiers: [1, 3]}
 finance: [finance1]
-limits: {requests_per_minute: 600, queries_per_minute: 6000, queued_jobs: 10000} # for each user
 idle: {kinds: [{kind: interactive, after: 1h}]} # other jobs are warned after 2h
 prices: {default: 2.50}

@@ -7,7 +7,7 @@ import (
 	"github.com/allotproject/allot/internal/document"
 )
 
-// Limits hold for each user who is no administrator. One that is left out is no limit.
+// Limits hold for each user who is no administrator. One that is left out has its default, and -1 is no limit.
 type Limits struct {
 	// RequestsPerMinute bounds submissions and changes. A minute's worth may come at once.
 	RequestsPerMinute int `json:"requests_per_minute,omitempty"`
@@ -15,18 +15,51 @@ type Limits struct {
 	QueriesPerMinute int `json:"queries_per_minute,omitempty"`
 	// QueuedJobs bounds the user's waiting jobs, with each task of an array.
 	QueuedJobs int `json:"queued_jobs,omitempty"`
+	// QueuedRecords bounds the memory that those take: a job is one record, and an array of any size a few.
+	QueuedRecords int `json:"queued_records,omitempty"`
+	// SubmittedMiB bounds the size of the user's unfinished submissions, with their commands and environments.
+	SubmittedMiB int `json:"submitted_mib,omitempty"`
 }
 
-// LimitsIn is a team's limits, or else its parents', or else the cluster's.
+const unlimited = -1
+
+var (
+	defaultLimits = Limits{RequestsPerMinute: 30_000, QueriesPerMinute: 60_000, QueuedJobs: 1_000_000, QueuedRecords: 20_000, SubmittedMiB: 256}
+	limitNames    = []string{"requests_per_minute", "queries_per_minute", "queued_jobs", "queued_records", "submitted_mib"}
+)
+
+// each is parallel to limitNames.
+func (l *Limits) each() [5]*int {
+	return [...]*int{&l.RequestsPerMinute, &l.QueriesPerMinute, &l.QueuedJobs, &l.QueuedRecords, &l.SubmittedMiB}
+}
+
+func (l Limits) merge(other Limits, choose func(own, other int) int) Limits {
+	others := other.each()
+	for i, own := range l.each() {
+		*own = choose(*own, *others[i])
+	}
+	return l
+}
+
+func (l Limits) or(other Limits) Limits {
+	return l.merge(other, func(own, other int) int { return cmp.Or(own, other) })
+}
+
+// WithoutDefaults lifts those that are left out.
+func (l Limits) WithoutDefaults() Limits {
+	return l.merge(l, func(own, _ int) int { return cmp.Or(own, unlimited) })
+}
+
+// LimitsIn is a team's limits, or else its parents', or else the cluster's, or else the defaults. In these, 0 is no limit.
 func (c *Config) LimitsIn(team string) (limits Limits) {
 	for t := range c.Lineage(team) {
 		limits = limits.or(t.Limits)
 	}
-	return limits.or(c.Limits)
+	return limits.or(c.Limits).inForce()
 }
 
-func (l Limits) or(other Limits) Limits {
-	return Limits{cmp.Or(l.RequestsPerMinute, other.RequestsPerMinute), cmp.Or(l.QueriesPerMinute, other.QueriesPerMinute), cmp.Or(l.QueuedJobs, other.QueuedJobs)}
+func (l Limits) inForce() Limits {
+	return l.merge(defaultLimits, func(own, usual int) int { return max(0, cmp.Or(own, usual)) })
 }
 
 // LimitsOf is the most generous of the limits in the teams that name a user, or the cluster's if none does.
@@ -34,12 +67,12 @@ func (c *Config) LimitsOf(user string) Limits {
 	if c.IsAdmin(user) {
 		return Limits{}
 	}
-	limits, named := c.Limits, false
+	limits, named := c.Limits.inForce(), false
 	for i := range c.Teams {
 		if team := &c.Teams[i]; slices.Contains(team.Members, user) || slices.Contains(team.Leads, user) {
 			in := c.LimitsIn(team.Name)
 			if named {
-				in = Limits{wider(in.RequestsPerMinute, limits.RequestsPerMinute), wider(in.QueriesPerMinute, limits.QueriesPerMinute), wider(in.QueuedJobs, limits.QueuedJobs)}
+				in = in.merge(limits, wider)
 			}
 			limits, named = in, true
 		}
@@ -55,11 +88,10 @@ func wider(a, b int) int {
 }
 
 func (l Limits) check(field string) error {
-	check := func(name string, value int) error {
-		if value < 0 {
-			return document.Invalid(field+"."+name, "got %d; want 1 or more, or leave it out for no limit", value)
+	for i, value := range l.each() {
+		if *value < unlimited {
+			return document.Invalid(field+"."+limitNames[i], "got %d; want 1 or more, -1 for no limit, or leave it out for the default", *value)
 		}
-		return nil
 	}
-	return cmp.Or(check("requests_per_minute", l.RequestsPerMinute), check("queries_per_minute", l.QueriesPerMinute), check("queued_jobs", l.QueuedJobs))
+	return nil
 }

@@ -1,7 +1,7 @@
 # A first cluster file, for "allot config apply". Without teams, all users share the team "default".
 
-# For each user who is no administrator. A team may set its own.
-limits: {requests_per_minute: 600, queries_per_minute: 6000, queued_jobs: 10000}
+# Each user who is no administrator has limits, whose defaults are above ordinary use. A team may set its own.
+# limits: {requests_per_minute: 600, queued_jobs: 10000}
 
 # admins: [ada]
 # finance: [books]

@@ -4,6 +4,7 @@ package forensics
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -13,16 +14,13 @@ import (
 )
 
 // Waits divides each live job's wait among the reasons that were logged for it. A job to which nothing has happened
-// yet has no entry. The zero value is an empty log, and it survives as JSON.
+// yet has no entry, nor has a task before its first attempt. The zero value is an empty log, and it survives as JSON.
 type Waits struct{ Jobs map[api.JobID]*wait }
 
 type wait struct {
-	// Since is when the present part began, or zero while the job runs. Its Reason is empty until one is logged.
-	Since   time.Time      `json:",omitzero"`
-	Reason  api.WaitReason `json:",omitempty"`
-	Parts   []api.WaitPart `json:",omitempty"`
-	Started bool           `json:",omitempty"`
-	Model   string         `json:",omitempty"`
+	state.Wait
+	Started bool   `json:",omitempty"`
+	Model   string `json:",omitempty"`
 }
 
 // Outcome is how far a job got.
@@ -54,20 +52,20 @@ func (w *Waits) Fold(s *state.State, e event.Event) *Stay {
 		class := api.Class{Team: e.Team, Kind: e.Kind, Tier: e.Tier}
 		return &Stay{Class: class, User: e.User, Submitted: e.Time.UnixMilli(), Outcome: Rejected, Refusal: e.Reason}
 	case *event.JobWaiting:
-		if job := s.Waiting.Find(e.Job); job != nil {
-			w.of(job).explain(e.Reason, e.Time)
+		if job := s.Waiting.Find(e.Job); job != nil && !job.Unstarted() {
+			w.of(job).Explain(e.Reason, e.Time)
 		}
 	case *event.Allocation:
 		w.allocate(s, e)
 	case *event.AttemptStarted:
 		if job := s.Attempting(e.AttemptID); job != nil && job.Attempt.Started.IsZero() {
 			now := w.of(job)
-			now.turn("", e.Time)
+			now.Turn("", e.Time)
 			now.Since, now.Started = time.Time{}, true
 		}
 	case *event.JobRequeued:
 		if job := s.Attempting(e.AttemptID); job != nil {
-			w.of(job).turn("", e.Time)
+			w.of(job).Turn("", e.Time)
 		}
 	case *event.JobFinished:
 		return w.finish(s.Job(e.Job), e.Time)
@@ -80,16 +78,23 @@ func (w *Waits) of(job *state.Job) *wait {
 		w.Jobs = map[api.JobID]*wait{}
 	}
 	if w.Jobs[job.ID] == nil {
-		w.Jobs[job.ID] = &wait{Since: job.Submitted}
+		w.Jobs[job.ID] = new(firstWait(job))
 	}
 	return w.Jobs[job.ID]
+}
+
+func firstWait(job *state.Job) wait {
+	if job.Task.Array != 0 {
+		return wait{Wait: job.Task.Wait}
+	}
+	return wait{Wait: state.Wait{Since: job.Submitted}}
 }
 
 func (w *Waits) allocate(s *state.State, e *event.Allocation) {
 	for _, a := range e.Assignments {
 		if job := s.Starting(a); job != nil {
 			now := w.of(job)
-			now.turn(api.WaitLaunch, e.Time)
+			now.Turn(api.WaitLaunch, e.Time)
 			if node := s.Nodes.Find(e.Node); node != nil && len(a.GPUs) > 0 {
 				now.Model = node.Model()
 			}
@@ -114,12 +119,12 @@ func (w *Waits) finish(job *state.Job, at time.Time) *Stay {
 
 // SoFar is a live job's stay up to a time.
 func (w *Waits) SoFar(job *state.Job, at time.Time) Stay {
-	now := wait{Since: job.Submitted}
+	now := firstWait(job)
 	if known := w.Jobs[job.ID]; known != nil {
 		now = *known
-		now.Parts = slices.Clone(now.Parts)
 	}
-	now.turn("", at)
+	now.Turn("", at)
+	now.Parts = slices.Clone(now.Parts)
 	slices.SortStableFunc(now.Parts, func(a, b api.WaitPart) int { return cmp.Compare(b.Time, a.Time) })
 	stay := Stay{Class: classOf(job, now.Model), Job: job.ID, User: job.User, Submitted: job.Submitted.UnixMilli(), Parts: now.Parts}
 	if !now.Started {
@@ -128,38 +133,30 @@ func (w *Waits) SoFar(job *state.Job, at time.Time) Stay {
 	return stay
 }
 
+// Live yields the stay so far of every job that has not finished. A stay is valid until the next.
+func (w *Waits) Live(s *state.State, at time.Time) iter.Seq[*Stay] {
+	return func(yield func(*Stay) bool) {
+		for _, job := range slices.Concat(s.Running, s.Waiting) {
+			if job.Replica == nil && !yield(new(w.SoFar(job, at))) {
+				return
+			}
+		}
+		for _, g := range s.Backlog.Groups {
+			stay := w.SoFar(g.Task(g.Tasks[0].From), at)
+			for stay.Job = range g.Tasks.All() {
+				if !yield(&stay) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func classOf(job *state.Job, model string) api.Class {
 	if model == "" && len(job.GPUModels) == 1 {
 		model = job.GPUModels[0]
 	}
 	return api.Class{Team: job.Team, Kind: job.Kind, Tier: job.Tier, Model: model}
-}
-
-// explain lets a wait's first reason reach back to its beginning, since that is logged only after a moment.
-func (w *wait) explain(reason api.WaitReason, at time.Time) {
-	if w.Reason != "" {
-		w.turn(reason, at)
-	}
-	w.Reason = reason
-}
-
-// turn ends the present part and begins another. Writers' clocks differ, so an event never turns the time back.
-func (w *wait) turn(next api.WaitReason, at time.Time) {
-	if spent := api.Duration(at.Sub(w.Since)); spent > 0 {
-		if !w.Since.IsZero() {
-			w.add(cmp.Or(w.Reason, api.WaitScheduling), spent)
-		}
-		w.Since = at
-	}
-	w.Reason = next
-}
-
-func (w *wait) add(reason api.WaitReason, spent api.Duration) {
-	if i := slices.IndexFunc(w.Parts, func(p api.WaitPart) bool { return p.Reason == reason }); i >= 0 {
-		w.Parts[i].Time += spent
-	} else {
-		w.Parts = append(w.Parts, api.WaitPart{Reason: reason, Time: spent})
-	}
 }
 
 // Total adds up parts.

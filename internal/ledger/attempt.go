@@ -52,7 +52,7 @@ func (t *Tally) follow(job *state.Job, standing *policy.Standing) {
 }
 
 func payerOf(s *state.State, job *state.Job) Payer {
-	payer := Payer{Department: s.Config.Department(job.Team), Team: job.Team, Project: s.Books.Projects[job.ID], User: job.User}
+	payer := Payer{Department: s.Config.Department(job.Team), Team: job.Team, Project: job.Project, User: job.User}
 	if job.Replica != nil {
 		payer.Service = job.Replica.Service
 	}

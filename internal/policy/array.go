@@ -14,6 +14,9 @@ type arrays struct {
 	previous *state.Job
 	length   time.Duration
 	ahead    map[likeTasks]int
+	// used counts the tasks of each window that the round has placed, and dry is set once that is all of one.
+	used map[*state.Group]int
+	dry  bool
 }
 
 // likeTasks are those that no change has set apart, so a later one never starts before an earlier.
@@ -25,7 +28,7 @@ type likeTasks struct {
 }
 
 func (st *Standing) newArrays() *arrays {
-	a := &arrays{placed: map[api.JobID]int{}, ahead: map[likeTasks]int{}}
+	a := &arrays{placed: map[api.JobID]int{}, ahead: map[likeTasks]int{}, used: map[*state.Group]int{}}
 	for i := range st.holders {
 		a.place(st.holders[i].Job)
 	}
@@ -35,6 +38,15 @@ func (st *Standing) newArrays() *arrays {
 func (a *arrays) place(job *state.Job) {
 	if job.Task.Throttle > 0 {
 		a.placed[job.Task.Array]++
+	}
+}
+
+// use notes that the round has placed a waiting job.
+func (a *arrays) use(s *state.State, job *state.Job) {
+	a.place(job)
+	if g := s.Backlog.Behind(job); g != nil {
+		a.used[g]++
+		a.dry = a.dry || a.used[g] == g.Window
 	}
 }
 
@@ -62,4 +74,19 @@ func (a *arrays) holdsBack(c *candidate) bool {
 	like := likeTasks{c.Task.Array, c.Tier, c.Priority, c.GPUs, c.TimeLimit}
 	a.ahead[like]++
 	return a.placed[c.Task.Array]+a.ahead[like] > c.Task.Throttle
+}
+
+// explainArray counts the tasks that are not among the jobs said to be ahead of one, since the round does not see them.
+func (r *Round) explainArray(why *explanation, c *candidate) {
+	unseen := 0
+	for _, g := range r.state.Backlog.Of(c.Task.Array) {
+		for span := range g.Tasks.Within(state.Span{To: c.ID}) {
+			if !g.Like.Blocked() && !g.Like.Doomed() && g.Like.Tier <= c.Tier && g.Like.Priority >= c.Priority {
+				unseen += int(span.To-span.From) + 1
+			}
+		}
+	}
+	if unseen > 0 && !c.Blocked() {
+		why.fact("a further %d earlier task(s) of its array are ahead of it", unseen)
+	}
 }

@@ -16,7 +16,7 @@ const estimateWork = 1_000_000
 // displaced jobs stopping at once. It uses up the state, so give it a clone. It returns zero if the job would not start,
 // or only after more decisions than are worth working out, or as soon as its data is staged, which takes no known time.
 func EstimateStart(s *state.State, id api.JobID, now time.Time) time.Time {
-	return playForward(s, now, func() bool { return s.Waiting.Find(id) == nil })[id]
+	return playForward(s, now, func() bool { return s.Waiting.Find(id) == nil && s.Backlog.Find(id) == nil })[id]
 }
 
 // EstimateStarts is [EstimateStart] for all the jobs that wait. It leaves out those that have none.
@@ -26,11 +26,13 @@ func EstimateStarts(s *state.State, now time.Time) map[api.JobID]time.Time {
 
 func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]time.Time {
 	f, starts := future{state: s, now: now, staged: map[event.Need]time.Time{}}, map[api.JobID]time.Time{}
-	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
-		for _, job := range jobs { // fix each guess, so that the job ends by it
-			job.Runtime.Median = api.Duration(job.Worked(now) + Remaining(job, now))
-			job.Runtime.High = max(job.Runtime.High, job.Runtime.Median)
-		}
+	jobs := slices.Concat(s.Running, s.Waiting)
+	for _, g := range s.Backlog.Groups {
+		jobs = append(jobs, &g.Like)
+	}
+	for _, job := range jobs { // fix each guess, so that the job ends by it
+		job.Runtime.Median = api.Duration(job.Worked(now) + Remaining(job, now))
+		job.Runtime.High = max(job.Runtime.High, job.Runtime.Median)
 	}
 	scheduler := Scheduler{hasty: true}
 	for work := 0; work < estimateWork; work += 100 + len(s.Running) + len(s.Waiting) {

@@ -39,6 +39,7 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 		r.explainQueue(why, c, r.queue.inTurn[:place])
 		r.explainSharing(why, c)
 	}
+	r.explainArray(why, c)
 	r.explainUpkeep(why, c)
 	r.explainData(why, c)
 	if c.Reservation != nil && !pinned(c.Job) {

@@ -16,6 +16,7 @@ type Round struct {
 	queue queue
 
 	longestPatience time.Duration
+	binding         bool // it is to be committed, not just to explain
 
 	victims     []victim
 	victimLists map[claim][]int
@@ -36,10 +37,11 @@ type Round struct {
 }
 
 // Decide works out which jobs start now, and who must make way for them.
-func Decide(s *state.State, now time.Time) *Round { return decide(s, now, queue{}) }
+func Decide(s *state.State, now time.Time) *Round {
+	return NewStanding(s, now).newRound(queue{}).decide()
+}
 
-func decide(s *state.State, now time.Time, spent queue) *Round {
-	r := NewStanding(s, now).newRound(spent)
+func (r *Round) decide() *Round {
 	r.serve()
 	for _, c := range r.queue.special {
 		if c.cold {
@@ -63,6 +65,10 @@ func (r *Round) serve() {
 	r.serveOwners()
 	r.serveBorrowers()
 }
+
+// halted reports whether the round has placed all that it can see of an array. It then places nobody else, since the
+// next tasks may go before them. The next round sees those.
+func (r *Round) halted() bool { return r.binding && r.queue.arrays.dry }
 
 // Quiet reports whether the round changes nothing.
 func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
@@ -96,7 +102,7 @@ func (r *Round) serveBorrowers() {
 	}
 	blocked := map[plight]*candidate{}
 	for _, c := range r.queue.inTurn {
-		if !c.tried {
+		if !c.tried && !r.halted() {
 			r.tryUnlessHopeless(c, blocked)
 		}
 	}

@@ -56,8 +56,9 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 		sc.spent = queue{}
 		return Outcome{Events: refresh(s, now, limit), Wake: scaling.wake}
 	}
-	round := decide(s, now, sc.spent)
-	sc.spent = round.queue
+	round := NewStanding(s, now).newRound(sc.spent)
+	round.binding = true
+	sc.spent = round.decide().queue
 	if round.Quiet() {
 		round.events = round.stage()
 	}

@@ -14,6 +14,9 @@ const maxFruitless = 32
 
 // try starts a job on free GPUs, or else clears some for it, or else notes what is in its way.
 func (r *Round) try(c *candidate) {
+	if r.halted() {
+		return
+	}
 	if r.queue.arrays.throttled(c.Job) {
 		c.tried, c.reason = true, api.WaitThrottle
 		return
@@ -50,7 +53,7 @@ func (r *Round) try(c *candidate) {
 	}
 	delete(r.reservations, c.ID)
 	r.moveIn(c.Job, at.Parts)
-	r.queue.arrays.place(c.Job)
+	r.queue.arrays.use(r.state, c.Job)
 	r.cover(c, claim, at.Parts[0].Node)
 }
 

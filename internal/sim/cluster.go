@@ -64,7 +64,7 @@ func New(config cluster.Config, start time.Time) (*Cluster, error) {
 	for _, node := range config.Nodes {
 		c.AddNodes(node)
 	}
-	config.Nodes = nil
+	config.Nodes, config.Limits = nil, config.Limits.WithoutDefaults() // a trace's jobs have all been admitted once
 	_, err := Request(c, cluster.Admin, eventlog.Configure, config)
 	return c, err
 }

@@ -20,8 +20,9 @@ const (
 
 // History is the fold. The zero value is an empty log, and it survives as JSON.
 type History struct {
-	Live            map[api.JobID]*live
-	Recent, Earlier map[event.Likeness][]run // oldest first
+	Likes           map[api.JobID]event.Likeness // of what is live, by submission
+	Live            map[api.JobID]*live          // those that have reported
+	Recent, Earlier map[event.Likeness][]run     // oldest first
 }
 
 // run is a job that has finished. A figure is zero if it is unknown.
@@ -41,7 +42,6 @@ type run struct {
 }
 
 type live struct {
-	Like        event.Likeness
 	Checkpoints int `json:",omitempty"`
 	// Nodes are those of the latest Attempt to have been measured.
 	Attempt int                `json:",omitempty"`
@@ -60,26 +60,40 @@ type onNode struct {
 // Fold sees each event just before the state does.
 func (h *History) Fold(s *state.State, e event.Event) {
 	if h.Live == nil {
-		h.Live, h.Recent = map[api.JobID]*live{}, map[event.Likeness][]run{}
+		h.Likes, h.Live, h.Recent = map[api.JobID]event.Likeness{}, map[api.JobID]*live{}, map[event.Likeness][]run{}
 	}
 	switch e := e.(type) {
 	case *event.JobAdmitted:
-		for id, like := e.Job, e.Likeness(); id <= e.Last(); id++ {
-			h.Live[id] = &live{Like: like}
-		}
+		h.Likes[e.Job] = e.Likeness()
 	case *event.AttemptProgressed:
-		if job := h.Live[e.Job]; job != nil && e.CheckpointAge != nil && onFirstNode(s.Running.Find(e.Job), e.Node) {
+		if job := h.live(s, e.Job); job != nil && e.CheckpointAge != nil && onFirstNode(s.Running.Find(e.Job), e.Node) {
 			job.Checkpoints++
 		}
 	case *event.AttemptMeasured:
-		if job := h.Live[e.Job]; job != nil && e.Attempt >= job.Attempt {
+		if job := h.live(s, e.Job); job != nil && e.Attempt >= job.Attempt {
 			job.measure(e)
 		}
 	case *event.JobFinished:
-		if known, job := h.Live[e.Job], s.Running.Find(e.Job); known != nil && job != nil && !job.Attempt.Started.IsZero() {
-			h.remember(known.Like, known.conclude(s, job, e))
+		if job := s.Job(e.Job); job != nil && job.Replica == nil {
+			h.finish(s, job, e)
 		}
-		delete(h.Live, e.Job)
+	}
+}
+
+// live is nil for a replica, and for a job that has finished.
+func (h *History) live(s *state.State, id api.JobID) *live {
+	if h.Live[id] == nil && id < api.FirstReplica && s.Job(id) != nil {
+		h.Live[id] = &live{}
+	}
+	return h.Live[id]
+}
+
+func (h *History) finish(s *state.State, job *state.Job, e *event.JobFinished) {
+	if job.Attempt != nil && !job.Attempt.Started.IsZero() {
+		h.remember(h.Likes[job.Submission()], h.live(s, job.ID).conclude(s, job, e))
+	}
+	if delete(h.Live, job.ID); s.Sibling(job) == 0 {
+		delete(h.Likes, job.Submission())
 	}
 }
 

@@ -91,7 +91,7 @@ func (s *State) Attempting(id event.AttemptID) *Job {
 
 // Starting finds the waiting job whose next attempt an assignment begins.
 func (s *State) Starting(a api.Assignment) *Job {
-	if job := s.Waiting.Find(a.Job); job != nil && a.Attempt == job.Attempts+1 {
+	if job := s.waiting(a.Job); job != nil && a.Attempt == job.Attempts+1 {
 		return job
 	}
 	return nil

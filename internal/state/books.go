@@ -1,7 +1,6 @@
 package state
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -16,7 +15,6 @@ type Books struct {
 	Unissued    []api.Month  // closed, and waiting for their statements
 	Adjustments []Adjustment // on statements that are not issued yet
 	Alerts      []event.Alert
-	Projects    map[api.JobID]string // of the live jobs that name one
 }
 
 // Adjustment is a line on a month's statement.
@@ -58,16 +56,10 @@ func (s *State) PeriodAt(t time.Time) api.Period {
 	return period
 }
 
-// foldBooks folds the events about money, and reports whether e was one. It also notes jobs' projects.
+// foldBooks folds the events about money, and reports whether e was one.
 func (s *State) foldBooks(e event.Event) bool {
 	b := &s.Books
 	switch e := e.(type) {
-	case *event.JobAdmitted:
-		b.noteProject(e)
-		return false
-	case *event.JobFinished:
-		delete(b.Projects, e.Job)
-		return false
 	case *event.MonthClosed:
 		if b.ClosedPeriod(e.Month) == nil {
 			b.Closed, b.Unissued = append(b.Closed, e.Period), append(b.Unissued, e.Month)
@@ -87,15 +79,6 @@ func (s *State) foldBooks(e event.Event) bool {
 	return true
 }
 
-func (b *Books) noteProject(e *event.JobAdmitted) {
-	for id := e.Job; e.Project != "" && id <= e.Last(); id++ {
-		if b.Projects == nil {
-			b.Projects = map[api.JobID]string{}
-		}
-		b.Projects[id] = e.Project
-	}
-}
-
 func (b Books) clone() Books {
-	return Books{slices.Clone(b.Closed), slices.Clone(b.Unissued), slices.Clone(b.Adjustments), slices.Clone(b.Alerts), maps.Clone(b.Projects)}
+	return Books{slices.Clone(b.Closed), slices.Clone(b.Unissued), slices.Clone(b.Adjustments), slices.Clone(b.Alerts)}
 }

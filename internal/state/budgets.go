@@ -35,7 +35,7 @@ func (s *State) Stopped(job *Job) string {
 	if len(s.Books.Alerts) == 0 || job.Replica != nil || job.Attempts > 0 || job.GPUs == 0 {
 		return ""
 	}
-	for alert, stops := range s.Alerts(job.Team, s.Books.Projects[job.ID], s.Time) {
+	for alert, stops := range s.Alerts(job.Team, job.Project, s.Time) {
 		if stops {
 			return alert.Describe() + "; new jobs wait for the next month or a higher budget"
 		}

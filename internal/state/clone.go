@@ -9,12 +9,12 @@ import (
 func (s *State) Clone() *State {
 	c := *s
 	c.Writers, c.Grants = maps.Clone(s.Writers), slices.Clone(s.Grants)
-	c.Arrays, c.Dependents, c.Unsuccessful = maps.Clone(s.Arrays), slices.Clone(s.Dependents), slices.Clone(s.Unsuccessful)
+	c.Arrays, c.Dependents, c.Unsuccessful = maps.Clone(s.Arrays), s.Dependents.clone(), slices.Clone(s.Unsuccessful)
 	c.Books = s.Books.clone()
 	c.Windows = slices.Clone(s.Windows)
 	c.Interference = s.Interference.Clone()
 	c.Queue.Hours = slices.Clone(s.Queue.Hours)
-	c.Waiting, c.Running = s.Waiting.clone(), s.Running.clone()
+	c.Waiting, c.Running, c.Backlog = s.Waiting.clone(), s.Running.clone(), s.Backlog.clone()
 	c.Nodes = slices.Clone(s.Nodes)
 	for i, node := range s.Nodes {
 		c.Nodes[i] = new(*node)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
@@ -14,40 +15,42 @@ type Job struct {
 	ID api.JobID
 	event.Terms
 	User      string
-	Account   string // empty for a node's default
-	Admitted  uint64
-	Request   uint64 // under which its environment is kept
-	Submitted time.Time
-	Task      Task         // zero unless it is one
-	Trace     *event.Trace `json:",omitempty"` // of its admission
+	Account   string       `json:",omitzero"` // empty for a node's default
+	Project   string       `json:",omitzero"`
+	Bytes     int          `json:",omitzero"` // of its request, which an array's tasks share
+	Admitted  uint64       `json:",omitzero"`
+	Request   uint64       `json:",omitzero"` // under which its environment is kept
+	Submitted time.Time    `json:",omitzero"`
+	Task      Task         `json:",omitzero"` // zero unless it is one
+	Trace     *event.Trace `json:",omitzero"` // of its admission
 
-	After    []Dependency // that are not met yet
-	BrokenBy api.JobID    // a job that it needed to succeed, and that did not
+	After    []Dependency `json:",omitzero"` // that are not met yet
+	BrokenBy api.JobID    `json:",omitzero"` // a job that it needed to succeed, and that did not
 
-	Attempts int      // made so far, the current one included
-	Attempt  *Attempt // nil while it waits
-	Faults   int      // attempts lost to faults
-	Retried  int      // attempts that failed by themselves
-	RetryAt  time.Time
-	LastRun  Run // zero until an attempt that started has ended
+	Attempts int       `json:",omitzero"` // made so far, the current one included
+	Attempt  *Attempt  `json:",omitzero"` // nil while it waits
+	Faults   int       `json:",omitzero"` // attempts lost to faults
+	Retried  int       `json:",omitzero"` // attempts that failed by themselves
+	RetryAt  time.Time `json:",omitzero"`
+	LastRun  Run       `json:",omitzero"` // zero until an attempt that started has ended
 
-	Displacements int
-	Kept, Lost    time.Duration // running time of its earlier attempts
-	Permille      int           // done, as it last reported
-	Runtime       api.Runtime   // zero until the forecaster has guessed
+	Displacements int           `json:",omitzero"`
+	Kept, Lost    time.Duration `json:",omitzero"` // running time of its earlier attempts
+	Permille      int           `json:",omitzero"` // done, as it last reported
+	Runtime       api.Runtime   `json:",omitzero"` // zero until the forecaster has guessed
 
-	Queued      time.Time     // when it last began to wait
-	Waited      time.Duration // before that
-	Reservation *Reservation
+	Queued      time.Time     `json:",omitzero"` // when it last began to wait
+	Waited      time.Duration `json:",omitzero"` // before that
+	Reservation *Reservation  `json:",omitzero"`
 
-	Replica *Replica // nil unless it is one
+	Replica *Replica `json:",omitzero"` // nil unless it is one
 
-	Extended    api.Duration // in all, against being stopped as idle
-	SparedUntil time.Time
+	Extended    api.Duration `json:",omitzero"` // in all, against being stopped as idle
+	SparedUntil time.Time    `json:",omitzero"`
 
-	CancelledBy  string
-	WaitReason   api.WaitReason
-	WaitReasonAt time.Time
+	CancelledBy  string         `json:",omitzero"`
+	WaitReason   api.WaitReason `json:",omitzero"`
+	WaitReasonAt time.Time      `json:",omitzero"`
 }
 
 // Reservation is a promise of GPUs, and when the job first got one.
@@ -97,6 +100,13 @@ func (jobs Jobs) Search(id api.JobID) (int, bool) {
 	return i, i < len(jobs) && jobs[i].ID == id
 }
 
+// Within is the part of the set that lies in a span.
+func (jobs Jobs) Within(span Span) Jobs {
+	from, _ := jobs.Search(span.From)
+	to, _ := jobs[from:].Search(span.To + 1)
+	return jobs[from : from+to]
+}
+
 func (jobs *Jobs) add(job *Job) {
 	i, _ := jobs.Search(job.ID)
 	*jobs = slices.Insert(*jobs, i, job)
@@ -104,7 +114,7 @@ func (jobs *Jobs) add(job *Job) {
 
 func (jobs *Jobs) remove(id api.JobID) {
 	if i, found := jobs.Search(id); found {
-		*jobs = slices.Delete(*jobs, i, i+1)
+		*jobs = removeAt(*jobs, i)
 	}
 }
 
@@ -112,50 +122,66 @@ func (s *State) admit(e *event.JobAdmitted) {
 	if e.Job <= s.LastJob || e.Job >= api.FirstReplica {
 		return
 	}
-	first := Job{Terms: e.Terms, User: e.User, Account: e.Account, Admitted: e.Seq, Request: e.Request, Submitted: e.Time, Trace: e.Trace}
-	first.After = append(s.dependencies(e.AfterOK, true), s.dependencies(e.AfterAny, false)...)
-	s.resolve(&first)
-	s.forgetTroubles(first.DataNeeds()...)
-	if e.Array.Count > 0 {
-		first.Task, s.Arrays[e.Job] = Task{Array: e.Job, Throttle: e.Array.Throttle}, e.Last()
+	job := Job{
+		ID: e.Job, Terms: e.Terms, User: e.User, Account: e.Account, Project: e.Project,
+		Admitted: e.Seq, Request: e.Request, Submitted: e.Time, Trace: e.Trace,
 	}
-	for id := e.Job; id <= e.Last(); id++ {
-		job := first
-		job.ID, s.LastJob = id, id
-		if s.enqueue(&job); len(job.After) > 0 {
-			s.Dependents = append(s.Dependents, id)
-		}
+	s.depend(&job, e.AfterOK, true)
+	s.depend(&job, e.AfterAny, false)
+	s.forgetTroubles(job.DataNeeds()...)
+	if s.LastJob = e.Last(); e.Array.Count <= 0 {
+		s.enqueue(&job)
+		return
 	}
+	job.Task, s.Arrays[e.Job] = Task{Array: e.Job, Throttle: e.Array.Throttle, Wait: Wait{Since: e.Time}}, e.Last()
+	s.beginWait(&job, e.Array.Count)
+	s.topUp(s.Backlog.add(job, Spans{s.Span(e.Job)}))
 }
 
 // Blocked reports whether a job waits for something that no GPU would change: a release, or other jobs.
 func (j *Job) Blocked() bool { return j.Hold || len(j.After) > 0 }
 
+// Doomed reports whether a waiting job is only waiting to be finished.
+func (j *Job) Doomed() bool { return j.CancelledBy != "" || j.BrokenBy != 0 }
+
+// Unstarted reports whether a job is a task that has had no attempt, so that its [Task.Wait] is all its waiting.
+func (j *Job) Unstarted() bool { return j.Task.Array != 0 && j.Attempts == 0 }
+
+// Submission is the id by which a job was admitted: its array's, or its own.
+func (j *Job) Submission() api.JobID { return cmp.Or(j.Task.Array, j.ID) }
+
 func (s *State) cancel(e *event.JobCancelling) {
-	for _, id := range append([]api.JobID{e.Job}, e.Jobs...) {
-		if job := s.Job(id); job != nil {
-			job.CancelledBy = e.User
-			s.withdraw(job)
+	ids := append([]api.JobID{e.Job}, e.Jobs...)
+	cancel := func(job *Job, _ int) {
+		job.CancelledBy = e.User
+		s.withdraw(job)
+	}
+	for _, id := range ids {
+		if job := s.Running.Find(id); job != nil {
+			cancel(job, 1)
 		}
 	}
+	s.alter(ids, cancel)
 }
 
 func (s *State) change(e *event.JobChanged) {
 	for _, id := range e.Jobs {
 		if job := s.Running.Find(id); job != nil {
 			job.Terms = job.Changed(e.Change, true)
-		} else if job := s.Waiting.Find(id); job != nil {
-			s.amend(job, func() { job.Terms = job.Changed(e.Change, false) })
 		}
 	}
+	s.alter(e.Jobs, func(job *Job, count int) {
+		s.amend(job, count, func() { job.Terms = job.Changed(e.Change, false) })
+	})
 }
 
-// amend changes a waiting job. Time spent blocked does not count as waiting, and what was promised may no longer fit.
-func (s *State) amend(job *Job, change func()) {
+// amend changes a record that stands for so many waiting jobs. Time spent blocked does not count as waiting, and what
+// was promised may no longer fit.
+func (s *State) amend(job *Job, count int, change func()) {
 	before := *job
-	s.account(job, 0, -job.Amount())
+	s.account(job, 0, -job.Amount()*event.Milli(count))
 	change()
-	s.account(job, 0, job.Amount())
+	s.account(job, 0, job.Amount()*event.Milli(count))
 	if before.Blocked() && job.Queued.Before(s.Time) {
 		job.Queued = s.Time
 	}
@@ -165,24 +191,35 @@ func (s *State) amend(job *Job, change func()) {
 }
 
 func (s *State) enqueue(job *Job) {
+	s.beginWait(job, 1)
+	s.Waiting.add(job)
+}
+
+func (s *State) beginWait(job *Job, count int) {
 	job.Queued = s.Time
 	if job.EarliestStart.After(s.Time) {
 		job.Queued = job.EarliestStart
 	}
-	s.Waiting.add(job)
-	s.account(job, 0, job.Amount())
+	s.account(job, 0, job.Amount()*event.Milli(count))
 }
 
+// dequeue also takes a task that was made up from the backlog.
 func (s *State) dequeue(job *Job) {
 	job.Waited += max(0, s.Time.Sub(job.Queued))
 	job.WaitReason, job.WaitReasonAt, job.Reservation = "", time.Time{}, nil
-	s.Waiting.remove(job.ID)
 	s.account(job, 0, -job.Amount())
+	if g := s.Backlog.Find(job.ID); g != nil {
+		s.Backlog.remove(g, job.ID)
+		job.Task.Group = 0
+	} else {
+		s.Waiting.remove(job.ID)
+		s.setApart(job)
+	}
 }
 
 // reserve also takes a running job, which is about to move.
 func (s *State) reserve(e *event.JobReserved) {
-	job := s.Job(e.Job)
+	job := s.Open(e.Job)
 	if job == nil {
 		return
 	}
@@ -199,6 +236,8 @@ func (s *State) reserve(e *event.JobReserved) {
 	}
 	if job.Reservation = next; len(e.Parts) == 0 {
 		job.Reservation = nil
+	} else {
+		s.setApart(job)
 	}
 }
 
@@ -238,6 +277,6 @@ func (s *State) finish(e *event.JobFinished) {
 	if job.Replica != nil {
 		s.replicaFinished(job, e)
 	} else {
-		s.tellDependents(job.ID, e.State == api.Succeeded)
+		s.tellDependents(job, e.State == api.Succeeded)
 	}
 }

@@ -40,10 +40,11 @@ type State struct {
 	Shape uint64
 
 	Waiting      Jobs
+	Backlog      Backlog                 // the tasks that wait behind those
 	Running      Jobs                    // those with an attempt, from its allocation until it is concluded
 	Arrays       map[api.JobID]api.JobID // the last task of each, by its first
-	Dependents   []api.JobID             // the jobs that wait for others
-	Unsuccessful idSet                   // the jobs that failed or were cancelled
+	Dependents   Dependents
+	Unsuccessful idSet // the jobs that failed or were cancelled
 	Services     Services
 	Nodes        Nodes
 	GPUs         int              // usable, on present nodes
@@ -51,12 +52,19 @@ type State struct {
 	Teams        map[string]*Team // those that have had a job
 }
 
-// Job finds a job that has not finished.
+// Job finds a job that has not finished. For a task of the backlog, it is a copy.
 func (s *State) Job(id api.JobID) *Job {
 	if job := s.Running.Find(id); job != nil {
 		return job
 	}
-	return s.Waiting.Find(id)
+	return s.waiting(id)
+}
+
+func (s *State) waiting(id api.JobID) *Job {
+	if job := s.Waiting.Find(id); job != nil {
+		return job
+	}
+	return s.Backlog.task(id)
 }
 
 // Apply folds in the next event.
@@ -148,15 +156,9 @@ func (s *State) reshape(e event.Event) bool {
 func (s *State) annotate(e event.Event) bool {
 	switch e := e.(type) {
 	case *event.JobWaiting:
-		if job := s.Waiting.Find(e.Job); job != nil {
-			job.WaitReason, job.WaitReasonAt = e.Reason, e.Time
-		}
+		s.explain(e)
 	case *event.JobPredicted:
-		s.Accuracy = e.Accuracy
-		if job := s.Job(e.Job); job != nil {
-			job.Runtime = e.Runtime
-			s.Revision++ // it may now count as short or long
-		}
+		s.predict(e)
 	case *event.DemandObserved:
 		if v := s.Services.Find(e.Service); v != nil {
 			v.LastDemand = e.Value

@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -117,6 +118,7 @@ func (h *History) before(e event.Event, now time.Time) {
 
 func (h *History) live(id api.JobID) *record {
 	if r := h.records[id]; r != nil && r.finished.IsZero() {
+		r.job = cmp.Or(h.state.Job(id), r.job) // it was a copy while the task was in the backlog
 		return r
 	}
 	return nil
@@ -148,6 +150,10 @@ func (h *History) after(e event.Event, now time.Time) {
 		}
 		for id := e.Job; id <= e.Last(); id++ {
 			h.begin(id, after)
+		}
+	case *event.Allocation, *event.JobChanged:
+		for _, id := range event.JobsOf(e) {
+			h.live(id)
 		}
 	case *event.ReplicaAdded:
 		h.begin(e.Replica, nil)

@@ -45,25 +45,3 @@ func (g *gate) check(s *state.State, request eventlog.Request, now time.Time) er
 	}
 	return nil
 }
-
-// checkQueue counts a user's waiting jobs in all teams against the limit of the team that they now submit for.
-func (b *submissions) checkQueue(user, team string, adding int) error {
-	limit := b.state.Config.LimitsIn(team).QueuedJobs
-	if limit == 0 || b.state.Config.IsAdmin(user) {
-		return nil
-	}
-	if b.waiting == nil {
-		b.waiting = map[string]int{}
-		for _, job := range b.state.Waiting {
-			if job.Replica == nil && job.CancelledBy == "" {
-				b.waiting[job.User]++
-			}
-		}
-	}
-	if waiting := b.waiting[user] + b.added[user]; waiting+adding > limit {
-		return &api.Error{Code: api.CodeLimited, Message: fmt.Sprintf(
-			"%s has %d job(s) waiting, and %d more would be over team %s's limit of %d for each user (limits.queued_jobs); let some start, or cancel some",
-			user, waiting, adding, team, limit)}
-	}
-	return nil
-}

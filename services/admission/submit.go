@@ -25,8 +25,8 @@ type submissions struct {
 	lastJob   api.JobID
 	memory    *memory
 	batchKeys keys
-	// waiting counts each user's jobs in the state, once a limit asks, and added those of this decision.
-	waiting, added map[string]int
+	loads     map[string]load // by user, with the jobs of this decision
+	added     map[string]int
 }
 
 // submit recognizes a repeated key even if the user is barred, or they would take an admitted job for a refused one.
@@ -59,12 +59,13 @@ func (b *submissions) submit(answer event.Answer, body []byte, barred error) eve
 		EnvNames: slices.Sorted(maps.Keys(spec.Env)), Array: *cmp.Or(spec.Array, &api.Array{}), AfterOK: spec.AfterOK, AfterAny: spec.AfterAny,
 		Warnings: append(policy.Warnings(b.state, terms, b.now), budgetWarnings(b.state, terms, spec.Project, b.now)...),
 	}
-	tasks := max(1, admitted.Array.Count)
-	if err := cmp.Or(b.checkQueue(answer.User, terms.Team, tasks), b.memory.Sizing.Review(&b.state.Config, spec, admitted)); err != nil {
+	if err = b.memory.Sizing.Review(&b.state.Config, spec, admitted); err == nil {
+		err = b.addLoad(admitted)
+	}
+	if err != nil {
 		return b.reject(answer, body, err)
 	}
 	b.lastJob = admitted.Last()
-	b.added[answer.User] += tasks
 	b.batchKeys.remember(admitted)
 	return admitted
 }

@@ -51,11 +51,9 @@ func (b *Books) Queue(s *state.State, now time.Time, user string, request api.Re
 	}
 	queue := forensics.NewQueue(q.Scope, &s.Config)
 	err = b.use(func() error { return b.store.Stays(q.span, q.Job, queue.Add) })
-	for _, jobs := range []state.Jobs{s.Running, s.Waiting} {
-		for _, job := range jobs {
-			if at := job.Submitted.UnixMilli(); job.Replica == nil && q.span.From <= at && at < q.span.To {
-				queue.Add(new(b.folds.Waits.SoFar(job, q.present)))
-			}
+	for stay := range b.folds.Waits.Live(s, q.present) {
+		if q.span.From <= stay.Submitted && stay.Submitted < q.span.To {
+			queue.Add(stay)
 		}
 	}
 	report := queue.Report()

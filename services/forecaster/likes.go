@@ -15,7 +15,7 @@ const maxLikes = 5000
 
 // likes lends the counters that were measured of one job to its like, so that those can share from their start.
 type likes struct {
-	Of              map[api.JobID]event.Likeness // the live jobs that could share
+	Of              map[api.JobID]event.Likeness // of the live jobs that could share, by submission
 	Recent, Earlier map[event.Likeness]api.Counters
 }
 
@@ -26,16 +26,18 @@ func (l *likes) fold(s *state.State, e event.Event) {
 	switch e := e.(type) {
 	case *event.JobAdmitted:
 		if s.Config.Sharing.Enabled && policy.Sharer(&e.Terms) {
-			for id, like := e.Job, e.Likeness(); id <= e.Last(); id++ {
-				l.Of[id] = like
-			}
+			l.Of[e.Job] = e.Likeness()
 		}
 	case *event.JobProfiled:
-		if like, known := l.Of[e.Job]; known && e.Measured {
-			l.learn(like, e.Counters)
+		if job := s.Job(e.Job); job != nil && e.Measured {
+			if like, known := l.Of[job.Submission()]; known {
+				l.learn(like, e.Counters)
+			}
 		}
 	case *event.JobFinished:
-		delete(l.Of, e.Job)
+		if job := s.Job(e.Job); job != nil && s.Sibling(job) == 0 {
+			delete(l.Of, job.Submission())
+		}
 	}
 }
 
@@ -57,7 +59,7 @@ func (l *likes) decide(d *runner.Decision, s *state.State) {
 		if job.Counters.Memory > 0 || d.Full() {
 			continue
 		}
-		if counters := l.counters(l.Of[job.ID]); counters.Memory > 0 {
+		if counters := l.counters(l.Of[job.Submission()]); counters.Memory > 0 {
 			d.Add(&event.JobProfiled{Job: job.ID, Counters: counters})
 		}
 	}

@@ -20,7 +20,7 @@ type runtimes struct {
 	Agenda   agenda
 }
 
-// watched is a job that has not finished.
+// watched is a job that has not finished. An array is guessed once for all its tasks, which are watched as they start.
 type watched struct {
 	First api.Runtime // the guess by which the forecaster is judged
 	Due   time.Time
@@ -32,15 +32,15 @@ func (r *runtimes) fold(s *state.State, e event.Event) {
 	switch e := e.(type) {
 	case *event.JobAdmitted:
 		if e.Job > s.LastJob {
-			r.admitted(e)
+			r.schedule(&state.Job{ID: e.Job}, e.Time)
 		}
 	case *event.JobPredicted:
 		if job := s.Job(e.Job); job != nil {
-			r.predicted(job, e)
+			r.predicted(s, job, e)
 		}
 	case *event.AttemptStarted:
 		if job := unlessReplica(s, e.AttemptID); job != nil && job.Attempt.Started.IsZero() && guessed(job) {
-			r.schedule(job.ID, outlives(job, job.Runtime, e.Time))
+			r.schedule(job, outlives(job, job.Runtime, e.Time))
 		}
 	case *event.AttemptProgressed:
 		if job := unlessReplica(s, e.AttemptID); job != nil && e.Permille >= minPermille && e.Permille != job.Permille {
@@ -48,11 +48,11 @@ func (r *runtimes) fold(s *state.State, e event.Event) {
 		}
 	case *event.JobRequeued:
 		if job := unlessReplica(s, e.AttemptID); job != nil && guessed(job) {
-			r.schedule(job.ID, time.Time{})
+			r.schedule(job, time.Time{})
 		}
 	case *event.JobFinished:
 		if job := s.Job(e.Job); job != nil && job.Replica == nil {
-			r.finished(job, e.Time)
+			r.finished(s, job, e.Time)
 		}
 	}
 }
@@ -77,55 +77,74 @@ func outlives(job *state.Job, guess api.Runtime, now time.Time) time.Time {
 	return now.Add(guess.Median.Std() - job.Worked(now))
 }
 
-func (r *runtimes) schedule(id api.JobID, at time.Time) {
-	w := r.Jobs[id]
-	r.Agenda.move(id, w.Due, at)
-	w.Due = at
-}
-
-func (r *runtimes) admitted(e *event.JobAdmitted) {
+// watch takes a job that has a guess and is not watched yet for a task, whose first guess was its array's.
+func (r *runtimes) watch(job *state.Job) *watched {
 	if r.Jobs == nil {
 		r.Jobs = map[api.JobID]*watched{}
 	}
-	for id := e.Job; id <= e.Last(); id++ {
-		r.Jobs[id] = &watched{}
-		r.schedule(id, e.Time)
+	if r.Jobs[job.ID] == nil {
+		r.Jobs[job.ID] = &watched{First: job.Runtime}
+	}
+	return r.Jobs[job.ID]
+}
+
+func (r *runtimes) schedule(job *state.Job, at time.Time) {
+	w := r.watch(job)
+	r.Agenda.move(job.ID, w.Due, at)
+	w.Due = at
+}
+
+func (r *runtimes) predicted(s *state.State, job *state.Job, e *event.JobPredicted) {
+	if !guessed(job) && job.Task.Array != 0 {
+		for _, task := range s.Running.Within(s.Span(job.Task.Array)) {
+			if task != job && !guessed(task) {
+				r.guessFor(task, e)
+			}
+		}
+	}
+	if job.Attempts > 0 || r.Jobs[job.ID] != nil { // a log may have a guess for each waiting task
+		r.guessFor(job, e)
 	}
 }
 
-func (r *runtimes) predicted(job *state.Job, e *event.JobPredicted) {
+func (r *runtimes) guessFor(job *state.Job, e *event.JobPredicted) {
 	if !guessed(job) {
-		r.Jobs[job.ID].First = e.Runtime
+		r.watch(job).First = e.Runtime
 	}
 	var next time.Time
 	if started(job) {
 		next = outlives(job, e.Runtime, e.Time)
 	}
-	r.schedule(job.ID, next)
+	r.schedule(job, next)
 }
 
 // progressed asks for a new guess at a job's first report, and at any that moves its end materially.
 func (r *runtimes) progressed(job *state.Job, e *event.AttemptProgressed) {
-	w, worked := r.Jobs[job.ID], job.Worked(e.Time)
+	w, worked := r.watch(job), job.Worked(e.Time)
 	first := w.Implied == 0
 	w.Implied = worked / time.Duration(min(e.Permille, 1000)) * 1000
 	median := job.Runtime.Median.Std()
 	if first || (atMostLimit(job, w.Implied).Std()-median).Abs() > max(minRemaining, (median-worked)/4, median/20) {
-		r.schedule(job.ID, e.Time)
+		r.schedule(job, e.Time)
 	}
 }
 
-func (r *runtimes) finished(job *state.Job, now time.Time) {
-	first := r.Jobs[job.ID].First
-	r.schedule(job.ID, time.Time{})
+func (r *runtimes) finished(s *state.State, job *state.Job, now time.Time) {
+	w := *r.watch(job)
+	r.schedule(job, time.Time{})
 	delete(r.Jobs, job.ID)
+	if !guessed(job) && !w.Due.IsZero() { // its array is still owed its guess
+		if next := s.Job(s.Sibling(job)); next != nil {
+			r.schedule(next, w.Due)
+		}
+	}
 	if !started(job) && job.Kept == 0 {
 		return
 	}
 	ran := max(time.Second, job.Worked(now))
 	r.Model.Learn(describe(job), ran)
 	if guessed(job) {
-		r.score(first, api.Duration(ran))
+		r.score(w.First, api.Duration(ran))
 	}
 }
 

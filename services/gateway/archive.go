@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/allotproject/allot/internal/projection"
+	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -20,9 +22,24 @@ CREATE TABLE jobs (id INTEGER PRIMARY KEY, user TEXT, team TEXT, project TEXT, s
 type archive struct {
 	db       *projection.DB // nil if none could be opened
 	finished map[api.JobID]*record
+	order    []api.JobID // of those
+	unsorted bool
 }
 
 var errNoArchive = errors.New("there is no folder for it")
+
+func (a *archive) add(r *record) {
+	a.unsorted = a.unsorted || len(a.order) > 0 && a.order[len(a.order)-1] > r.ID
+	a.finished[r.ID], a.order = r, append(a.order, r.ID)
+}
+
+func (a *archive) finishedIDs() []api.JobID {
+	if a.unsorted {
+		slices.Sort(a.order)
+		a.unsorted = false
+	}
+	return a.order
+}
 
 func (a *archive) Kept() []byte {
 	if a.db == nil {
@@ -43,7 +60,7 @@ func (a *archive) Keep(snapshot []byte) error {
 		a.db.Rollback()
 		return err
 	}
-	clear(a.finished)
+	a.finished, a.order = map[api.JobID]*record{}, nil
 	return nil
 }
 
@@ -53,7 +70,7 @@ func (a *archive) insertFinished() error {
 		return err
 	}
 	defer insert.Close()
-	for _, id := range sortedIDs(a.finished) {
+	for _, id := range a.finishedIDs() {
 		r := a.finished[id]
 		body, err := json.Marshal(r)
 		if err == nil {
@@ -75,8 +92,8 @@ func (g *gateway) Discard() error {
 }
 
 // record finds a job that is live or finished.
-func (g *gateway) record(id api.JobID) (found *record, err error) {
-	if found = g.history.Jobs[id]; found == nil {
+func (g *gateway) record(s *state.State, id api.JobID) (found *record, err error) {
+	if found = g.history.live(s, id); found == nil {
 		found = g.finished[id]
 	}
 	if found == nil {
@@ -88,18 +105,16 @@ func (g *gateway) record(id api.JobID) (found *record, err error) {
 	return found, err
 }
 
-// list yields the stored jobs beyond one that may match a filter, until yield has had enough. Replicas are left out.
-func (a *archive) list(request api.JobsRequest, yield func(*record) bool) error {
-	from, to, order := request.After, api.FirstReplica, "ASC"
+// list yields the stored jobs within bounds that may match a filter, until yield has had enough.
+func (a *archive) list(request api.JobsRequest, bounds state.Span, yield func(*record) bool) error {
+	order := "ASC"
 	if request.Newest {
-		if from, order = 0, "DESC"; request.After > 0 {
-			to = min(to, request.After)
-		}
+		order = "DESC"
 	}
 	f := request.JobFilter
-	return a.read(`id > ?1 AND id < ?2 AND ?3 IN ('', user) AND ?4 IN ('', team) AND ?5 IN ('', project) AND ?6 IN ('', state) AND ?7 IN (0, array)
+	return a.read(`id BETWEEN ?1 AND ?2 AND ?3 IN ('', user) AND ?4 IN ('', team) AND ?5 IN ('', project) AND ?6 IN ('', state) AND ?7 IN (0, array)
 		AND (?8 = '' OR name GLOB ?8) AND (NOT ?9 OR instr(body, CAST('"labels":' AS BLOB))) ORDER BY id `+order,
-		[]any{int64(from), int64(to), f.User, f.Team, f.Project, string(f.State), int64(f.Array), strings.ReplaceAll(f.Name, "[", "[[]"), len(f.Labels) > 0}, yield)
+		[]any{int64(bounds.From), int64(bounds.To), f.User, f.Team, f.Project, string(f.State), int64(f.Array), strings.ReplaceAll(f.Name, "[", "[[]"), len(f.Labels) > 0}, yield)
 }
 
 var errEnough = errors.New("enough")

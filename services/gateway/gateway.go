@@ -25,7 +25,7 @@ func Run(ctx context.Context, env runner.Env) error {
 	} else {
 		defer db.Close()
 	}
-	g := &gateway{archive: archive{db, map[api.JobID]*record{}}}
+	g := &gateway{archive: archive{db: db, finished: map[api.JobID]*record{}}}
 	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery, serveMetrics, httpapi.Serve,
 		g.notifier("webhook", notify.Post), g.notifier("email", notify.Mail),
 		alerter("webhook", notify.Post), alerter("email", notify.Mail))

@@ -16,6 +16,7 @@ import (
 // history is what users ask about and the shared state forgets.
 type history struct {
 	Jobs    map[api.JobID]*record // that are live, replicas too
+	Arrays  map[api.JobID]*array  // that are live
 	Answers map[uint64]answer
 	Watches notify.Watches
 	Waits   forensics.Waits
@@ -41,7 +42,7 @@ func (g *gateway) Memory() any { return &g.history }
 func (g *gateway) Fold(s *state.State, e event.Event) {
 	h := &g.history
 	if h.Jobs == nil {
-		h.Jobs = map[api.JobID]*record{}
+		h.Jobs, h.Arrays = map[api.JobID]*record{}, map[api.JobID]*array{}
 	}
 	h.Watches.Fold(s, e)
 	h.Sizing.Fold(s, e)
@@ -72,20 +73,25 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 		if past, job := h.Jobs[e.Job], s.Job(e.Job); past != nil && job != nil {
 			showAttempt(&past.Job, job)
 			past.State, past.Finished, past.ExitCode, past.Reason = e.State, e.Time, e.ExitCode, e.Reason
-			g.finished[e.Job] = past
-			delete(h.Jobs, e.Job)
+			g.add(past)
+			if delete(h.Jobs, e.Job); past.Array != 0 && s.Sibling(job) == 0 {
+				delete(h.Arrays, past.Array)
+			}
 		}
 	}
 }
 
 func (h *history) admit(s *state.State, e *event.JobAdmitted) {
-	for id := e.Job; id <= e.Last() && e.Job > s.LastJob; id++ {
-		task := newRecord(id, e.User, e.Terms, e.Seq, e.Time)
-		task.Advice, task.Justification = e.Advice, e.Justification
-		if task.Tags = e.Tags; e.Array.Count > 0 {
-			task.Array, task.Index = e.Job, e.Array.First+int(id-e.Job)
-		}
-		h.Jobs[id] = task
+	if e.Job <= s.LastJob {
+		return
+	}
+	first := newRecord(e.Job, e.User, e.Terms, e.Seq, e.Time)
+	first.Advice, first.Justification, first.Tags = e.Advice, e.Justification, e.Tags
+	if e.Array.Count > 0 {
+		first.Array, first.Index = e.Job, e.Array.First
+		h.Arrays[e.Job] = &array{First: *first}
+	} else {
+		h.Jobs[e.Job] = first
 	}
 }
 

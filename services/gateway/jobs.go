@@ -20,7 +20,7 @@ func noSuchJob(id api.JobID) error {
 func (g *gateway) find(user string, id api.JobID) (view api.Job, admitted uint64, err error) {
 	g.runner.View(func(s *state.State) {
 		var past *record
-		if past, err = g.record(id); err == nil {
+		if past, err = g.record(s, id); err == nil {
 			view = newViewer(s).showTo(user, past)
 			if s.Config.Oversees(user, past.User, past.Team) || past.Kind == api.Inference && policy.MayServe(&s.Config, user, past.Team) {
 				admitted = past.Admitted

@@ -3,8 +3,6 @@ package gateway
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -24,17 +22,18 @@ func (g *gateway) jobs(_ context.Context, user string, request api.JobsRequest) 
 	}
 	g.runner.View(func(s *state.State) {
 		v, size := g.listViewer(s), 0
-		err = g.each(request, func(past *record) bool {
-			if job := s.Job(past.ID); job != nil && !is(request.State, job.State()) { // which may spare the planning
-				return true
+		wanted := func(past *record) bool { // which needs no planning
+			view := past.Job
+			if job := s.Job(past.ID); job != nil {
+				view.State, view.Name = job.State(), job.Name
 			}
-			view := v.showTo(user, past)
-			if !matches(&view) {
-				return true
-			}
+			return matches(&view)
+		}
+		err = g.each(s, request, wanted, func(past *record) bool {
 			if page.More = size > pageBytes || request.Limit > 0 && len(page.Jobs) == request.Limit; page.More {
 				return false
 			}
+			view := v.showTo(user, past)
 			if view.State == api.Pending {
 				view.EstimatedStart = starts[view.ID]
 			}
@@ -61,35 +60,3 @@ type reasons struct {
 	revision uint64
 	costly[map[api.JobID]string]
 }
-
-// each merges the jobs in memory with those in the archive, in a request's order, until yield has had enough.
-func (g *gateway) each(request api.JobsRequest, yield func(*record) bool) (err error) {
-	held := g.history.Jobs
-	if request.All {
-		held = maps.Clone(g.finished)
-		maps.Copy(held, g.history.Jobs)
-	}
-	before := func(a, b api.JobID) bool { return a != b && a < b != request.Newest }
-	ids := slices.DeleteFunc(sortedIDs(held), func(id api.JobID) bool {
-		return id >= api.FirstReplica || request.After > 0 && !before(request.After, id)
-	})
-	if request.Newest {
-		slices.Reverse(ids)
-	}
-	more := true
-	if request.All {
-		err = g.list(request, func(stored *record) bool {
-			for ; more && len(ids) > 0 && before(ids[0], stored.ID); ids = ids[1:] {
-				more = yield(held[ids[0]])
-			}
-			more = more && yield(stored)
-			return more
-		})
-	}
-	for ; more && len(ids) > 0; ids = ids[1:] {
-		more = yield(held[ids[0]])
-	}
-	return err
-}
-
-func sortedIDs(records map[api.JobID]*record) []api.JobID { return slices.Sorted(maps.Keys(records)) }

@@ -50,12 +50,21 @@ func scrapeJobs(scrape monitor.Scrape, s *state.State) {
 		team   string
 		reason api.WaitReason
 	}
+	queueOf := func(job *state.Job) queue {
+		if job.Unstarted() {
+			return queue{job.Team, cmp.Or(job.Task.Wait.Reason, api.WaitScheduling)}
+		}
+		return queue{job.Team, cmp.Or(job.WaitReason, api.WaitScheduling)}
+	}
 	waiting, running := map[queue]float64{}, map[string]float64{}
 	for _, team := range s.Config.TeamNames() { // so that an empty queue reads as zero
 		waiting[queue{team, api.WaitCapacity}], running[team] = 0, 0
 	}
 	for _, job := range s.Waiting {
-		waiting[queue{job.Team, cmp.Or(job.WaitReason, api.WaitScheduling)}]++
+		waiting[queueOf(job)]++
+	}
+	for _, g := range s.Backlog.Groups {
+		waiting[queueOf(&g.Like)] += float64(g.Count)
 	}
 	for _, job := range s.Running {
 		running[job.Team]++

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -19,7 +20,9 @@ const firstEvents, keptEvents = 20, 500
 
 // note adds an event to the timelines of the jobs that it concerns.
 func (h *history) note(s *state.State, e event.Event) {
-	for _, id := range concerns(s, e) {
+	ids := concerns(s, e)
+	h.openTasks(s, e, ids)
+	for _, id := range ids {
 		past := h.Jobs[id]
 		if past == nil {
 			continue
@@ -53,14 +56,18 @@ func concerns(s *state.State, e event.Event) (jobs []api.JobID) {
 func (g *gateway) timeline(ctx context.Context, user string, request api.JobRequest) (line api.Timeline, err error) {
 	var events []uint64
 	var insider bool
-	gpus := map[string][]string{} // that it has now, by node
+	var unlogged *event.JobWaiting // a task's reason, while that is its group's
+	gpus := map[string][]string{}  // that it has now, by node
 	g.runner.View(func(s *state.State) {
 		var past *record
-		if past, err = g.record(request.Job); err != nil {
+		if past, err = g.record(s, request.Job); err != nil {
 			return
 		}
 		events, insider = slices.Concat(past.Events, past.Measurements), inside(&s.Config, user, past.User, past.Team)
 		line.Milestones = []api.Milestone{{Time: past.Submitted, Type: "job.admitted", Text: "submitted by " + past.User}}
+		if job := s.Job(request.Job); job != nil && job.Unstarted() && job.WaitReason == "" && job.Task.Wait.Reason != "" {
+			unlogged = &event.JobWaiting{Header: event.Header{Type: "job.waiting", Time: job.Task.Wait.Since}, Reason: job.Task.Wait.Reason}
+		}
 		if job := s.Running.Find(request.Job); job != nil {
 			for _, name := range job.Attempt.Nodes() {
 				for _, hold := range s.Nodes.Find(name).Holds {
@@ -84,6 +91,9 @@ func (g *gateway) timeline(ctx context.Context, user string, request api.JobRequ
 		} else if text := narrate(e, request.Job); text != "" && text != line.Milestones[len(line.Milestones)-1].Text {
 			line.Milestones = append(line.Milestones, api.Milestone{Time: e.Head().Time, Type: e.Head().Type, Text: text})
 		}
+	}
+	if last := line.Milestones[len(line.Milestones)-1]; unlogged != nil && narrate(unlogged, request.Job) != last.Text {
+		line.Milestones = append(line.Milestones, api.Milestone{Time: instant.Latest(last.Time, unlogged.Time), Type: unlogged.Type, Text: narrate(unlogged, request.Job)})
 	}
 	line.Now = g.utilization(ctx, gpus)
 	return line, err

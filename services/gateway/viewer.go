@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"fmt"
 	"sync"
 	"time"
 
@@ -38,8 +39,10 @@ func (v viewer) show(past *record) api.Job {
 	switch {
 	case job.CancelledBy != "":
 		view.Reason = "cancelled by " + job.CancelledBy
+	case job.BrokenBy != 0:
+		view.Reason = fmt.Sprintf("job %d, which it needs, did not succeed", job.BrokenBy)
 	case view.State == api.Pending:
-		view.Reason = v.summaries()[job.ID]
+		view.Reason = v.summaries()[v.state.StandIn(job)]
 	case job.Attempt.Cause == event.Displaced:
 		view.Reason = policy.Rights[job.Attempt.Displacement.Right]
 	case job.Attempt.Reclaimed != "":

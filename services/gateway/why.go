@@ -20,10 +20,10 @@ func (g *gateway) why(_ context.Context, user string, request api.JobRequest) (w
 	var waits []api.WaitPart
 	g.runner.View(func(s *state.State) {
 		var past *record
-		if past, err = g.record(request.Job); err != nil {
+		if past, err = g.record(s, request.Job); err != nil {
 			return
 		}
-		if job := s.Waiting.Find(request.Job); job != nil && job.CancelledBy == "" {
+		if job := s.Job(request.Job); job != nil && job.Attempt == nil && job.CancelledBy == "" {
 			scratch = s.Clone()
 		} else {
 			why = explainPast(newViewer(s).showTo(user, past))
@@ -67,6 +67,7 @@ func (g *gateway) preview(_ context.Context, user string, job policy.JobFile) (a
 
 // explainWait uses up its state. Working on a clone also keeps other questions from waiting for it.
 func explainWait(scratch *state.State, id api.JobID, now time.Time) api.Explanation {
+	scratch.Open(id)
 	why := policy.Decide(scratch, now).Explain(id)
 	why.EstimatedStart = policy.EstimateStart(scratch, id, now)
 	return why

@@ -41,18 +41,35 @@ func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 		switch {
 		case d.Full():
 			return d
-		case job.CancelledBy != "":
-			d.Add(cancelled(job, nil))
-		case job.BrokenBy != 0:
-			reason := fmt.Sprintf("its dependency can never be met: job %d did not succeed", job.BrokenBy)
-			d.Add(&event.JobFinished{AttemptID: job.AttemptID(), State: api.Cancelled, Reason: reason})
+		case job.Doomed():
+			d.Add(dropped(job))
 		case job.Replica != nil && job.Replica.Retired != "":
 			d.Add(concludeReplica(job))
 		case !job.Deadline.IsZero() && d.Due(policy.Expiry(job), now):
 			d.Add(failed(job, nil, "it could not start in time to meet its deadline"))
 		}
 	}
+	for _, g := range s.Backlog.Groups {
+		if !g.Like.Doomed() {
+			continue
+		}
+		for id := range g.Tasks.All() {
+			if d.Full() {
+				return d
+			}
+			d.Add(dropped(g.Task(id)))
+		}
+	}
 	return d
+}
+
+// dropped finishes a waiting job that is doomed.
+func dropped(job *state.Job) event.Event {
+	if job.CancelledBy != "" {
+		return cancelled(job, nil)
+	}
+	reason := fmt.Sprintf("its dependency can never be met: job %d did not succeed", job.BrokenBy)
+	return &event.JobFinished{AttemptID: job.AttemptID(), State: api.Cancelled, Reason: reason}
 }
 
 // watch gives notice to an attempt that must end.

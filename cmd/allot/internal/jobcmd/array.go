@@ -30,19 +30,14 @@ func tasksOf(ctx context.Context, call cli.Call, array api.JobID) ([]api.Job, er
 }
 
 func awaitArray(ctx context.Context, call cli.Call, array api.JobID) error {
-	for {
-		tasks, err := tasksOf(ctx, call, array)
-		if err != nil {
-			return err
-		}
-		open := slices.DeleteFunc(slices.Clone(tasks), func(task api.Job) bool { return task.State.Finished() })
-		if len(open) == 0 {
-			return endOfArray(call, tasks)
-		}
-		if _, err := call.Wait(ctx, open[len(open)-1].ID); err != nil {
-			return err
-		}
+	if err := call.WaitArray(ctx, array); err != nil {
+		return err
 	}
+	tasks, err := tasksOf(ctx, call, array)
+	if err != nil {
+		return err
+	}
+	return endOfArray(call, tasks)
 }
 
 func endOfArray(call cli.Call, tasks []api.Job) error {

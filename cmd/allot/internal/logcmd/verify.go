@@ -36,7 +36,7 @@ that no job finished twice; and that no GPU was given out while it was held.`,
 			return fmt.Errorf("the log has %d faults", len(a.Faults))
 		}
 		s := &a.State
-		fmt.Printf("The log is whole: %d events in format %d, of %d jobs, of which %d run and %d wait.\n", s.Seq, max(1, a.Format), s.LastJob, len(s.Running), len(s.Waiting))
+		fmt.Printf("The log is whole: %d events in format %d, of %d jobs, of which %d run and %d wait.\n", s.Seq, max(1, a.Format), s.LastJob, len(s.Running), len(s.Waiting)+s.Backlog.Count())
 		return nil
 	}
 	return command
