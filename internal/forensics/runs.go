@@ -31,6 +31,8 @@ type run struct {
 	Times
 	Model    string              `json:",omitempty"`
 	Profiles map[string]*profile `json:",omitempty"` // by node
+	// BilledLaunch says that the time before the command started is among the hours that it held.
+	BilledLaunch bool `json:",omitempty"`
 
 	// These outlast the attempt.
 	WaitedBefore time.Duration `json:",omitempty"`
@@ -46,9 +48,17 @@ func (r *Runs) Fold(s *state.State, e event.Event, entries []ledger.Entry) *Run 
 		}
 	}
 	switch e := e.(type) {
+	case *event.AttemptStarted:
+		if job := s.Attempting(e.AttemptID); job != nil && !ledger.FromStart(e) {
+			r.of(job.ID).BilledLaunch = true
+		}
 	case *event.AttemptMeasured:
 		if job := s.Attempting(e.AttemptID); job != nil {
 			r.of(job.ID).measure(job.Attempt, e)
+		}
+	case *event.CheckpointLost:
+		if job := s.Attempting(e.AttemptID); job != nil {
+			r.of(job.ID).Failed += int64(job.Amount()) * job.Kept.Milliseconds()
 		}
 	case *event.JobRequeued:
 		if job := s.Attempting(e.AttemptID); job != nil {
@@ -136,14 +146,14 @@ func (r *run) conclude(job *state.Job, at time.Time, cause event.Cause, lost tim
 		return nil
 	}
 	a, gpus := job.Attempt, int64(job.Amount())
-	out := &Run{Class: classOf(job, r.Model), Job: job.ID, Name: job.Name, User: job.User, Ended: at.UnixMilli(), Times: r.Times}
+	out := &Run{Class: classOf(job, r.Model), Job: job.ID, Name: job.Name, User: job.User, Ended: a.Until(at).UnixMilli(), Times: r.Times}
 	out.Waiting = gpus * (job.Waited - r.WaitedBefore).Milliseconds()
 	if gone := min(r.Allocated, gpus*lost.Milliseconds()); cause == event.Failure || cause == event.Fault {
-		out.Failed = gone
+		out.Failed += gone
 	} else {
 		out.Preempted = gone
 	}
-	if !a.Started.IsZero() {
+	if !a.Started.IsZero() && r.BilledLaunch {
 		out.Startup = gpus * max(0, a.Started.Sub(a.Allocated).Milliseconds())
 	}
 	var parts []part

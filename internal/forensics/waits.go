@@ -60,7 +60,7 @@ func (w *Waits) Fold(s *state.State, e event.Event) *Stay {
 	case *event.AttemptStarted:
 		if job := s.Attempting(e.AttemptID); job != nil && job.Attempt.Started.IsZero() {
 			now := w.of(job)
-			now.Turn("", e.Time)
+			now.Turn("", job.Attempt.Dated(e.Time, e.Age))
 			now.Since, now.Started = time.Time{}, true
 		}
 	case *event.JobRequeued:

@@ -30,8 +30,11 @@ const (
 	Credited Kind = "credited"
 	Capacity Kind = "capacity"
 	Down     Kind = "down"
+	idle     Kind = "" // has no entries
 
-	// Refunded is work that was lost after its month had been closed. It is entered at the time of the loss.
+	// Forgiven turns time that was entered as billed into credited time, because its work was lost later.
+	Forgiven Kind = "forgiven"
+	// Refunded takes back what was billed in a month that has been closed. It is entered when that is found to be due.
 	Refunded Kind = "refunded"
 	// IdleGuarantee and IdleReservation are charges for a promise. The GPUs may have been lent meanwhile.
 	IdleGuarantee   Kind = "idle_guarantee"

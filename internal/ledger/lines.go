@@ -14,6 +14,7 @@ import (
 var charges = map[Kind][]api.Charge{
 	Billed:          {api.ChargeUsage},
 	Credited:        {api.ChargeUsage, api.ChargeCredit},
+	Forgiven:        {api.ChargeCredit},
 	Refunded:        {api.ChargeCredit},
 	IdleGuarantee:   {api.ChargeIdleGuarantee},
 	IdleReservation: {api.ChargeIdleReservation},

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/allotproject/allot/internal/event"
@@ -21,11 +22,12 @@ func (t *Tally) measure(s *state.State, e *event.AttemptMeasured) {
 	if rank < 0 || job.Attempt.Members[rank].Exit != nil || span.Empty() {
 		return
 	}
-	m, gpus := a.Meters[e.Node], job.Attempt.Members[rank].GPUs
-	entry := Entry{Account: Account{Kind: Measured, Payer: m.Account.Payer, Model: m.Account.Model, Tier: job.Tier}, Job: job.ID, Name: job.Name, Span: span}
-	paid := int64(m.GPUs)
+	m, gpus := a.Members[e.Node], job.Attempt.Members[rank].GPUs
+	account := cmp.Or(m.Own.Account, m.Borrowed.Account)
+	entry := Entry{Account: Account{Kind: Measured, Payer: account.Payer, Model: account.Model, Tier: job.Tier}, Job: job.ID, Name: job.Name, Span: span}
+	paid := int64(m.Own.GPUs + m.Borrowed.GPUs)
 	if job.GPUs == 1 { // it may have shared its GPU for some of the time
-		paid = a.timeWithin(span) / (span.To - span.From)
+		paid = m.timeWithin(span) / (span.To - span.From)
 	}
 	for _, gpu := range e.GPUs[:min(gpus, len(e.GPUs))] {
 		part, sampled := paid/int64(gpus), min(max(0, gpu.SampledMS), span.To-span.From)
@@ -43,15 +45,15 @@ func (t *Tally) measure(s *state.State, e *event.AttemptMeasured) {
 	}
 }
 
-// timeWithin is what an attempt is billed for in a span that has passed.
-func (a *attempt) timeWithin(span Span) (time int64) {
-	for _, e := range a.Entries {
+// timeWithin is what a member is billed for in a span that has passed.
+func (m *member) timeWithin(span Span) (time int64) {
+	for _, e := range m.Entries {
 		if part, some := e.Clip(span); some {
 			time += part.Time
 		}
 	}
-	for _, m := range a.Meters {
-		time += int64(m.GPUs) * max(0, span.To-max(span.From, m.Since))
+	for _, running := range []meter{m.Own, m.Borrowed} {
+		time += int64(running.GPUs) * max(0, span.To-max(span.From, running.Since))
 	}
 	return time
 }

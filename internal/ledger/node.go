@@ -21,16 +21,16 @@ type share struct {
 
 // shares divides a node's GPUs among the members that have not ended, and says how much of each GPU they claim. Where
 // that is more than all of it, as with two whole jobs that share it, each pays in proportion.
-func shares(s *state.State, node *state.Node) (live []share, claimed map[string]event.Milli) {
+func shares(s *state.State, node *state.Node) (paid []share, claimed map[string]event.Milli) {
 	var holds []*api.Assignment
 	claimed, given := map[string]event.Milli{}, map[string]event.Milli{}
 	claim := func(hold *api.Assignment) event.Milli { return cmp.Or(event.Milli(hold.Slice.Milli), event.Whole) }
 	for i := range node.Holds {
 		hold, job := &node.Holds[i], s.Attempting(event.Assigned(node.Holds[i]))
-		if job == nil || !slices.ContainsFunc(job.Attempt.Members, func(m state.Member) bool { return m.Node == node.Name && m.Exit == nil }) {
+		if job == nil || job.Attempt.Live(node.Name) == nil {
 			continue
 		}
-		live, holds = append(live, share{job: job}), append(holds, hold)
+		paid, holds = append(paid, share{job: job}), append(holds, hold)
 		for _, uuid := range hold.GPUs {
 			claimed[uuid] += claim(hold)
 		}
@@ -39,21 +39,28 @@ func shares(s *state.State, node *state.Node) (live []share, claimed map[string]
 		for _, uuid := range hold.GPUs {
 			before, all := given[uuid], max(event.Whole, claimed[uuid])
 			given[uuid] += claim(hold)
-			live[i].gpus += given[uuid]*event.Whole/all - before*event.Whole/all // rounding the running sum loses nothing
+			paid[i].gpus += given[uuid]*event.Whole/all - before*event.Whole/all // rounding the running sum loses nothing
 		}
 	}
-	return live, claimed
+	return paid, claimed
 }
 
 func (t *Tally) meterNode(s *state.State, node *state.Node, now time.Time) {
-	live, claimed := shares(s, node)
-	for _, share := range live {
+	paid, claimed := shares(s, node)
+	for _, share := range paid {
 		a := t.Attempts[share.job.ID]
-		list, net := s.Config.Price(node.Model(), share.job.Tier, a.Borrowed, now)
-		a.set(node.Name, Account{
-			Kind: Billed, Payer: payerOf(s, share.job), Model: node.Model(), Tier: share.job.Tier, Borrowed: a.Borrowed,
-			ListPrice: list.String(), Price: net.String(),
-		}, share.gpus, t.Now)
+		billed := func(gpus event.Milli, borrowed bool) meter {
+			if gpus == 0 {
+				return meter{}
+			}
+			list, net := s.Config.Price(node.Model(), share.job.Tier, borrowed, now)
+			return meter{GPUs: gpus, Account: Account{
+				Kind: Billed, Payer: payerOf(s, share.job), Model: node.Model(), Tier: share.job.Tier, Borrowed: borrowed,
+				ListPrice: list.String(), Price: net.String(),
+			}}
+		}
+		beyond := a.borrowedOn(node.Name, share)
+		a.set(node.Name, billed(share.gpus-beyond, false), billed(beyond, true), t.Now)
 	}
 	before, after := t.Nodes[node.Name], supplyOf(node, claimed)
 	t.Nodes[node.Name] = after

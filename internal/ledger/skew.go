@@ -1,12 +1,14 @@
 package ledger
 
+import "slices"
+
 // maxSkew is how far, in milliseconds, the agents' events may be ahead of a service's next before they are disbelieved.
 const maxSkew = 60_000
 
 // rewind takes back the time by which a node's clock ran ahead. Otherwise one such node would have every running job
 // billed up to its time, and nobody billed until that came.
 func (t *Tally) rewind(to int64) {
-	t.Now, t.Next, t.Entries = to, to, before(t.Entries, to)
+	t.Entries = before(t.Entries, to)
 	t.Capacity.rewind(to)
 	t.Down.rewind(to)
 	for team, meters := range t.Unused {
@@ -15,13 +17,19 @@ func (t *Tally) rewind(to int64) {
 		}
 		t.Unused[team] = meters
 	}
-	for _, a := range t.Attempts {
-		a.Entries = before(a.Entries, to)
-		for node, m := range a.Meters {
-			m.rewind(to)
-			a.Meters[node] = m
+	for id, a := range t.Attempts {
+		for node, m := range a.Members {
+			m.flush(t.Now)
+			// A member that has ended cannot make the time up again, so its report is left to [Tally.correct].
+			if !slices.ContainsFunc(t.Reports, func(r report) bool { return r.Job == id && r.Node == node && !r.Start }) {
+				m.Entries = before(m.Entries, to)
+			}
+			m.Own.rewind(to)
+			m.Borrowed.rewind(to)
+			a.Members[node] = m
 		}
 	}
+	t.Now, t.Next, t.Rewound = to, to, to
 }
 
 func (m *meter) rewind(to int64) { m.Since = min(m.Since, to) }

@@ -30,7 +30,7 @@ func (s Sums) Reconcile() api.Reconciliation {
 	for account, amounts := range s {
 		times[account.Kind] += amounts.Time
 	}
-	billed, held := hours(times[Billed]), hours(times[Billed]+times[Credited])
+	billed, held := hours(times[Billed]-times[Forgiven]), hours(times[Billed]+times[Credited])
 	up, capacity := hours(times[Capacity]-times[Down]), hours(times[Capacity])
 	return api.Reconciliation{
 		Capacity: number(capacity), Billed: number(billed), Credited: number(held.Sub(billed)), Idle: number(up.Sub(held)), Down: number(capacity.Sub(up)),
@@ -56,7 +56,7 @@ type Total struct {
 
 // Add counts in an account's amounts.
 func (t *Total) Add(account Account, amounts Amounts) {
-	if account.Borrowed && account.Kind != Refunded {
+	if account.Borrowed && account.Kind != Refunded && account.Kind != Forgiven {
 		t.borrowed += amounts.Time
 	}
 	switch account.Kind {
@@ -64,6 +64,8 @@ func (t *Total) Add(account Account, amounts Amounts) {
 		t.held, t.worth = t.held+amounts.Time, t.worth.Add(account.worth(amounts.Time))
 	case Credited:
 		t.held, t.credited = t.held+amounts.Time, t.credited+amounts.Time
+	case Forgiven:
+		t.credited, t.worth = t.credited+amounts.Time, t.worth.Sub(account.worth(amounts.Time))
 	case Refunded:
 		t.worth = t.worth.Sub(account.worth(amounts.Time))
 	case IdleGuarantee, IdleReservation:

@@ -17,6 +17,8 @@ import (
 type Tally struct {
 	// Now is the meters' time, and Clock the last that a service has vouched for. Only Now can ever go back.
 	Now, Clock int64
+	// Rewound is the time to which it last did.
+	Rewound int64
 	// Stale says that the meters may not match the state. They are set once for an instant, when the clock leaves it.
 	Stale bool
 	// Shape is the state's when all meters were last set, and Next when a grant or a price next changes them.
@@ -24,7 +26,9 @@ type Tally struct {
 	Next  int64
 
 	Attempts map[api.JobID]*attempt
-	Touched  map[string]bool // the nodes whose meters are to be set
+	Reports  []report              // that wait for a service to vouch for their time
+	Saved    map[api.JobID][]Entry // what was billed for the work in each live job's checkpoint
+	Touched  map[string]bool       // the nodes whose meters are to be set
 	Nodes    map[string]supply
 	Supply   supply // of all nodes
 	Capacity meter
@@ -47,10 +51,15 @@ func (m *meter) set(account Account, gpus event.Milli, now int64, entries *[]Ent
 	if m.GPUs == gpus && m.Account == account {
 		return
 	}
+	m.flush(now, entries)
+	m.Account, m.GPUs = account, gpus
+}
+
+func (m *meter) flush(now int64, entries *[]Entry) {
 	if m.GPUs > 0 && now > m.Since {
 		*entries = append(*entries, Entry{Account: m.Account, Span: Span{m.Since, now}, Amounts: Amounts{Time: int64(m.GPUs) * (now - m.Since)}})
 	}
-	*m = meter{account, gpus, now}
+	m.Since = now
 }
 
 // Fold sees each event just before the state does. It returns the entries that have become final.
@@ -60,10 +69,12 @@ func (t *Tally) Fold(s *state.State, e event.Event) (final []Entry) {
 	}
 	at := e.Head().Time.UnixMilli()
 	_, byAgent := e.Head().Writer.Node()
-	if !byAgent && t.Now-at > maxSkew {
-		t.rewind(max(at, t.Clock))
+	if vouched := max(at, t.Clock); !byAgent && t.Now-vouched > maxSkew {
+		t.rewind(vouched)
 	}
-	t.advance(s, at)
+	if t.advance(s, at); !byAgent {
+		t.correct(s, concludes(e))
+	}
 	if t.note(s, e); !byAgent {
 		t.Clock, final, t.Entries = t.Now, t.Entries, nil
 	}
@@ -73,23 +84,37 @@ func (t *Tally) Fold(s *state.State, e event.Event) (final []Entry) {
 func (t *Tally) note(s *state.State, e event.Event) {
 	switch e := e.(type) {
 	case *event.JobAdmitted, *event.JobPredicted, *event.JobProfiled, *event.JobWaiting, *event.DemandObserved,
-		*event.AttemptStarted, *event.AttemptProgressed, *event.PairObserved:
+		*event.AttemptProgressed, *event.PairObserved:
 		return // the commonest of those that cannot move a meter
 	case *event.AttemptMeasured:
 		t.measure(s, e)
 		return
+	case *event.AttemptStarted:
+		t.noteStart(s, e)
+		return
+	case *event.CheckpointLost:
+		if s.Attempting(e.AttemptID) != nil {
+			t.credit(s, t.Saved[e.Job], Forgiven)
+			delete(t.Saved, e.Job)
+		}
+	case *event.NodeJudged:
+		t.noteLoss(s, e)
 	case *event.Allocation:
 		t.Touched[e.Node] = true
 	case *event.AttemptExited:
+		t.noteExit(s, e)
 		t.Touched[e.Node] = true
 	case *event.JobRequeued:
 		if job := s.Attempting(e.AttemptID); job != nil {
-			t.conclude(s, job.ID, lostOnRequeue(job, e))
+			t.spareUnstarted(s, job, e)
+			t.requeue(s, job, e)
 		}
 	case *event.JobFinished:
 		if job := s.Running.Find(e.Job); job != nil {
+			t.spareUnstarted(s, job, e)
 			t.conclude(s, job.ID, lostOnFinish(job, e))
 		}
+		delete(t.Saved, e.Job)
 	}
 	t.Stale = true
 }
@@ -101,9 +126,14 @@ func (t *Tally) Pending(s *state.State, until time.Time) []Entry {
 	c.Attempts = maps.Clone(t.Attempts)
 	for id, a := range t.Attempts {
 		c.Attempts[id] = new(*a)
-		c.Attempts[id].Meters, c.Attempts[id].Entries = maps.Clone(a.Meters), slices.Clip(a.Entries)
+		c.Attempts[id].Members = make(map[string]member, len(a.Members))
+		for node, m := range a.Members {
+			m.Entries = slices.Clip(m.Entries)
+			c.Attempts[id].Members[node] = m
+		}
 	}
 	c.advance(s, until.UnixMilli())
+	c.correct(s, 0)
 	for id := range c.Attempts {
 		c.conclude(s, id, never)
 	}
@@ -119,7 +149,7 @@ const never = math.MaxInt64
 func (t *Tally) advance(s *state.State, to int64) {
 	if t.Attempts == nil {
 		*t = Tally{
-			Now: to, Next: to, Attempts: map[api.JobID]*attempt{},
+			Now: to, Next: to, Attempts: map[api.JobID]*attempt{}, Saved: map[api.JobID][]Entry{},
 			Touched: map[string]bool{}, Nodes: map[string]supply{}, Unused: map[string][2]meter{},
 		}
 	}
@@ -141,8 +171,8 @@ func (t *Tally) settle(s *state.State) {
 		}
 	}
 	standing := policy.NewStanding(s, now)
-	for _, job := range s.Running {
-		t.follow(job, standing)
+	for i, borrowed := range standing.Beyond() {
+		t.follow(s.Running[i], borrowed)
 	}
 	for name := range t.Touched {
 		if node := s.Nodes.Find(name); node != nil {

@@ -131,9 +131,9 @@ func restartable(job *state.Job) bool {
 	return job.Preemptible && job.Checkpoint && job.Kind != api.Interactive && job.Tier != api.Production
 }
 
-// DisplacedGrace is a job's own grace, except that opportunistic work gets little.
+// DisplacedGrace is a job's own grace, except that opportunistic work gets little unless it has a checkpoint to save.
 func DisplacedGrace(job *state.Job) api.Duration {
-	if job.Tier == api.Opportunistic {
+	if job.Tier == api.Opportunistic && !job.Checkpoint {
 		return min(job.Grace, api.Duration(15*time.Second))
 	}
 	return job.Grace

@@ -95,12 +95,7 @@ func (st *Standing) fillGuarantees() {
 		}
 	}
 	for _, t := range slices.Backward(st.teams.all) {
-		slices.SortFunc(claims[t.index], func(a, b *holder) int {
-			if c := cmp.Compare(a.claimRank(), b.claimRank()); c != 0 {
-				return c
-			}
-			return cmp.Or(a.since.Compare(b.since), cmp.Compare(a.ID, b.ID))
-		})
+		slices.SortFunc(claims[t.index], compareClaims)
 		for _, h := range claims[t.index] {
 			switch m := st.teams.modelIndex(h.model); {
 			case !h.Preemptible:

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
@@ -19,8 +21,29 @@ type agent struct {
 	processes map[event.AttemptID]*process // nil for an attempt that never started
 	cache     cache
 	cutOff    bool
-	unsent    []event.Event
+	unsent    []fact
 	measuring []time.Time // when its telemetry is due
+}
+
+// fact is an event that waits to be reported, and when it happened.
+type fact struct {
+	event.Event
+	at time.Time
+}
+
+// aged is the event as it is reported at a time.
+func (f fact) aged(now time.Time) event.Event {
+	switch age := api.Duration(now.Sub(f.at)); e := f.Event.(type) {
+	case *event.AttemptStarted:
+		e.Age = age
+	case *event.AttemptExited:
+		e.Age = age
+	case *event.AttemptProgressed:
+		if e.CheckpointAge != nil {
+			e.CheckpointAge = &age
+		}
+	}
+	return f.Event
 }
 
 func (a *agent) on() event.OnNode { return event.OnNode{Node: a.node} }
@@ -65,9 +88,19 @@ func (c *Cluster) Reconnect(node string) {
 	a.cutOff = false
 	c.hear(node, time.Time{})
 	for _, fact := range a.unsent {
-		c.report(a, fact)
+		c.report(a, fact.aged(c.now))
 	}
 	a.unsent, c.outdated = nil, append(c.outdated, a)
+}
+
+// killAll is a power cut, for a node that has been cut off. Its agent finds its records again when it is back.
+func (c *Cluster) killAll(a *agent) {
+	for _, id := range slices.SortedFunc(maps.Keys(a.processes), func(x, y event.AttemptID) int { return cmp.Compare(x.Job, y.Job) }) {
+		if p := a.processes[id]; p != nil && p.exit == nil {
+			p.powerless = a
+			c.end(p, event.Exit{Code: 1, Stopped: p.stopped}) // the rest of a gang crashes
+		}
+	}
 }
 
 func (c *Cluster) hear(node string, silentSince time.Time) {
@@ -114,12 +147,12 @@ func (c *Cluster) reportExit(a *agent, id event.AttemptID, exit event.Exit) {
 }
 
 // Report logs a fact that the made-up agents do not come up with, as from a node's agent.
-func (c *Cluster) Report(node string, fact event.Event) { c.report(c.agents[node], fact) }
+func (c *Cluster) Report(node string, e event.Event) { c.report(c.agents[node], e) }
 
-func (c *Cluster) report(a *agent, fact event.Event) {
+func (c *Cluster) report(a *agent, e event.Event) {
 	if a.cutOff || c.unhurried {
-		a.unsent = append(a.unsent, fact)
+		a.unsent = append(a.unsent, fact{e, c.now})
 	} else {
-		c.append(event.Agent(a.node), fact)
+		c.append(event.Agent(a.node), e)
 	}
 }

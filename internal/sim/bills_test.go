@@ -1,7 +1,6 @@
 package sim_test
 
 import (
-	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -9,17 +8,23 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/ledger"
 	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// bills is chargeback's fold, with its snapshot in place of a database.
+// bills is chargeback's fold, with its snapshot in place of a database. Times are in milliseconds of a thousandth of a GPU.
 type bills struct {
 	Tally ledger.Tally
-	Jobs  map[api.JobID]int64 // in milliseconds of a thousandth of a GPU, billed or credited
+	Jobs  map[api.JobID]bill
+	Kinds map[ledger.Kind]int64
 }
 
-func newBills() runner.Core { return &bills{Jobs: map[api.JobID]int64{}} }
+type bill struct{ Billed, Credited int64 }
+
+func newBills() runner.Core {
+	return &bills{Jobs: map[api.JobID]bill{}, Kinds: map[ledger.Kind]int64{}}
+}
 
 func (b *bills) Decide(*state.State, time.Time) runner.Decision { return runner.Decision{} }
 func (b *bills) Memory() any                                    { return b }
@@ -27,44 +32,73 @@ func (b *bills) Fold(s *state.State, e event.Event)             { b.add(b.Tally.
 
 func (b *bills) add(entries []ledger.Entry) {
 	for _, e := range entries {
-		if e.Job != 0 && (e.Kind == ledger.Billed || e.Kind == ledger.Credited) {
-			b.Jobs[e.Job] += e.Time
+		job := b.Jobs[e.Job]
+		switch b.Kinds[e.Kind] += e.Time; e.Kind {
+		case ledger.Billed:
+			job.Billed += e.Time
+		case ledger.Credited:
+			job.Credited += e.Time
 		}
+		b.Jobs[e.Job] = job
 	}
 }
 
-// checkBills wants each job charged for the time that the log shows it holding its GPUs. Where the log's times jump,
-// that is not known to the second, and the charge must be no more than the job could truly have held.
-func checkBills(t *testing.T, log []event.Event, end time.Time) {
-	b, s, held, most := newBills().(*bills), &state.State{}, map[api.JobID]int64{}, map[api.JobID]int64{}
-	clock, steady := epoch, true
-	for _, e := range log {
-		at := e.Head().Time
-		steady = steady && !at.After(end) && clock.Sub(at) <= time.Minute
-		if at.After(clock) {
-			for _, job := range s.Running {
-				for _, member := range job.Attempt.Members {
-					if member.Exit == nil {
-						held[job.ID] += int64(member.Held) * at.Sub(clock).Milliseconds()
-					}
-				}
-			}
-			clock = at
-		}
-		if finished, ok := e.(*event.JobFinished); ok {
-			job := s.Job(finished.Job)
-			most[job.ID] = int64(event.Wholes(job.GPUs)) * (at.Sub(job.Submitted) + 2*time.Minute).Milliseconds()
-		}
+// due is the least and the most that a job may be charged.
+type due struct{ least, most bill }
+
+// add counts a run as its nodes knew it. Of a node that was given up on, the control plane cannot know how long the
+// run went on, so that has only bounds. Both are zero for what is paid, unless the job's end was its own doing.
+func (d *due) add(run sim.Run, end conclusion) {
+	var least, most int64
+	for _, m := range run.Members {
+		least += int64(event.Wholes(m.GPUs)) * run.End.Sub(m.Start).Milliseconds()
+	}
+	if most = least; end.unheard {
+		least, most = 0, end.longest()
+	}
+	if end.credited {
+		d.least.Credited, d.most.Credited = d.least.Credited+least, d.most.Credited+most
+	} else {
+		d.least.Billed, d.most.Billed = d.least.Billed+least, d.most.Billed+most
+	}
+}
+
+// checkBills holds each job's bill against how long its programs truly ran, to the millisecond. If the server's clock has
+// jumped, the log does not tell that, and no job may be charged for much more than the time that it was placed.
+func (c *checker) checkBills() {
+	b, s := newBills().(*bills), &state.State{}
+	for _, e := range c.plane.Log() {
 		b.Fold(s, e)
 		s.Apply(e)
 	}
-	b.add(b.Tally.Pending(s, end))
-	for id := range most {
-		if steady {
-			require.Equal(t, held[id], b.Jobs[id], "the bill of job %d", id)
+	b.add(b.Tally.Pending(s, c.plane.Cluster.Now()))
+	for id := range c.programs {
+		var want due
+		for _, run := range c.runs {
+			if run.Job == id {
+				want.add(run, c.concluded[event.AttemptID{Job: id, Attempt: run.Attempt}])
+			}
 		}
-		require.LessOrEqual(t, b.Jobs[id], most[id], "the bill of job %d", id)
+		switch got := b.Jobs[id]; {
+		case c.skewed:
+			require.LessOrEqual(c.t, got.Billed+got.Credited, c.mostConceivable(id), "job %d", id)
+		case got.Billed < want.least.Billed, got.Billed > want.most.Billed, got.Credited < want.least.Credited, got.Credited > want.most.Credited:
+			c.t.Fatalf("job %d is charged %+v; want %+v", id, got, want)
+		}
 	}
+	if !c.skewed {
+		require.LessOrEqual(c.t, b.Kinds[ledger.Billed]+b.Kinds[ledger.Credited]+b.Kinds[ledger.Down], b.Kinds[ledger.Capacity])
+	}
+}
+
+func (c *checker) mostConceivable(id api.JobID) (most int64) {
+	for attempt, end := range c.concluded {
+		if attempt.Job == id {
+			end.lasted += 2 * time.Minute
+			most += end.longest()
+		}
+	}
+	return most
 }
 
 // compareViews wants every copy's state and memory, bills included, to equal those of a fresh replay.

@@ -22,16 +22,25 @@ type checker struct {
 	plane *sim.Plane
 	audit audit.Audit
 
-	acknowledged map[uint64]bool // the submissions that are yet to be admitted
+	acknowledged map[uint64]sim.Program // the submissions that are yet to be admitted
+	programs     map[api.JobID]sim.Program
 	cuts         map[string][]span
-	lost         map[api.JobID]bool // the jobs that were on a node when it was lost
+	lost         map[api.JobID]bool // the jobs that were on a node when it was lost, or lost power
 	runs         []sim.Run
+	concluded    map[event.AttemptID]conclusion
+	filled       bool // the log's disk has been full
+	skewed       bool // the server's clock has been wrong, so the log does not say exactly when things happened
 }
 
 func newChecker(t *testing.T, plane *sim.Plane) *checker {
-	c := &checker{t: t, plane: plane, acknowledged: map[uint64]bool{}, cuts: map[string][]span{}, lost: map[api.JobID]bool{}}
+	c := &checker{
+		t: t, plane: plane, acknowledged: map[uint64]sim.Program{}, programs: map[api.JobID]sim.Program{},
+		cuts: map[string][]span{}, lost: map[api.JobID]bool{}, concluded: map[event.AttemptID]conclusion{},
+	}
 	plane.OnEvent = c.check
-	plane.Cluster.OnRun = func(run sim.Run) { c.runs = append(c.runs, run) }
+	plane.Cluster.OnRun = func(run sim.Run) {
+		c.runs, c.lost[run.Job] = append(c.runs, run), c.lost[run.Job] || run.PowerCut
+	}
 	return c
 }
 
@@ -40,7 +49,8 @@ func (c *checker) check(e event.Event) {
 	s, now := &c.audit.State, c.plane.Cluster.Now()
 	switch e := e.(type) {
 	case *event.JobAdmitted:
-		require.True(c.t, c.acknowledged[e.Request], "request %d is admitted twice", e.Request)
+		require.Contains(c.t, c.acknowledged, e.Request, "it is admitted twice")
+		c.programs[e.Job] = c.acknowledged[e.Request]
 		delete(c.acknowledged, e.Request)
 	case *event.JobRejected:
 		c.t.Fatalf("request %d is rejected: %s", e.Request, e.Reason)
@@ -60,12 +70,17 @@ func (c *checker) check(e event.Event) {
 			require.WithinRange(c.t, job.Attempt.Allocated, epoch, now)
 		}
 	case *event.JobRequeued:
-		require.True(c.t, e.Cause == event.Displaced || c.lost[e.Job], "job %d is requeued: %s", e.Job, e.Reason)
+		failed := e.Cause == event.Failure && c.programs[e.Job].ExitCode != 0
+		require.True(c.t, e.Cause == event.Displaced || failed || c.lost[e.Job], "job %d is requeued: %s", e.Job, e.Reason)
+		c.conclude(s.Attempting(e.AttemptID), e)
 	case *event.JobFinished:
 		job := s.Job(e.Job)
 		require.NotNil(c.t, job, "job %d finishes twice", e.Job)
 		timedOut := job.Attempt != nil && job.Attempt.Cause == event.TimeLimit
-		require.True(c.t, e.State == api.Succeeded || job.CancelledBy != "" || timedOut || c.lost[e.Job], "job %d ends: %s", e.Job, e.Reason)
+		failed := c.programs[e.Job].ExitCode != 0 && job.Retried == job.Retries
+		require.True(c.t, e.State == api.Succeeded || job.CancelledBy != "" || timedOut || failed || strings.Contains(e.Reason, "gave up"),
+			"job %d ends: %s", e.Job, e.Reason)
+		c.conclude(s.Running.Find(e.Job), e)
 	}
 	c.audit.Add(e)
 	require.Empty(c.t, c.audit.Faults)
@@ -88,11 +103,11 @@ func (c *checker) checkLost(e *event.NodeJudged) {
 }
 
 // finish checks the programs' runs. Only the run on a lost node, which nobody can stop, may overlap the job's next.
-func (c *checker) finish(plane *sim.Plane) {
+func (c *checker) finish() {
 	for i, a := range c.runs {
 		for _, b := range c.runs[:i] {
 			if a.Job == b.Job && !c.lost[a.Job] {
-				require.False(c.t, b.Finished, "job %d ran again after it was done", a.Job)
+				require.False(c.t, b.Finished && c.programs[b.Job].ExitCode == 0, "job %d ran again after it was done", a.Job)
 			}
 			if a.Start.Before(b.End) && b.Start.Before(a.End) {
 				require.False(c.t, a.Job == b.Job && !c.lost[a.Job], "job %d ran twice at once", a.Job)
@@ -101,5 +116,6 @@ func (c *checker) finish(plane *sim.Plane) {
 			}
 		}
 	}
-	checkBills(c.t, plane.Log(), plane.Cluster.Now())
+	c.checkOutcomes()
+	c.checkBills()
 }

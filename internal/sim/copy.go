@@ -15,6 +15,8 @@ type Copy struct {
 	Name event.Writer
 	// Skew is how far its machine's clock is ahead.
 	Skew time.Duration
+	// CutOff keeps it from every server that has the log. It goes on deciding from what it knew.
+	CutOff bool
 
 	plane    *Plane
 	newCore  func() runner.Core
@@ -29,6 +31,9 @@ type Copy struct {
 
 // Alive is false until it is started, and after it is killed.
 func (c *Copy) Alive() bool { return c.core != nil }
+
+// Connected reports whether it can reach the log.
+func (c *Copy) Connected() bool { return !c.CutOff && !c.plane.Down }
 
 // Kill loses all that it had in memory.
 func (c *Copy) Kill() { c.core, c.state = nil, nil }
@@ -64,7 +69,7 @@ func (c *Copy) Snapshot() ([]byte, error) { return runner.Snapshot(c.core, c.sta
 // Read folds whole appends until it is at most so many events behind.
 func (c *Copy) Read(lag int) {
 	folder, folds := c.core.(runner.Folder)
-	for p, s := c.plane, c.state; !p.Down && (int(s.Seq)+lag < len(p.log) || s.Seq > 0 && !p.ends[s.Seq]); c.due = true {
+	for p, s := c.plane, c.state; c.Connected() && (int(s.Seq)+lag < len(p.log) || s.Seq > 0 && !p.ends[s.Seq]); c.due = true {
 		if folds {
 			folder.Fold(s, p.log[s.Seq])
 		}
@@ -75,10 +80,10 @@ func (c *Copy) Read(lag int) {
 // Observe gives the core the requests and the heartbeats that it can get. It is due every second or two.
 func (c *Copy) Observe() {
 	p, now := c.plane, c.now()
-	if !p.Down {
+	if c.Connected() {
 		c.clock.Compare(p.Cluster.now.Sub(c.began), p.serverTime())
 	}
-	if receiver, ok := c.core.(runner.Receiver); ok && !p.Down {
+	if receiver, ok := c.core.(runner.Receiver); ok && c.Connected() {
 		for _, request := range p.inbox[c.received:] {
 			receiver.Receive(request)
 			c.received, c.due = request.Seq, true
@@ -86,11 +91,11 @@ func (c *Copy) Observe() {
 	}
 	if listener, ok := c.core.(runner.Listener); ok {
 		for _, node := range p.Cluster.state.Nodes {
-			if !p.Down && !p.Cluster.agents[node.Name].cutOff {
+			if c.Connected() && !p.Cluster.agents[node.Name].cutOff {
 				listener.Heartbeat(node.Name, now)
 			}
 		}
-		listener.Listen(c.state, now, !p.Down)
+		listener.Listen(c.state, now, c.Connected())
 		c.due = true
 	}
 }

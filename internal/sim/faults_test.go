@@ -45,7 +45,7 @@ func TestFaults(t *testing.T) {
 			for w.heal(); !w.atRest(); w.step() {
 				require.True(t, w.now().Before(epoch.Add(turmoil+recovery)), "the cluster does not converge")
 			}
-			w.checker.finish(w.Plane)
+			w.checker.finish()
 			w.compareViews()
 		})
 	}
@@ -54,21 +54,22 @@ func TestFaults(t *testing.T) {
 type world struct {
 	*rand.Rand
 	*sim.Plane
-	t         *testing.T
-	checker   *checker
-	troubled  bool
-	cutsNodes bool // if not, nothing but the control plane fails
-	processes []*process
-	inFlight  []flight
-	snapshots map[event.Writer][]byte
-	mends     []mend
+	t                *testing.T
+	checker          *checker
+	troubled         bool
+	cutsNodes        bool // if not, nothing but the control plane fails
+	movesServerClock bool // if not, bills must be exact
+	processes        []*process
+	inFlight         []flight
+	snapshots        map[event.Writer][]byte
+	mends            []mend
 	// allJumped says that every clock is wrong alike, which a process that starts then cannot know.
 	jumped, allJumped bool
 }
 
 type process struct {
 	*sim.Copy
-	resumes, restarts, lagsUntil time.Time
+	resumes, restarts, lagsUntil, rejoins time.Time
 }
 
 // flight is an append that arrives late.
@@ -87,7 +88,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	}
 	plane, err := sim.NewPlane(config, epoch)
 	require.NoError(t, err)
-	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), Plane: plane, t: t, cutsNodes: seed%2 == 1, snapshots: map[event.Writer][]byte{}}
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), Plane: plane, t: t, cutsNodes: seed%2 == 1, movesServerClock: seed%3 == 0, snapshots: map[event.Writer][]byte{}}
 	w.checker = newChecker(t, plane)
 	w.Add(event.Chargeback, newBills)
 	for _, c := range w.Copies {
@@ -119,8 +120,11 @@ func (w *world) work() {
 		Grace: new(api.Duration(10 * time.Second)), TimeLimit: api.Duration(pick(w, 0, time.Minute, 10*time.Minute)),
 	}
 	program := sim.Program{Work: w.seconds(5, 100), StopDelay: w.seconds(0, 15), SavesOnNotice: job.Checkpoint}
+	if w.chance(0.2) {
+		program.ExitCode, job.Retries = 1, w.IntN(2)
+	}
 	if request, err := w.Submit("ada", job, program); err == nil {
-		w.checker.acknowledged[request] = true
+		w.checker.acknowledged[request] = program
 	}
 }
 
@@ -148,7 +152,7 @@ func (w *world) step() {
 }
 
 func (w *world) run(p *process, observes bool) {
-	if !p.Alive() && !w.Down && !w.allJumped && !p.restarts.After(w.now()) {
+	if !p.Alive() && p.Connected() && !w.allJumped && !p.restarts.After(w.now()) {
 		w.restart(p)
 	}
 	if !p.Alive() || p.resumes.After(w.now()) {
@@ -176,6 +180,10 @@ func (w *world) decide(p *process) {
 	proposal := p.Decide()
 	switch {
 	case len(proposal.Events) == 0:
+	case p.CutOff: // it is lost, or waits in a buffer for the connection to come back
+		if w.chance(0.2) {
+			w.inFlight = append(w.inFlight, flight{proposal, p.rejoins.Add(w.seconds(0, 4))})
+		}
 	case w.chance(0.02): // before
 		w.kill(p)
 	case w.chance(0.025): // during

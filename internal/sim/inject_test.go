@@ -50,14 +50,19 @@ func (w *world) inject() {
 		w.killAll(func(other *process) bool { return other.Name == p.Name })
 	case w.chance(0.003):
 		w.killAll(func(*process) bool { return true })
-	case w.chance(0.004) && !w.Full:
-		w.Full = true
-		w.after(w.seconds(2, 80), func() { w.Full = false })
-	case w.chance(0.004) && !w.Down:
-		w.Down = true
-		w.after(w.seconds(2, 80), func() { w.Down = false })
-	case w.chance(0.015) && w.cutsNodes:
-		w.cutOff(pick(w, nodes...))
+	case w.chance(0.006):
+		w.lasting(&w.Full, w.seconds(2, 120))
+		w.checker.filled = true
+	case w.chance(0.006):
+		w.lasting(&w.Down, w.seconds(2, 120))
+	case w.chance(0.01):
+		w.partition(w.seconds(2, 120))
+	case w.chance(0.01) && w.cutsNodes:
+		w.cutOff(pick(w, nodes...), w.seconds(2, 120))
+	case w.chance(0.008) && w.cutsNodes:
+		w.cutPower(pick(w, nodes...), w.seconds(2, 120))
+	case w.chance(0.003) && w.cutsNodes:
+		w.blackout()
 	case w.chance(0.02) && !w.jumped:
 		w.jump(p)
 	}
@@ -95,30 +100,69 @@ func (w *world) restart(p *process) {
 	case snapshot == nil || w.chance(0.2):
 		require.NoError(w.t, p.Start(nil))
 	case w.chance(0.2):
-		require.Error(w.t, p.Start(snapshot[:w.IntN(len(snapshot))]))
+		require.Error(w.t, p.Start(snapshot[:w.IntN(len(snapshot)-1)])) // the last newline says nothing
 	default:
 		require.NoError(w.t, p.Start(snapshot))
 	}
 }
 
-func (w *world) cutOff(node string) {
+// lasting brings a fault about for a time, unless it is there already.
+func (w *world) lasting(fault *bool, length time.Duration) {
+	if !*fault {
+		*fault = true
+		w.after(length, func() { *fault = false })
+	}
+}
+
+// partition leaves about a third of the machines on the side that has no leader.
+func (w *world) partition(length time.Duration) {
+	for _, p := range w.processes {
+		if w.chance(0.33) && !p.CutOff {
+			p.rejoins = w.now().Add(length)
+			w.lasting(&p.CutOff, length)
+		}
+	}
+	for _, node := range nodes {
+		if w.chance(0.33) && w.cutsNodes {
+			w.cutOff(node, length)
+		}
+	}
+}
+
+// cutOff leaves alone a node that has not been heard since its last cut.
+func (w *world) cutOff(node string, length time.Duration) {
 	if cut := w.checker.cuts[node]; len(cut) > 0 && cut[len(cut)-1].to.After(w.now().Add(-2*step)) {
 		return
 	}
-	length := w.seconds(2, 120)
 	w.checker.cuts[node] = append(w.checker.cuts[node], span{w.now(), w.now().Add(length)})
 	w.SetCutOff(node, true)
 	w.after(length, func() { w.SetCutOff(node, false) })
+}
+
+func (w *world) cutPower(node string, length time.Duration) {
+	w.cutOff(node, length)
+	if cut := w.checker.cuts[node]; cut[len(cut)-1].to.After(w.now()) {
+		w.CutPower(node)
+	}
+}
+
+// blackout takes the servers, the services and the nodes at once. They come back in any order.
+func (w *world) blackout() {
+	w.lasting(&w.Down, w.seconds(10, 90))
+	w.killAll(func(*process) bool { return true })
+	for _, node := range nodes {
+		w.cutPower(node, w.seconds(10, 180))
+	}
 }
 
 // jump moves the clock of one machine, of the server, or of all, and later puts it back.
 func (w *world) jump(one *process) {
 	by := pick(w, time.Hour, -time.Hour, 40*24*time.Hour, -40*24*time.Hour)
 	skews := []*time.Duration{&w.Skew}
-	switch w.IntN(3) {
-	case 0:
+	switch kind := w.IntN(3); {
+	case kind == 0 || !w.movesServerClock:
 		skews[0] = &one.Skew
-	case 1:
+	case kind == 1:
 		for _, p := range w.processes {
 			skews = append(skews, &p.Skew)
 		}
@@ -130,6 +174,7 @@ func (w *world) jump(one *process) {
 		}
 	}
 	set(by)
+	w.checker.skewed = w.checker.skewed || w.Skew != 0
 	w.jumped = true
 	w.after(w.seconds(2, 120), func() {
 		set(0)

@@ -126,10 +126,12 @@ func (p *Plane) Report(node string) error {
 	if a.cutOff || len(a.unsent) == 0 {
 		return nil
 	}
-	for _, fact := range a.unsent {
-		event.Stamp(fact, writer, p.serverTime())
+	facts := make([]event.Event, len(a.unsent))
+	for i, fact := range a.unsent {
+		facts[i] = fact.aged(p.Cluster.now)
+		event.Stamp(facts[i], writer, p.serverTime())
 	}
-	err := p.Append(Proposal{eventlog.Fence{Writer: writer, Last: p.Cluster.state.Writers[writer]}, a.unsent})
+	err := p.Append(Proposal{eventlog.Fence{Writer: writer, Last: p.Cluster.state.Writers[writer]}, facts})
 	if err == nil {
 		a.unsent = nil
 	}
@@ -140,6 +142,12 @@ func (p *Plane) Report(node string) error {
 func (p *Plane) SetCutOff(node string, cutOff bool) {
 	a := p.Cluster.agents[node]
 	a.cutOff, p.Cluster.outdated = cutOff, append(p.Cluster.outdated, a)
+}
+
+// CutPower ends all that runs on a node, and silences it until [Plane.SetCutOff] brings it back.
+func (p *Plane) CutPower(node string) {
+	p.SetCutOff(node, true)
+	p.Cluster.killAll(p.Cluster.agents[node])
 }
 
 func (p *Plane) serverTime() time.Time { return p.Cluster.now.Add(p.Skew) }

@@ -37,17 +37,27 @@ type Program struct {
 // Run is one unbroken run of a job.
 type Run struct {
 	Job        api.JobID
+	Attempt    int
 	Start, End time.Time
+	// Members says when each node began its part. All end together.
+	Members []Member
 	// GPUs are named like n3/0.
 	GPUs []string
 	// Lost is the work that this run did and the next must do again.
 	Lost time.Duration
-	// Finished says that the program did all of its work.
-	Finished bool
+	// Finished says that the program did all of its work, and PowerCut that one of its nodes lost power first.
+	Finished, PowerCut bool
 
 	// Service is set for a replica. It got traffic from Ready, which is zero if it never did, until Withdrawn.
 	Service          string
 	Ready, Withdrawn time.Time
+}
+
+// Member is one node's part of a run.
+type Member struct {
+	Node  string
+	GPUs  int
+	Start time.Time
 }
 
 // execution is a program and what it has saved.
@@ -68,6 +78,8 @@ type process struct {
 	base    time.Duration // the work done by then
 	stopped bool
 	exit    *event.Exit
+	// powerless is the member whose power cut ended it.
+	powerless *agent
 
 	gpu     string // its first
 	partner *process
@@ -92,10 +104,10 @@ func scaled(d time.Duration, factor float64) time.Duration {
 func (c *Cluster) join(a *agent, assignment api.Assignment) *process {
 	id, program := event.Assigned(assignment), c.programs[assignment.Job]
 	if program.current == nil || program.current.id != id {
-		program.current = &process{id: id, program: program, speed: 1, run: Run{Job: id.Job, Start: c.now, Service: assignment.Service}}
+		program.current = &process{id: id, program: program, speed: 1, run: Run{Job: id.Job, Attempt: id.Attempt, Start: c.now, Service: assignment.Service}}
 	}
 	p := program.current
-	p.members = append(p.members, a)
+	p.members, p.run.Members = append(p.members, a), append(p.run.Members, Member{a.node, len(assignment.GPUs), c.now})
 	for _, uuid := range assignment.GPUs {
 		p.run.GPUs = append(p.run.GPUs, fmt.Sprint(a.node, "/", a.index[uuid]))
 	}
@@ -186,7 +198,10 @@ func (c *Cluster) stop(p *process, notice api.Notice) {
 }
 
 func (c *Cluster) end(p *process, exit event.Exit) {
-	p.exit, p.run.End = &exit, c.now
+	if p.exit != nil { // a power cut ended its grace
+		return
+	}
+	p.stopped, p.exit, p.run.End, p.run.PowerCut = true, &exit, c.now, p.powerless != nil
 	if p.partner != nil {
 		c.setPartner(p.partner, nil)
 	}
@@ -197,6 +212,10 @@ func (c *Cluster) end(p *process, exit event.Exit) {
 		c.OnRun(p.run)
 	}
 	for _, a := range p.members {
-		c.reportExit(a, p.id, exit)
+		if a == p.powerless {
+			c.reportExit(a, p.id, event.Exit{Fault: true, Detail: "the node restarted"})
+		} else {
+			c.reportExit(a, p.id, exit)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -14,9 +15,10 @@ type Attempt struct {
 	Started   time.Time // when its first member did
 	Members   []Member  // by rank
 
-	// Cause is the first thing, in log order, that cut the attempt short. What follows from it, such as the rest of
+	// Cause is the first thing that cut the attempt short, at CauseAt. What follows from it, such as the rest of
 	// a gang crashing, does not count. Culprit is the rank whose exit that was, if it was an exit.
 	Cause   event.Cause
+	CauseAt time.Time
 	Culprit int
 
 	// Reclaimed is reclamation's reason, if the Cause is its doing.
@@ -30,7 +32,7 @@ type Attempt struct {
 	Displacement *event.Displacement
 	Reserved     bool      // it started by a reservation that it had earned
 	Checkpointed time.Time // when it last said that it had saved its work
-	Ended        time.Time // when a member last exited
+	Ended        time.Time // the latest end of a member that had started
 
 	Sharing      Sharing
 	FailedBeside api.JobID // the job that shared its GPU when it failed
@@ -42,12 +44,29 @@ type Member struct {
 	Rank int
 	GPUs int
 	Held event.Milli // what they count as
-	Exit *event.Exit
+	// Started says that its node has reported the command as running.
+	Started bool
+	Exit    *event.Exit
 }
 
 // Over reports whether every member has exited.
 func (a *Attempt) Over() bool {
 	return !slices.ContainsFunc(a.Members, func(m Member) bool { return m.Exit == nil })
+}
+
+// Held is what the members that have not exited count as.
+func (a *Attempt) Held() (gpus event.Milli) {
+	for _, member := range a.Members {
+		if member.Exit == nil {
+			gpus += member.Held
+		}
+	}
+	return gpus
+}
+
+// Live finds the member on a node, unless that has ended.
+func (a *Attempt) Live(node string) *Member {
+	return find(a.Members, func(m *Member) bool { return m.Node == node && m.Exit == nil })
 }
 
 // Ending reports whether the attempt is on its way out, even if it has no notice yet.
@@ -58,10 +77,31 @@ func (a *Attempt) Ran(now time.Time) time.Duration {
 	if a.Started.IsZero() {
 		return 0
 	}
-	if !a.Ended.IsZero() && a.Over() {
-		now = a.Ended
+	return max(0, a.Until(now).Sub(a.Started))
+}
+
+// Until is when the attempt ended, or now if it has not.
+func (a *Attempt) Until(now time.Time) time.Time {
+	if !a.Ended.IsZero() && a.Ended.Before(now) && a.Over() {
+		return a.Ended
 	}
-	return max(0, now.Sub(a.Started))
+	return now
+}
+
+// Dated is when a thing happened to the attempt that its node reported some time later.
+func (a *Attempt) Dated(reported time.Time, age api.Duration) time.Time {
+	if age <= 0 {
+		return reported
+	}
+	return instant.Latest(a.Allocated, reported.Add(-age.Std()))
+}
+
+// Silence is for how long the attempt had given no sign of life when its node was judged lost.
+func (a *Attempt) Silence(e *event.NodeJudged) api.Duration {
+	if e.SilentSince.IsZero() {
+		return 0
+	}
+	return api.Duration(max(0, e.Time.Sub(instant.Latest(e.SilentSince, a.Started, a.Checkpointed))))
 }
 
 // Unsaved is the running time since the attempt started or last reported a checkpoint.
@@ -122,8 +162,23 @@ func (s *State) join(node string, a api.Assignment, now time.Time) {
 }
 
 func (s *State) start(e *event.AttemptStarted) {
-	if job := s.Attempting(e.AttemptID); job != nil && job.Attempt.Started.IsZero() {
-		job.Attempt.Started = e.Time
+	job := s.Attempting(e.AttemptID)
+	if job == nil {
+		return
+	}
+	a := job.Attempt
+	if member := a.Live(e.Node); member != nil {
+		member.Started = true
+	}
+	if at := a.Dated(e.Time, e.Age); a.Started.IsZero() || e.Age > 0 && at.Before(a.Started) {
+		a.Started = at
+	}
+}
+
+// startOver changes nothing when a second member of a gang reports the same loss.
+func (s *State) startOver(e *event.CheckpointLost) {
+	if job := s.Attempting(e.AttemptID); job != nil {
+		job.Kept, job.Lost, job.Permille = 0, job.Lost+job.Kept, 0
 	}
 }
 
@@ -155,7 +210,7 @@ func (s *State) stop(e *event.AttemptStopping) {
 	attempt := job.Attempt
 	attempt.Notice, attempt.NoticeAt = &e.Notice, e.Time
 	if attempt.Cause == "" {
-		attempt.Cause = e.Cause
+		attempt.Cause, attempt.CauseAt = e.Cause, e.Time
 	}
 	for _, member := range attempt.Members {
 		if member.Exit == nil {
@@ -178,11 +233,12 @@ func (s *State) exit(e *event.AttemptExited) {
 	if node.release(e.AttemptID) || node.Restricted() {
 		s.reassess()
 	}
-	s.endMember(e.AttemptID, e.Node, exit)
+	s.endMember(e.AttemptID, e.Node, exit, e.Age)
 }
 
 // endMember ends an attempt's part on a node, and with it the team's use of those GPUs, whether or not they are free.
-func (s *State) endMember(id event.AttemptID, node string, exit event.Exit) {
+// The exit is so old.
+func (s *State) endMember(id event.AttemptID, node string, exit event.Exit, age api.Duration) {
 	job := s.Attempting(id)
 	if job == nil {
 		return
@@ -192,23 +248,34 @@ func (s *State) endMember(id event.AttemptID, node string, exit event.Exit) {
 	if rank < 0 {
 		return
 	}
-	a.Members[rank].Exit, a.Ended = &exit, s.Time
+	at := a.Dated(s.Time, age)
+	if a.Members[rank].Exit = &exit; a.Members[rank].Started {
+		a.Ended = instant.Latest(a.Ended, at)
+	}
 	s.account(job, -a.Members[rank].Held, 0)
 	s.uncouple(job, exit)
-	if a.Cause == "" && exit.Cause() != "" {
-		a.Cause, a.Culprit = exit.Cause(), rank
+	if exit.Cause() != "" && (a.Cause == "" || a.overtakenBy(exit, s.Time, age)) {
+		a.Cause, a.CauseAt, a.Culprit, a.Reclaimed = exit.Cause(), at, rank, ""
 	}
 }
 
+// overtakenBy reports whether an exit came before the cause that the log has first. Whatever the clocks say, the
+// answer to a notice did not, and a report is no older than what is before it in the log. A fault stands, since a
+// job often crashes of one before it is found.
+func (a *Attempt) overtakenBy(exit event.Exit, reported time.Time, age api.Duration) bool {
+	answered := exit.Cause() == event.Interrupted && !exit.Shutdown
+	return !answered && a.Cause != event.Fault && instant.Latest(reported, a.CauseAt).Add(-age.Std()).Before(a.CauseAt)
+}
+
 // abandon stops waiting for an attempt on a node. Its GPUs stay held until the agent has killed it and said so.
-func (s *State) abandon(node *Node, id event.AttemptID, exit event.Exit) {
-	s.endMember(id, node.Name, exit)
+func (s *State) abandon(node *Node, id event.AttemptID, exit event.Exit, age api.Duration) {
+	s.endMember(id, node.Name, exit, age)
 	node.serveNotice(id, &kill)
 }
 
 func (s *State) endAttempt(job *Job) {
 	for _, member := range job.Attempt.Members {
-		s.abandon(s.Nodes.Find(member.Node), job.AttemptID(), event.Exit{})
+		s.abandon(s.Nodes.Find(member.Node), job.AttemptID(), event.Exit{}, 0)
 	}
 	s.Running.remove(job.ID)
 	job.Attempt = nil

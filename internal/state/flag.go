@@ -58,6 +58,6 @@ func (s *State) reclaim(e *event.AttemptReclaimed) {
 	if job == nil || job.Attempt.Ending() || e.Cause == event.Idle && job.Attempt.Flag(api.FlagIdle) == nil {
 		return
 	}
-	job.Attempt.Cause, job.Attempt.Reclaimed = e.Cause, e.Reason
+	job.Attempt.Cause, job.Attempt.CauseAt, job.Attempt.Reclaimed = e.Cause, e.Time, e.Reason
 	s.withdraw(job)
 }

@@ -179,17 +179,22 @@ func (s *State) judge(e *event.NodeJudged) {
 	if node.State != api.NodeLeft { // only its agent's registration undoes that
 		node.State = e.State
 	}
+	if e.State != api.NodeLost {
+		return
+	}
 	for _, hold := range node.Holds {
-		if e.State == api.NodeLost {
-			s.abandon(node, event.Assigned(hold), event.Exit{At: e.Time, Fault: true, Detail: "the node was lost"})
+		var silence api.Duration
+		if job := s.Attempting(event.Assigned(hold)); job != nil {
+			silence = job.Attempt.Silence(e)
 		}
+		s.abandon(node, event.Assigned(hold), event.Exit{At: e.Time, Fault: true, Detail: "the node was lost"}, silence)
 	}
 }
 
 func (s *State) cordon(e *event.GPUsCordoned) {
 	if node := s.Nodes.Find(e.Node); node != nil && indexOf(node.Holds, e.AttemptID) >= 0 {
 		node.Stuck = append(node.Stuck, StuckHold{AttemptID: e.AttemptID, GPUs: e.GPUs, Reason: e.Reason})
-		s.abandon(node, e.AttemptID, event.Exit{At: e.Time, Code: 137, Stopped: true, Killed: true, Detail: e.Reason})
+		s.abandon(node, e.AttemptID, event.Exit{At: e.Time, Code: 137, Stopped: true, Killed: true, Detail: e.Reason}, 0)
 	}
 }
 
@@ -213,7 +218,7 @@ func (s *State) allocate(e *event.Allocation) {
 		}
 		node.Holds = append(node.Holds, a)
 		if node.State == api.NodeLeft { // no agent is there to answer for it
-			s.abandon(node, id, event.Exit{At: e.Time, Stopped: true, Shutdown: true, Detail: "stopped before it started"})
+			s.abandon(node, id, event.Exit{At: e.Time, Stopped: true, Shutdown: true, Detail: "stopped before it started"}, 0)
 		}
 	}
 	if node.Allocated = e.Assignments; node.Restricted() {

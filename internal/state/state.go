@@ -107,6 +107,8 @@ func (s *State) Apply(e event.Event) {
 		s.stop(e)
 	case *event.AttemptExited:
 		s.exit(e)
+	case *event.CheckpointLost:
+		s.startOver(e)
 	case *event.JobRequeued:
 		s.requeue(e)
 	case *event.JobFinished:

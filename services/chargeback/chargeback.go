@@ -21,7 +21,7 @@ import (
 // damaged file does not take down the services that share its process.
 func Run(ctx context.Context, env runner.Env) error {
 	dir := filepath.Join(env.Data, "chargeback")
-	for pause := time.Second; ; pause = min(2*pause, 5*time.Minute) {
+	for pause := time.Second; ; pause = min(2*pause, 15*time.Second) {
 		err := serve(ctx, env, dir)
 		if !errors.Is(err, errLedger) {
 			return err

@@ -35,7 +35,10 @@ type countedNode struct {
 	known            map[event.AttemptID]bool
 }
 
-type slice struct{ from, to, milli int64 }
+type slice struct {
+	node            *countedNode
+	from, to, milli int64
+}
 
 func newCount() *count {
 	return &count{
@@ -61,13 +64,33 @@ func (c *count) visit(node *countedNode, device event.Device, to int64) {
 	free := int64(1000)
 	for _, a := range holders {
 		milli := cmp.Or(int64(a.Slice.Milli), 1000/int64(len(holders)))
-		c.slices[event.Assigned(a)] = append(c.slices[event.Assigned(a)], slice{c.now, to, milli})
+		c.slices[event.Assigned(a)] = append(c.slices[event.Assigned(a)], slice{node, c.now, to, milli})
 		c.held[a.Job] += milli * (to - c.now)
 		free -= milli
 	}
 	c.capacity += 1000 * (to - c.now)
-	if node.silent || node.cordoned || len(node.windows) > 0 || device.Withheld != "" {
+	if node.closed() || device.Withheld != "" {
 		c.down += free * (to - c.now)
+	}
+}
+
+func (n *countedNode) closed() bool { return n.silent || n.cordoned || len(n.windows) > 0 }
+
+// takeBack uncounts what an attempt held on a node between two times, which are at one end of its run.
+func (c *count) takeBack(id event.AttemptID, node string, from, to int64, down bool) {
+	for i, s := range c.slices[id] {
+		cut := min(to, s.to) - max(from, s.from)
+		if s.node != c.nodes[node] || cut <= 0 {
+			continue
+		}
+		if c.held[id.Job] -= s.milli * cut; down {
+			c.down += s.milli * cut
+		}
+		if from == 0 {
+			c.slices[id][i].from += cut
+		} else {
+			c.slices[id][i].to -= cut
+		}
 	}
 }
 
@@ -83,8 +106,14 @@ func (c *count) after(e event.Event) {
 			}
 		}
 	case *event.AttemptStarted:
-		c.started[e.AttemptID] = cmp.Or(c.started[e.AttemptID], e.Time)
+		c.started[e.AttemptID] = cmp.Or(c.started[e.AttemptID], e.Time.Add(-e.Age.Std()))
+		if _, holds := c.nodes[e.Node].holds[e.AttemptID]; holds && e.Version >= 3 {
+			c.takeBack(e.AttemptID, e.Node, 0, e.Time.Add(-e.Age.Std()).UnixMilli(), false)
+		}
 	case *event.AttemptExited:
+		if _, holds := c.nodes[e.Node].holds[e.AttemptID]; holds {
+			c.takeBack(e.AttemptID, e.Node, e.Time.Add(-e.Age.Std()).UnixMilli(), c.now, c.nodes[e.Node].closed())
+		}
 		delete(c.nodes[e.Node].holds, e.AttemptID)
 	case *event.JobRequeued:
 		c.seen[string(e.Cause)]++
@@ -121,6 +150,9 @@ func (c *count) upkeep(e event.Event) {
 	case *event.NodeJudged:
 		if c.nodes[e.Node].silent = e.State != api.NodeReady; e.State == api.NodeLost {
 			c.seen["lost"]++
+			for id := range c.nodes[e.Node].holds {
+				c.takeBack(id, e.Node, e.SilentSince.UnixMilli(), c.now, true)
+			}
 			clear(c.nodes[e.Node].holds)
 		}
 	case *event.NodeCordoned:

@@ -40,7 +40,7 @@ func (r *runtimes) fold(s *state.State, e event.Event) {
 		}
 	case *event.AttemptStarted:
 		if job := unlessReplica(s, e.AttemptID); job != nil && job.Attempt.Started.IsZero() && guessed(job) {
-			r.schedule(job, outlives(job, job.Runtime, e.Time))
+			r.schedule(job, outlives(job, job.Runtime, job.Attempt.Dated(e.Time, e.Age)))
 		}
 	case *event.AttemptProgressed:
 		if job := unlessReplica(s, e.AttemptID); job != nil && e.Permille >= minPermille && e.Permille != job.Permille {

@@ -64,6 +64,10 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 		delete(h.Served, e.Name)
 	case *event.ReplicaAdded:
 		h.addReplica(s, e)
+	case *event.CheckpointLost:
+		if past := h.Jobs[e.Job]; past != nil && s.Attempting(e.AttemptID) != nil {
+			past.Checkpointed = time.Time{}
+		}
 	case *event.JobRequeued:
 		if past, job := h.Jobs[e.Job], s.Running.Find(e.Job); past != nil && job != nil {
 			showAttempt(&past.Job, job)
@@ -73,6 +77,9 @@ func (g *gateway) Fold(s *state.State, e event.Event) {
 		if past, job := h.Jobs[e.Job], s.Job(e.Job); past != nil && job != nil {
 			showAttempt(&past.Job, job)
 			past.State, past.Finished, past.ExitCode, past.Reason = e.State, e.Time, e.ExitCode, e.Reason
+			if job.Attempt != nil {
+				past.Finished = job.Attempt.Until(e.Time)
+			}
 			g.add(past)
 			if delete(h.Jobs, e.Job); past.Array != 0 && s.Sibling(job) == 0 {
 				delete(h.Arrays, past.Array)

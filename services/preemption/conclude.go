@@ -24,8 +24,7 @@ func conclude(job *state.Job, now time.Time) event.Event {
 	cause, culprit := blame(attempt)
 	code := new(culprit.Exit.Code)
 	switch {
-	case !slices.ContainsFunc(attempt.Members, func(m state.Member) bool { return m.Exit.Cause() != "" }):
-		// The work is done, even if a notice was on its way.
+	case done(attempt):
 		return &event.JobFinished{AttemptID: job.AttemptID(), State: api.Succeeded, ExitCode: code}
 	case job.CancelledBy != "":
 		return cancelled(job, code)
@@ -64,15 +63,36 @@ func conclude(job *state.Job, now time.Time) event.Event {
 	return requeued
 }
 
-// blame goes by what the log has first, except that a member which fails beside one that its node ended is no failure:
-// a distributed job crashes when it loses a peer, often before that peer's exit is reported.
-func blame(attempt *state.Attempt) (event.Cause, state.Member) {
+// done reports whether the work is complete: every member ended well, and either none had got notice or one has said so.
+// That holds even for a job that was being cancelled.
+func done(attempt *state.Attempt) bool {
+	var noticed, said bool
 	for _, member := range attempt.Members {
-		if attempt.Cause == event.Failure && (member.Exit.Fault || member.Exit.Shutdown || member.Exit.Unstaged) {
+		exit := member.Exit
+		if exit.Code != 0 || exit.Killed || exit.Fault || exit.Unstaged {
+			return false
+		}
+		noticed, said = noticed || exit.Stopped, said || exit.Done
+	}
+	return said || !noticed
+}
+
+// blame goes by what happened first, with two exceptions. A job that failed before its notice to make way had reached
+// any member has failed by itself. And a member which fails beside one that its node ended is no failure: a
+// distributed job crashes when it loses a peer, often before that peer's exit is reported.
+func blame(attempt *state.Attempt) (event.Cause, state.Member) {
+	cause, culprit := attempt.Cause, attempt.Members[attempt.Culprit]
+	noticed := slices.ContainsFunc(attempt.Members, func(m state.Member) bool { return m.Exit.Stopped })
+	failed := slices.IndexFunc(attempt.Members, func(m state.Member) bool { return m.Exit.Cause() == event.Failure })
+	if (cause == event.Displaced || cause == event.Drained) && !noticed && failed >= 0 {
+		cause, culprit = event.Failure, attempt.Members[failed]
+	}
+	for _, member := range attempt.Members {
+		if cause == event.Failure && (member.Exit.Fault || member.Exit.Shutdown || member.Exit.Unstaged) {
 			return member.Exit.Cause(), member
 		}
 	}
-	return attempt.Cause, attempt.Members[attempt.Culprit]
+	return cause, culprit
 }
 
 // saved reports whether a job that checkpoints got its notice, and ended within its grace.

@@ -35,6 +35,9 @@ func (c *core) cordon(d *runner.Decision, s *state.State, job *state.Job, patien
 		if d.Due(c.told[key].Add(job.Attempt.Notice.Grace.Std()+patience), now) && !d.Full() {
 			reason := fmt.Sprintf("job %d did not die when it was killed", job.ID)
 			d.Add(&event.GPUsCordoned{AttemptID: id, Node: member.Node, GPUs: allocated[i].GPUs, Reason: reason})
+			// If the log refuses this, as with a full disk, it may have refused the node's report too. The wait begins again.
+			c.told[key] = now.Add(-job.Attempt.Notice.Grace.Std())
+			d.WakeBy(now.Add(patience))
 		}
 	}
 }

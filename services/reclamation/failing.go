@@ -30,6 +30,8 @@ type record struct {
 	Streaks map[string][]failure
 	// Worked is when a job of each user last did.
 	Worked map[string]time.Time
+	// Spoke is when each node's agent last logged something.
+	Spoke map[string]time.Time
 }
 
 type failure struct {
@@ -45,6 +47,9 @@ func (c *core) Memory() any { return &c.record }
 
 // Fold implements [runner.Folder].
 func (c *core) Fold(s *state.State, e event.Event) {
+	if node, byAgent := e.Head().Writer.Node(); byAgent {
+		c.record.Spoke[node] = e.Head().Time
+	}
 	switch e := e.(type) {
 	case *event.AttemptExited:
 		// A made-up node cannot be at fault.
@@ -63,7 +68,7 @@ func simulated(node *state.Node) bool { return node == nil || node.Simulated }
 // note passes over gangs, whose first member to fail is often not the one at fault, and over replicas.
 func (r *record) note(job *state.Job, e *event.AttemptExited) {
 	switch cause := e.Cause(); {
-	case cause == "" || job.Attempt.Ran(e.Time) > soon:
+	case cause == "" || job.Attempt.Ran(job.Attempt.Dated(e.Time, e.Age)) > soon:
 		delete(r.Streaks, e.Node)
 		r.Worked[job.User] = e.Time
 		if job.Retried > 0 {

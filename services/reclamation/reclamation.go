@@ -46,7 +46,7 @@ func newCore() *core {
 	return &core{
 		silent: map[string]time.Time{}, sights: map[string]*sight{}, rules: map[ruleKey]*cluster.IdleRule{},
 		heard: map[string]hearing{}, told: map[part]time.Time{},
-		record: record{Streaks: map[string][]failure{}, Worked: map[string]time.Time{}},
+		record: record{Streaks: map[string][]failure{}, Worked: map[string]time.Time{}, Spoke: map[string]time.Time{}},
 	}
 }
 
@@ -58,7 +58,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	for _, node := range s.Nodes {
 		if since, observed := c.silent[node.Name]; observed && !d.Full() {
 			waiting := c.unstarted(s, node, since)
-			judge(&d, node, since, len(waiting) > 0, settings.NodeTimeout.Std(), now)
+			c.judge(&d, node, since, len(waiting) > 0, settings.NodeTimeout.Std(), now)
 			recall(&d, node, waiting)
 		}
 		if node.Withholds {

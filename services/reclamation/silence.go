@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -14,7 +15,7 @@ import (
 const unreachableAfter = 45 * time.Second
 
 // judge goes by how long a node has been silent, which is zero if it is heard.
-func judge(d *runner.Decision, node *state.Node, silentSince time.Time, awaited bool, timeout time.Duration, now time.Time) {
+func (c *core) judge(d *runner.Decision, node *state.Node, silentSince time.Time, awaited bool, timeout time.Duration, now time.Time) {
 	verdict := node.State
 	switch {
 	case node.State == api.NodeLeft:
@@ -31,7 +32,20 @@ func judge(d *runner.Decision, node *state.Node, silentSince time.Time, awaited 
 	case d.Due(silentSince.Add(unreachableAfter), now), awaited && d.Due(silentSince.Add(unstartedAfter), now):
 		verdict = api.NodeUnreachable
 	}
-	if verdict != node.State {
-		d.Add(&event.NodeJudged{Node: node.Name, State: verdict})
+	if verdict == node.State {
+		return
 	}
+	judged := &event.NodeJudged{Node: node.Name, State: verdict}
+	if verdict == api.NodeLost {
+		judged.SilentSince = c.lastHeard(node.Name, silentSince)
+	}
+	d.Add(judged)
+}
+
+// lastHeard falls back on the log for a node that this copy has never heard, as after a power cut that took both.
+func (c *core) lastHeard(node string, silentSince time.Time) time.Time {
+	if spoke, known := c.record.Spoke[node]; known && c.heard[node].awaited {
+		return instant.Earliest(spoke, silentSince)
+	}
+	return silentSince
 }
