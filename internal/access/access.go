@@ -29,6 +29,10 @@ const Gateway event.Writer = "gateway"
 // Services are those that can hold a credential.
 var Services = []event.Writer{event.Admission, event.Forecaster, event.Reclamation, event.Preemption, event.Solver, event.Chargeback, Gateway}
 
+// Keyholders let others in and serve the nodes. They are several so that none is needed, and not those that serve HTTP
+// or reach other hosts.
+var Keyholders = []event.Writer{event.Admission, event.Preemption, event.Reclamation}
+
 // Login is what the holder of an issued credential connects as.
 func Login(h api.Holder) string {
 	switch {

@@ -19,15 +19,6 @@ type Permissions struct {
 	Responses int
 }
 
-// AliveSubject carries an empty message each second from every service that answers for credentials.
-const AliveSubject = "allotissuer.alive"
-
-// BackupSubject asks JetStream for its copy of a stream. The server then names the subjects for the chunks.
-func BackupSubject(stream string) string { return "$JS.API.STREAM.SNAPSHOT." + stream }
-
-// RestoreSubject offers it one, likewise.
-func RestoreSubject(stream string) string { return "$JS.API.STREAM.RESTORE." + stream }
-
 // For gives a login its permissions.
 func For(login string, config *cluster.Config) Permissions {
 	var p Permissions
@@ -47,7 +38,7 @@ func For(login string, config *cluster.Config) Permissions {
 	default:
 		p = member(login)
 	}
-	return p.and(Permissions{Subscribe: []string{api.InboxPrefix(login) + ".>"}})
+	return p.and(Permissions{Publish: []string{apiOf(login) + probe}, Subscribe: []string{api.InboxPrefix(login) + ".>"}})
 }
 
 func (p Permissions) and(q Permissions) Permissions {
@@ -71,27 +62,23 @@ func member(user string) Permissions {
 var administrator = Permissions{
 	Publish: []string{
 		api.DemandSubject("*"),
-		"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.ALLOT_LOG",
-		BackupSubject("*"), "$JS.SNAPSHOT.ACK.>", RestoreSubject("*"), "$JS.SNAPSHOT.RESTORE.>",
+		guestAPI + ".INFO", guestAPI + ".STREAM.NAMES", guestAPI + ".STREAM.LIST", guestAPI + ".STREAM.INFO.*", guestAPI + ".STREAM.MSG.GET.ALLOT_LOG",
+		guestAPI + ".STREAM.SNAPSHOT.*", "$JS.SNAPSHOT.ACK.>", guestAPI + ".STREAM.RESTORE.*", "$JS.SNAPSHOT.RESTORE.>",
 	},
-	Subscribe: []string{"allot.>", "_INBOX.>"},
+	Subscribe: []string{"allot.>", "_INBOX.>", ChunksSubject("*")},
 }
 
-// An agent gets no consumer, no direct get and no right to respond. The server does not check a reply subject, so
-// each of those would let it deliver bytes of its own choice to any subject, an administrator's included.
+// An agent reads no stream: the desk gives it what concerns its node. Nor has it the right to respond, with which a
+// message to itself would let it publish to any subject.
 func agent(node string) Permissions {
 	return Permissions{
-		Publish: slices.Concat(
-			[]string{
-				"allotlog." + string(event.Agent(node)) + ".events.>", "allot.heartbeats." + node, "allottelemetry." + node,
-				"allotout." + node + ".*.*", "allotnode." + node + ".opened.*", "allottunnel.*." + node + ".*.out",
-			},
-			jetStream("STREAM.INFO", "ALLOT_LOG", "ALLOT_ENV", "ALLOT_OUTPUT"),
-			jetStream("STREAM.MSG.GET", "ALLOT_LOG", "ALLOT_ENV", "ALLOT_OUTPUT"),
-		),
+		Publish: []string{
+			"allotlog." + string(event.Agent(node)) + ".events.>", "allot.heartbeats." + node, "allottelemetry." + node,
+			DeskSubject(node, "*"), AnswerSubject(node, "*"), "allottunnel.*." + node + ".*.out", guestAPI + ".STREAM.INFO.ALLOT_LOG",
+		},
 		Subscribe: []string{
 			"allot." + event.AllocationTopic(node), "allot." + event.OrdersTopic(node), "allot.heartbeats." + node,
-			"allotnode." + node + ".open", "allottunnel.*." + node + ".*.in",
+			AskSubject(node, "*"), "allottunnel.*." + node + ".*.in",
 		},
 	}
 }
@@ -102,7 +89,7 @@ var streams = []string{"ALLOT_LOG", "ALLOT_INBOX", "ALLOT_ENV", "ALLOT_OUTPUT", 
 func service(name event.Writer) Permissions {
 	const snapshots = "OBJ_ALLOT_SNAPSHOTS"
 	every := Permissions{Publish: slices.Concat(
-		[]string{"allotlog." + string(name) + ".>", AliveSubject},
+		[]string{"allotlog." + string(name) + ".>", AliveSubject, HealthSubject},
 		jetStream("STREAM.INFO", streams...), jetStream("STREAM.CREATE", streams...),
 		jetStream("STREAM.MSG.GET", "ALLOT_LOG", snapshots), consume("ALLOT_LOG"),
 		// Its own lease.
@@ -111,33 +98,45 @@ func service(name event.Writer) Permissions {
 		[]string{"$O.ALLOT_SNAPSHOTS.M." + base64.URLEncoding.EncodeToString([]byte(name)), "$O.ALLOT_SNAPSHOTS.C.*"},
 		jetStream("DIRECT.GET", snapshots+".>"), jetStream("STREAM.PURGE", snapshots), consume(snapshots), []string{"$JS.FC.>"},
 	)}
+	if slices.Contains(Keyholders, name) {
+		every = every.and(desk)
+	}
 	return every.and(particular[name])
 }
 
-// answers is two because a query reaches a service through two subscriptions, and the server counts the second
+// desk is for serving the nodes.
+var desk = Permissions{
+	Publish:   slices.Concat([]string{"allotout.>", AskSubject("*", "checkpoint")}, jetStream("STREAM.MSG.GET", "ALLOT_ENV", "ALLOT_OUTPUT")),
+	Subscribe: []string{DeskSubject("*", "*"), AnswerSubject("*", "*")},
+	Responses: 1,
+}
+
+// replies is two because a query reaches a service through two subscriptions, and the server counts the second
 // delivery as a response.
-const answers = 2
+const replies = 2
 
 var particular = map[event.Writer]Permissions{
 	event.Admission: {Publish: slices.Concat(
-		[]string{"allotenv.*"}, consume("ALLOT_INBOX"), jetStream("STREAM.PURGE", "ALLOT_INBOX", "ALLOT_ENV"), jetStream("STREAM.UPDATE", "ALLOT_ENV"),
+		[]string{"allotenv.*"}, consume("ALLOT_INBOX"), jetStream("STREAM.PURGE", "ALLOT_INBOX", "ALLOT_ENV"),
+		jetStream("STREAM.UPDATE", "ALLOT_INBOX", "ALLOT_OUTPUT"),
 	)},
 	event.Forecaster:  {Subscribe: []string{api.DemandSubject("*"), "allottelemetry.*"}},
 	event.Reclamation: {Subscribe: []string{"allot.heartbeats.*", "allottelemetry.*", AliveSubject}},
 	event.Solver:      {Publish: []string{api.PlanSubject}},
-	event.Chargeback:  {Subscribe: []string{api.QuerySubject("*", "*")}, Responses: answers},
+	event.Chargeback:  {Subscribe: []string{api.QuerySubject("*", "*")}, Responses: replies},
 	Gateway: {
 		Publish: slices.Concat(
-			[]string{api.EndpointsSubject("*"), "allotnode.*.open", "$JS.ACK.>"},
-			jetStream("STREAM.MSG.GET", "ALLOT_OUTPUT"), jetStream("DIRECT.GET", "ALLOT_TELEMETRY"),
+			[]string{api.EndpointsSubject("*"), AskSubject("*", "open"), AskSubject("*", "output"), "$JS.ACK.>"},
+			jetStream("STREAM.MSG.GET", "ALLOT_OUTPUT"), jetStream("STREAM.PURGE", "ALLOT_OUTPUT"), consume("ALLOT_OUTPUT"),
+			jetStream("DIRECT.GET", "ALLOT_TELEMETRY"),
 		),
-		Subscribe: []string{api.QuerySubject("*", "*"), "allotnode.*.opened.*"},
-		Responses: answers,
+		Subscribe: []string{api.QuerySubject("*", "*"), AnswerSubject("*", "*")},
+		Responses: replies,
 	},
 }
 
 var issuer = Permissions{
-	Publish:   []string{"$SYS._INBOX.>", "$SYS.REQ.SERVER.PING.CONNZ", "$SYS.REQ.SERVER.*.KICK"},
+	Publish:   []string{"$SYS._INBOX.>", "$SYS.REQ.SERVER.PING.CONNZ", "$SYS.REQ.SERVER.*.KICK", "$SYS.REQ.SERVER.PING.HEALTHZ", "$SYS.REQ.SERVER.*.RELOAD"},
 	Subscribe: []string{"$SYS.REQ.USER.AUTH"},
 }
 

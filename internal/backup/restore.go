@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 )
@@ -67,7 +68,7 @@ func (f *File) Close() error { return f.archive.Close() }
 
 // Restore never replaces anything. The log goes last, so a restore that fails can be repeated.
 func (f *File) Restore(ctx context.Context, conn *nats.Conn) error {
-	js, err := jetstream.New(conn)
+	js, err := access.JetStream(conn)
 	if err != nil {
 		return err
 	}

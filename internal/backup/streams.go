@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -62,13 +63,13 @@ func ask(ctx context.Context, conn *nats.Conn, subject string, body []byte) (a a
 }
 
 func download(ctx context.Context, conn *nats.Conn, stream string, to io.Writer) (description, error) {
-	chunks, err := conn.SubscribeSync(conn.NewInbox())
+	chunks, err := conn.SubscribeSync(access.ChunksSubject(rand.Text()))
 	if err != nil {
 		return description{}, err
 	}
 	defer func() { _ = chunks.Unsubscribe() }()
 	request := fmt.Appendf(nil, `{"deliver_subject": %q, "no_consumers": true, "jsck": true, "chunk_size": %d}`, chunks.Subject, chunkBytes)
-	a, err := ask(ctx, conn, access.BackupSubject(stream), request)
+	a, err := ask(ctx, conn, access.API(conn)+".STREAM.SNAPSHOT."+stream, request)
 	for err == nil {
 		var chunk *nats.Msg
 		switch chunk, err = next(ctx, chunks); {
@@ -97,7 +98,7 @@ func upload(ctx context.Context, conn *nats.Conn, stream string, d description, 
 	if err != nil {
 		return err
 	}
-	a, err := ask(ctx, conn, access.RestoreSubject(stream), request)
+	a, err := ask(ctx, conn, access.API(conn)+".STREAM.RESTORE."+stream, request)
 	for chunk, size := make([]byte, chunkBytes), 1; err == nil && size > 0; { // an empty chunk is the end
 		if size, err = io.ReadFull(from, chunk); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || err == nil {
 			_, err = ask(ctx, conn, a.DeliverSubject, chunk[:size])

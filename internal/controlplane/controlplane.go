@@ -3,7 +3,9 @@ package controlplane
 
 import (
 	"context"
+	"slices"
 
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/services/admission"
@@ -26,11 +28,19 @@ type Service struct {
 
 // Services are in the order in which the simulator lets them decide.
 var Services = []Service{
-	{event.Admission, "Check requests and give jobs their ids", admission.Run, admission.NewCore},
+	{event.Admission, "Check requests and give jobs their ids", withDesk(admission.Run), admission.NewCore},
 	{event.Forecaster, "Predict runtimes, demand, and how jobs slow each other", forecaster.Run, forecaster.NewCore},
-	{event.Reclamation, "Take back idle GPUs, and notice sick and lost nodes", reclamation.Run, reclamation.NewCore},
-	{event.Preemption, "Decide how every attempt ends", preemption.Run, preemption.NewCore},
+	{event.Reclamation, "Take back idle GPUs, and notice sick and lost nodes", withDesk(reclamation.Run), reclamation.NewCore},
+	{event.Preemption, "Decide how every attempt ends", withDesk(preemption.Run), preemption.NewCore},
 	{event.Solver, "Decide which job gets which GPUs", solver.Run, solver.NewCore},
 	{event.Chargeback, "Keep the ledger, statements and budgets", chargeback.Run, nil},
 	{"gateway", "Answer questions, and serve the HTTP API and the console", gateway.Run, nil},
+}
+
+// withDesk has one of [access.Keyholders] serve the nodes too.
+func withDesk(run func(context.Context, runner.Env) error) func(context.Context, runner.Env) error {
+	return func(ctx context.Context, env runner.Env) error {
+		env.Tasks = append(slices.Clip(env.Tasks), desk.Serve)
+		return run(ctx, env)
+	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/issuer"
 )
 
@@ -23,6 +24,8 @@ type Folder struct {
 	Plan      Plan              `json:"plan"`
 	Issuer    string            `json:"issuer"`
 	Passwords map[string]string `json:"passwords"`
+	// LogMoved says that the servers have no log in NATS's default account, where releases of formats 1 and 2 kept it.
+	LogMoved bool `json:"log_moved,omitempty"`
 	// Authority signs the certificates, which are by the folder that they go into.
 	Authority    *pair           `json:"authority,omitempty"`
 	Certificates map[string]pair `json:"certificates,omitempty"`
@@ -43,6 +46,7 @@ func Open(dir string) (*Folder, error) {
 		if _, err := os.Stat(f.Path("admin", "env")); err == nil {
 			return nil, fmt.Errorf("%s has lost its %s; restore that, or choose an empty folder to get new secrets", dir, secretsFile)
 		}
+		f.LogMoved = true
 		f.Issuer, err = issuer.NewSeed()
 		return f, err
 	case err == nil:
@@ -76,6 +80,9 @@ func (f *Folder) Write() (changed []string, err error) {
 	if err := f.Plan.Check(); err != nil {
 		return nil, err
 	}
+	if !f.LogMoved {
+		return nil, f.logToMove()
+	}
 	files, err := f.render()
 	if err != nil {
 		return nil, err
@@ -99,4 +106,13 @@ func (f *Folder) Write() (changed []string, err error) {
 		changed = append(changed, file.name)
 	}
 	return changed, nil
+}
+
+// logToMove keeps an upgrade from starting the servers on what would look like an empty store.
+func (f *Folder) logToMove() error {
+	steps := fmt.Sprintf("stop the server, and in %s rename $G to %s", filepath.Join(cmp.Or(f.Plan.StoreDir, f.Path("data")), "jetstream"), access.Home)
+	if len(f.Plan.Servers) > 1 {
+		steps = `stop the agents, take "allot backup --output" with the old release, stop the rest, and give the servers empty stores to restore it into`
+	}
+	return fmt.Errorf("this release keeps the log in a NATS account of its own, so nothing was changed. First %s. Then run this again with --log-moved. CHANGELOG.md has the steps", steps)
 }

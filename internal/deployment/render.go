@@ -21,9 +21,6 @@ const clusterFile = "admin/cluster.yaml"
 //go:embed cluster.yaml
 var firstCluster []byte
 
-// issuers get the key. They are several so that none is needed, and not those that serve HTTP or reach other hosts.
-var issuers = []event.Writer{event.Admission, event.Preemption, event.Reclamation}
-
 // Configs are the servers' configuration files, within the folder.
 func (f *Folder) Configs() (names []string) {
 	servers, _ := f.Plan.servers()
@@ -97,7 +94,7 @@ func (f *Folder) credential(holder api.Holder, account natsd.Account, servers []
 		urls = append(urls, scheme+account.User+":"+account.Password+"@"+s.address(0))
 	}
 	profile.URL = strings.Join(urls, ",")
-	if slices.Contains(issuers, event.Writer(holder.Service)) {
+	if slices.Contains(access.Keyholders, event.Writer(holder.Service)) {
 		profile.Issuer = f.Issuer
 	}
 	return append(files, file{dir + "/env", profile.File()})

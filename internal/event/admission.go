@@ -67,6 +67,8 @@ type JobAdmitted struct {
 	Account string `json:"account,omitempty"`
 	// EnvNames are the variables whose values are kept beside the log, under Request.
 	EnvNames []string `json:"env_names,omitempty"`
+	// Bytes is the size of the request, with the command and the environment.
+	Bytes int `json:"bytes,omitempty"`
 	// Array makes this the admission of all its tasks, whose ids run on from Job.
 	Array    api.Array   `json:"array,omitzero"`
 	AfterOK  []api.JobID `json:"after_ok,omitempty"`

@@ -13,8 +13,12 @@ import (
 	"github.com/allotproject/allot/internal/event"
 )
 
-// MaxBatch is the most events that one append can hold.
-const MaxBatch = 1000
+const (
+	// MaxBatch is the most events in one append, unless they cannot be divided.
+	MaxBatch = 1000
+	// MaxAppend is what the server is set to take. It is enough for the largest job on nodes of one GPU.
+	MaxAppend = 6000
+)
 
 // instanceHeader tells a writer its own appends from those of a twin.
 const instanceHeader = "Allot-Instance"

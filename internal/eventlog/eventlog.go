@@ -3,6 +3,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,11 +48,11 @@ type Log struct {
 	fruitless atomic.Int64
 }
 
-// Open creates the stores that are missing. It changes none that exist, so an operator's settings stand.
+// Open creates the stores that are missing. It leaves those that exist to [Log.UpdateStreams].
 // It waits for a cluster of servers that is not ready.
 func Open(ctx context.Context, conn *nats.Conn, logger *slog.Logger) (*Log, error) {
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
-	if err != nil {
+	if err = cmp.Or(err, CheckVersion(conn.ConnectedServerVersion())); err != nil {
 		return nil, err
 	}
 	l := &Log{js: js, logger: logger}
@@ -82,10 +83,10 @@ func (l *Log) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if l.inbox, err = l.ensureInbox(ctx); err != nil {
+	if l.envs, err = l.ensure(ctx, envConfig); err != nil {
 		return err
 	}
-	if l.envs, err = l.ensure(ctx, envConfig); err != nil {
+	if l.inbox, err = l.ensureInbox(ctx); err != nil {
 		return err
 	}
 	if l.output, err = l.ensure(ctx, outputConfig); err != nil {
@@ -140,7 +141,7 @@ func (b *Backoff) Wait(ctx context.Context) error {
 // Retry calls try until it succeeds, its error is [Permanent], or ctx ends.
 func (l *Log) Retry(ctx context.Context, doing string, try func() error) error {
 	var backoff Backoff
-	for tries := 1; ; tries++ {
+	for warn := time.Now().Add(3 * time.Second); ; {
 		err := try()
 		if final, ok := errors.AsType[Permanent](err); ok {
 			return final.Err
@@ -148,7 +149,8 @@ func (l *Log) Retry(ctx context.Context, doing string, try func() error) error {
 		if err == nil {
 			return nil
 		}
-		if ctx.Err() == nil && tries%30 == 3 {
+		if ctx.Err() == nil && time.Now().After(warn) {
+			warn = time.Now().Add(30 * time.Second)
 			l.logger.Warn("still trying", "doing", doing, "error", err)
 		}
 		if err := backoff.Wait(ctx); err != nil {

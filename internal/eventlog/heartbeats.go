@@ -30,9 +30,7 @@ func (l *Log) Beat(ctx context.Context, node string) error {
 // OnHeartbeat calls heard for each heartbeat of a node, or with "*" of any, until stop is called.
 func (l *Log) OnHeartbeat(node string, heard func(node string)) (stop func(), err error) {
 	subscription, err := l.Conn().Subscribe(heartbeatPrefix+node, func(message *nats.Msg) {
-		if len(message.Data) == 0 { // and so no stray acknowledgement
-			heard(strings.TrimPrefix(message.Subject, heartbeatPrefix))
-		}
+		heard(strings.TrimPrefix(message.Subject, heartbeatPrefix))
 	})
 	return func() { _ = subscription.Unsubscribe() }, err
 }

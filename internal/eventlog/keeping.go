@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/access"
 )
 
 // Irreplaceable lists the streams that cannot be rebuilt, the log first.
@@ -34,8 +34,7 @@ func AwaitAnswers(ctx context.Context, conn *nats.Conn) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("requests are waiting that admission does not answer; start it first"))
 	defer cancel()
 	for asked, backoff := inbox.CachedInfo().State, (Backoff{}); asked.Msgs > 0; {
-		last, err := l.last(ctx, subject(event.Admission, ">"))
-		if answer, ok := last.(event.Answerer); err != nil && ctx.Err() == nil || ok && answer.Answered().Request >= asked.LastSeq {
+		if answered, err := l.lastAnswered(ctx); err != nil && ctx.Err() == nil || answered >= asked.LastSeq {
 			return err
 		}
 		if backoff.Wait(ctx) != nil {
@@ -47,7 +46,7 @@ func AwaitAnswers(ctx context.Context, conn *nats.Conn) error {
 
 // look opens the log alone, and creates nothing.
 func look(ctx context.Context, conn *nats.Conn) (*Log, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(4*requestTimeout))
+	js, err := access.JetStream(conn, jetstream.WithDefaultTimeout(4*requestTimeout))
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (e *Lease) Try(ctx context.Context) bool {
 			e.seen, e.since = latest, time.Now()
 		}
 		// A renewal of its own is one whose answer was lost.
-		if latest != 0 && holder != e.holder && !isAcknowledgement([]byte(holder)) && time.Since(e.since) < LeaseTerm {
+		if latest != 0 && holder != e.holder && time.Since(e.since) < LeaseTerm {
 			return false
 		}
 	}
@@ -64,7 +64,7 @@ func (e *Lease) Try(ctx context.Context) bool {
 	}
 	if outrun(err) {
 		_, holder, _ := e.latest(ctx)
-		return holder == e.holder || isAcknowledgement([]byte(holder))
+		return holder == e.holder
 	}
 	return true
 }

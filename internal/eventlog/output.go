@@ -5,30 +5,27 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/pkg/api"
 )
 
 // MaxOutputPiece is the most bytes of output in one message.
-const MaxOutputPiece = 64 << 10
+const MaxOutputPiece = 512 << 10
 
 const (
 	offsetHeader = "Allot-Offset"
-	rankHeader   = "Allot-Rank"
+	userHeader   = "Allot-User"
 )
 
-// The oldest output goes first. The node keeps all of it in a file, so it is not worth a sync.
+// The stream has a copy of output for when its node cannot give it. So it is not worth a sync.
 var outputConfig = jetstream.StreamConfig{
 	Name:        outputStream,
 	Subjects:    []string{"allotout.>"},
 	MaxAge:      30 * 24 * time.Hour,
-	MaxBytes:    1 << 30,
 	PersistMode: jetstream.AsyncPersistMode,
 }
 
@@ -36,62 +33,71 @@ func outputSubject(node string, id event.AttemptID) string {
 	return fmt.Sprintf("allotout.%s.%d.%d", node, id.Job, id.Attempt)
 }
 
-// AppendOutput stores a piece of a job's output. Repeating it is harmless.
-func (l *Log) AppendOutput(ctx context.Context, job api.JobID, piece api.Output) error {
-	message := nats.NewMsg(outputSubject(piece.Node, event.AttemptID{Job: job, Attempt: piece.Attempt}))
-	message.Data = piece.Data
-	offset := strconv.FormatInt(piece.Offset, 10)
-	message.Header.Set(offsetHeader, offset)
-	message.Header.Set(rankHeader, strconv.Itoa(piece.Rank))
-	_, err := l.js.PublishMsg(ctx, message, jetstream.WithMsgID(fmt.Sprint(message.Subject, "@", offset, "+", len(piece.Data))))
+// AppendOutput stores the next piece of an attempt's output from a node. Repeating it is harmless.
+func (l *Log) AppendOutput(ctx context.Context, node string, id event.AttemptID, user string, offset int64, data []byte) error {
+	message := &nats.Msg{Subject: outputSubject(node, id), Header: nats.Header{offsetHeader: {fmt.Sprint(offset)}, userHeader: {user}}, Data: data}
+	_, err := l.js.PublishMsg(ctx, message, jetstream.WithMsgID(fmt.Sprint(message.Subject, "@", offset, "+", len(data))))
 	return err
+}
+
+// piece is one message of output. The zero value is none.
+type piece struct {
+	seq         uint64
+	offset, end int64
+	data        []byte
+}
+
+func pieceOf(message *jetstream.RawStreamMsg, err error) (piece, error) {
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return piece{}, nil
+	}
+	if err != nil {
+		return piece{}, err
+	}
+	offset, _ := strconv.ParseInt(message.Header.Get(offsetHeader), 10, 64)
+	return piece{message.Sequence, offset, offset + int64(len(message.Data)), message.Data}, nil
 }
 
 // OutputEnd is the offset up to which an attempt's output from a node has been stored.
 func (l *Log) OutputEnd(ctx context.Context, node string, id event.AttemptID) (int64, error) {
-	last, err := l.output.GetLastMsgForSubject(ctx, outputSubject(node, id))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return 0, nil
-	}
-	if err != nil {
-		return 0, err
-	}
-	return pieceOf(last).Offset + int64(len(last.Data)), nil
+	last, err := pieceOf(l.output.GetLastMsgForSubject(ctx, outputSubject(node, id)))
+	return last.end, err
 }
 
-// ReadOutput returns as much of a job's output after a cursor as fits in a reply, and the next cursor.
-func (l *Log) ReadOutput(ctx context.Context, request api.LogsRequest) ([]api.Output, uint64, error) {
-	const maxBytes, maxPieces = 512 << 10, 500
-	pieces, after, attempt := []api.Output{}, request.After, "*"
-	if request.Attempt > 0 {
-		attempt = strconv.Itoa(request.Attempt)
+// ReadOutput gives the first unbroken run of bytes that is stored at or after an offset, and where that begins.
+// It is at most [MaxOutputPiece] long, and empty if there is none.
+func (l *Log) ReadOutput(ctx context.Context, node string, id event.AttemptID, from int64) (offset int64, data []byte, err error) {
+	const maxPieces = 500
+	subject := outputSubject(node, id)
+	next := func(seq uint64) (piece, error) {
+		return pieceOf(l.output.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(subject)))
 	}
-	for size := 0; size < maxBytes && len(pieces) < maxPieces; {
-		message, err := l.output.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(fmt.Sprintf("allotout.*.%d.%s", request.Job, attempt)))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			break
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		after = message.Sequence
-		if message.Header.Get(offsetHeader) == "" { // a stray acknowledgement
-			continue
-		}
-		if piece := pieceOf(message); request.Rank == nil || *request.Rank == piece.Rank {
-			pieces, size = append(pieces, piece), size+len(piece.Data)
+	found, err := pieceOf(l.output.GetLastMsgForSubject(ctx, subject))
+	if err != nil || found.end <= from {
+		return from, nil, err
+	}
+	// Offsets rise with sequences, so the first piece that reaches past the offset can be found by halving.
+	for low, high := uint64(1), found.seq; low < high && found.offset > from; {
+		middle := low + (high-low)/2
+		switch p, err := next(middle); {
+		case err != nil:
+			return from, nil, err
+		case p.seq == 0: // it has just been deleted
+			return from, nil, nil
+		case p.end > from:
+			found, high = p, middle
+		default:
+			low = p.seq + 1
 		}
 	}
-	return pieces, after, nil
-}
-
-func pieceOf(message *jetstream.RawStreamMsg) api.Output {
-	piece := api.Output{Data: message.Data}
-	if tokens := strings.Split(message.Subject, "."); len(tokens) == 4 {
-		piece.Node = tokens[1]
-		piece.Attempt, _ = strconv.Atoi(tokens[3])
+	offset = max(from, found.offset)
+	for end, pieces := offset, 0; found.seq > 0 && found.offset <= end && len(data) < MaxOutputPiece && pieces < maxPieces; pieces++ {
+		if found.end > end {
+			data, end = append(data, found.data[end-found.offset:]...), found.end
+		}
+		if found, err = next(found.seq + 1); err != nil {
+			return from, nil, err
+		}
 	}
-	piece.Rank, _ = strconv.Atoi(message.Header.Get(rankHeader))
-	piece.Offset, _ = strconv.ParseInt(message.Header.Get(offsetHeader), 10, 64)
-	return piece
+	return offset, data[:min(len(data), MaxOutputPiece)], nil
 }

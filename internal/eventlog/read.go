@@ -43,7 +43,7 @@ func (l *Log) Admission(ctx context.Context, seq uint64) (*event.JobAdmitted, *a
 		return e, nil, nil
 	case *event.ServiceApplied:
 		return &event.JobAdmitted{
-			Answer: e.Answer, Terms: e.Terms(), Command: e.Service.Command, Dir: e.Service.Dir,
+			Header: event.Header{Version: e.Version, Time: e.Time}, Answer: e.Answer, Terms: e.Terms(), Command: e.Service.Command, Dir: e.Service.Dir,
 			Container: e.Service.Container, Account: e.Account,
 		}, &e.Service, nil
 	}

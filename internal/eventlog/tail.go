@@ -39,6 +39,7 @@ func (l *Log) tail(ctx context.Context, stream string, after uint64, handle func
 	consumer, err := l.js.CreateConsumer(creating, stream, jetstream.ConsumerConfig{
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1, AckPolicy: jetstream.AckNonePolicy,
 		InactiveThreshold: 30 * time.Second, Replicas: 1, MemoryStorage: true,
+		HeadersOnly: stream == outputStream, // which is only ever counted this way
 	})
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ import (
 const (
 	// A quiet stream sends a comment this often, so that proxies keep it and a dead reader is noticed.
 	keepAlive = 15 * time.Second
-	// pace bounds how often changes and output are looked for.
+	// pace bounds how often changes are looked for.
 	pace = 250 * time.Millisecond
 )
 
@@ -106,25 +106,21 @@ func (s sse) pass(message *nats.Msg, err error) bool {
 }
 
 func followOutput(c *call, request api.LogsRequest) error {
-	ctx := c.request.Context()
-	page, err := rpc.Query[api.LogsPage](ctx, c.conn, api.QueryLogs, request)
-	if err != nil {
-		return err
+	var s *sse // opened by the first answer, so that a refusal has its status
+	open := func() sse {
+		if s == nil {
+			s = new(c.openStream())
+		}
+		return *s
 	}
-	for s, open := c.openStream(), true; open && err == nil; {
-		for _, piece := range page.Output {
-			data, _ := json.Marshal(piece)
-			open = s.send("output", data)
-		}
-		if len(page.Output) == 0 && page.Finished {
-			s.send("end", []byte("{}"))
-			break
-		}
-		if len(page.Output) == 0 {
-			open = s.idle() && rpc.Pause(ctx, pace) == nil
-		}
-		request.After = max(request.After, page.Cursor)
-		page, err = rpc.Query[api.LogsPage](ctx, c.conn, api.QueryLogs, request)
+	err := rpc.Output(c.request.Context(), c.conn, request, false, func(piece api.Output) bool {
+		data, _ := json.Marshal(piece)
+		return open().send("output", data)
+	}, func() bool { return open().idle() })
+	if err == nil {
+		open().send("end", []byte("{}"))
+	} else if s == nil {
+		return err
 	}
 	return nil
 }

@@ -15,7 +15,6 @@ import (
 
 const (
 	calloutSubject = "$SYS.REQ.USER.AUTH"
-	globalAccount  = "$G"
 	// syncPatience is well within the two seconds that a client waits to be let in.
 	syncPatience = 750 * time.Millisecond
 	maxAnswering = 256
@@ -78,7 +77,7 @@ func admit(s *state.State, request *jwt.AuthorizationRequestClaims) *jwt.UserCla
 		return nil
 	}
 	user, permissions := jwt.NewUserClaims(request.UserNkey), access.For(login, &s.Config)
-	user.Name, user.Audience, user.Tags = login, globalAccount, jwt.TagList{tag(s, credential)}
+	user.Name, user.Audience, user.Tags = login, access.AccountOf(login, &s.Config), jwt.TagList{tag(s, credential)}
 	user.Pub.Allow, user.Sub.Allow = permissions.Publish, permissions.Subscribe
 	if permissions.Responses > 0 {
 		user.Resp = &jwt.ResponsePermission{MaxMsgs: permissions.Responses, Expires: time.Minute}

@@ -2,11 +2,13 @@ package natsd
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/eventlog"
 )
 
 // Config is a server, set up as allot needs one.
@@ -41,6 +43,20 @@ func (c Config) Issuer() Account { return Account{access.IssuerLogin, c.IssuerPa
 
 // Permissions are those of a cluster without a cluster file, since they are fixed.
 func (a Account) Permissions() access.Permissions { return access.For(a.User, &cluster.Config{}) }
+
+// Home is the account of the streams.
+func (Config) Home() string { return access.Home }
+
+// Guests are the other accounts.
+func (Config) Guests() []access.Guests { return access.AllGuests }
+
+// MaxAppend is the most messages in an atomic batch.
+func (Config) MaxAppend() int { return eventlog.MaxAppend }
+
+// In lists the logins of one of NATS's accounts.
+func (c Config) In(name string) []Account {
+	return slices.DeleteFunc(slices.Clone(c.Accounts), func(a Account) bool { return access.AccountOf(a.User, &cluster.Config{}) != name })
+}
 
 //go:embed nats.conf.tmpl
 var configText string

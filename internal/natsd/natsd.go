@@ -2,14 +2,20 @@
 package natsd
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/allotproject/allot/internal/access"
 )
 
 // Server is a running server.
@@ -17,7 +23,15 @@ type Server struct{ *server.Server }
 
 // Start listens on any free port if the configuration's is 0.
 func Start(config Config, logger *slog.Logger) (*Server, error) {
-	text, err := config.Text()
+	options, err := config.options()
+	if err != nil {
+		return nil, err
+	}
+	return launch(options, logger)
+}
+
+func (c Config) options() (*server.Options, error) {
+	text, err := c.Text()
 	if err != nil {
 		return nil, err
 	}
@@ -28,16 +42,31 @@ func Start(config Config, logger *slog.Logger) (*Server, error) {
 	if options.Port == 0 {
 		options.Port = server.RANDOM_PORT
 	}
-	return launch(options, logger)
+	return options, nil
+}
+
+// moveStreams takes them out of NATS's default account, where formats 1 and 2 had them.
+func moveStreams(store string) error {
+	err := os.Rename(filepath.Join(store, "jetstream", server.DEFAULT_GLOBAL_ACCOUNT), filepath.Join(store, "jetstream", access.Home))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) { // the latter if an older release has made a new log since
+		return nil
+	}
+	return err
 }
 
 // Offline opens a server's folder for this process alone: it listens on nothing.
 func Offline(dir string, logger *slog.Logger) (conn *nats.Conn, stop func(), err error) {
-	s, err := launch(&server.Options{ServerName: "allot", DontListen: true, JetStream: true, StoreDir: dir, SyncAlways: true}, logger)
+	account := Account{User: access.AllServices, Password: rand.Text()}
+	options, err := Config{Name: "allot", Listen: "127.0.0.1:0", StoreDir: dir, Accounts: []Account{account}}.options()
 	if err != nil {
 		return nil, nil, err
 	}
-	if conn, err = nats.Connect("", nats.InProcessServer(s), nats.NoReconnect()); err != nil {
+	options.DontListen = true
+	s, err := launch(options, logger)
+	if err != nil {
+		return nil, nil, err
+	}
+	if conn, err = nats.Connect("", nats.InProcessServer(s), nats.UserInfo(account.User, account.Password), nats.NoReconnect()); err != nil {
 		s.Stop()
 		return nil, nil, err
 	}
@@ -46,6 +75,9 @@ func Offline(dir string, logger *slog.Logger) (conn *nats.Conn, stop func(), err
 
 // launch returns once the server takes connections, however long it needs to check its store.
 func launch(options *server.Options, logger *slog.Logger) (*Server, error) {
+	if err := moveStreams(options.StoreDir); err != nil {
+		return nil, err
+	}
 	options.NoSigs, options.JetStreamMaxMemory, options.JetStreamMaxStore = true, 256<<20, 1<<50
 	s, err := server.NewServer(options)
 	if err != nil {

@@ -12,13 +12,14 @@ import (
 )
 
 // Commit is the round as at most limit events. What does not fit is decided again in the next round.
+// Only a gang of over half that many nodes may exceed the limit, since it cannot be started in parts.
 func (r *Round) Commit(limit int) []event.Event {
 	// A pin comes before the displacements that it is for, so cutting these short never displaces in vain.
 	events := r.events[:min(len(r.events), limit/2)]
 	drafts := drafts{}
 	for _, c := range r.starts {
 		switch parts := r.placements[c].Parts; {
-		case len(events)+len(drafts)+len(parts) > limit:
+		case len(events)+len(drafts)+len(parts) > limit && (len(parts) <= limit/2 || len(drafts) > limit/2):
 		case c.seat != nil:
 			drafts.seat(c, r.nodes[c.seat.node])
 		default:

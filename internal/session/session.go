@@ -5,12 +5,6 @@ package session
 
 import "github.com/allotproject/allot/internal/event"
 
-// OpenSubject takes the gateway's [Open] to a node's agent. No user may publish to it.
-func OpenSubject(node string) string { return "allotnode." + node + ".open" }
-
-// OpenedSubject takes the reply to one [Open].
-func OpenedSubject(node, request string) string { return "allotnode." + node + ".opened." + request }
-
 // Open asks an agent for a tunnel into an attempt, for a user whom the gateway has checked.
 // The reply is an api.Reply of an api.Tunnel.
 type Open struct {

@@ -12,3 +12,6 @@ func (j *Job) noteRun() {
 		j.LastRun = Run{Attempt: j.Attempts, Nodes: j.Attempt.Nodes()}
 	}
 }
+
+// Forerunner is the rank of the run whose folder a member of a later attempt carries on with.
+func (r Run) Forerunner(rank int) int { return rank % len(r.Nodes) }

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"time"
@@ -60,7 +61,7 @@ func (f Folder) Exit() event.Exit {
 	if err := f.reserveExit(); DiskFull(err) {
 		return ExitFor(err)
 	}
-	exit.At = time.Now().UTC()
+	exit.At = cmp.Or(f.lastAlive(), time.Now()).UTC()
 	_ = f.RecordExit(exit) // otherwise the next agent finds the same
 	return exit
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// hear gathers notices from agents, from the machine's shutdown and from output that cannot be kept.
+// hear gathers notices from agents, from the machine's shutdown, from a later attempt and from output that cannot be kept.
 func (s *supervisor) hear(agents net.Listener, shutdown <-chan os.Signal) {
 	go func() {
 		for conn, err := agents.Accept(); err == nil; conn, err = agents.Accept() {
@@ -23,6 +23,11 @@ func (s *supervisor) hear(agents net.Listener, shutdown <-chan os.Signal) {
 		<-shutdown
 		s.shuttingDown.Store(true)
 		s.notices <- s.Notice
+	}()
+	go func() {
+		s.awaitSuccessor()
+		s.notices <- api.Notice{Signal: "SIGKILL"} // what it would save is older than what is there
+		s.output.note("a later attempt has taken over the checkpoint folder, so this one is killed")
 	}()
 	go func() {
 		<-s.output.broken
@@ -70,14 +75,15 @@ func (s *supervisor) runProlog() (noticed bool, err error) {
 }
 
 // await carries out notices until the command and all that it started are gone.
-func await(work workload, command *child, gone <-chan struct{}, notices <-chan api.Notice) (exit event.Exit) {
+func (s *supervisor) await(work workload, command *child, gone <-chan struct{}) (exit event.Exit) {
+	var ignored bool
 	var deadline time.Time
 	var graceOver <-chan time.Time
 	for running := command.ended; ; {
 		select {
-		case notice := <-notices:
+		case notice := <-s.notices:
 			if number, known := signals.Lookup(notice.Signal); known && !exit.Stopped && running != nil {
-				exit.Stopped = true
+				exit.Stopped, ignored = true, !s.Saves && allIgnore(s.ancestor(), number)
 				work.signal(number)
 			}
 			if by := time.Now().Add(notice.Grace.Std()); deadline.IsZero() || by.Before(deadline) {
@@ -89,14 +95,24 @@ func await(work workload, command *child, gone <-chan struct{}, notices <-chan a
 				graceOver = time.After(stragglerPause)
 			}
 		case <-graceOver:
-			exit.Killed = exit.Killed || exit.Stopped && running != nil
+			exit.Killed = exit.Stopped // even if only a child is left, since that may be the one that saves
 			work.kill()
 			graceOver = time.After(stragglerPause) // their children become ours, and are next
 		case <-gone:
 			if exit.Code = command.code(); command.status.Signaled() {
 				exit.Detail = killedBy(command.status.Signal())
 			}
+			// Such a job was never interrupted, so its success is real.
+			exit.Stopped = exit.Stopped && (!ignored || exit.Code != 0 || exit.Killed)
 			return exit
 		}
 	}
+}
+
+// ancestor is the process from which all of the job's descend.
+func (s *supervisor) ancestor() int {
+	if c := s.Footprint.Container; c != nil {
+		return c.Init()
+	}
+	return os.Getpid()
 }

@@ -95,7 +95,7 @@ func (s *supervisor) open() (err error) {
 	if err := renameio.WriteFile(s.folder.Path(pidFile), fmt.Append(nil, os.Getpid()), 0o600, renameio.WithTempDir(string(s.folder))); err != nil {
 		return err
 	}
-	s.output, err = openOutput(s.folder, s.Account)
+	s.output, err = openOutput(s.folder, s.Account, s.OutputLimit)
 	return err
 }
 
@@ -127,9 +127,10 @@ func (s *supervisor) follow(work workload) (event.Exit, error) {
 		guests.Close()
 		return event.Exit{}, err
 	}
+	s.folder.showLife()
 	close(s.started)
 	go welcome(guests, work, command.ended)
-	exit := await(work, command, gone, s.notices)
+	exit := s.await(work, command, gone)
 	if err := s.output.drain(); err != nil {
 		return ExitFor(err), nil
 	}

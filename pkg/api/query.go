@@ -123,6 +123,13 @@ type LogsPage struct {
 	Cursor uint64   `json:"cursor"`
 	// Finished says that the job will write no more.
 	Finished bool `json:"finished,omitempty"`
+	// Whole says that this is the last page, of the job or of the attempt that was asked for.
+	Whole bool `json:"whole,omitempty"`
+	// Attempts is how many the job has had.
+	Attempts int `json:"attempts,omitempty"`
+	// Ranks is the number of nodes of the attempt that was asked for. Pages go on to the next rank only when the one
+	// before has ended, so to follow a running gang, ask for each rank.
+	Ranks int `json:"ranks,omitempty"`
 }
 
 // Output is a piece of what an attempt wrote to its standard output and error on one node.
@@ -133,6 +140,10 @@ type Output struct {
 	// Offset counts the bytes before this piece. A jump means that the bytes between were not kept.
 	Offset int64  `json:"offset"`
 	Data   []byte `json:"data"`
+	// Missing is the size of that jump, or -1 if bytes are gone and their number is not known.
+	Missing int64 `json:"missing,omitempty"`
+	// Note is set in place of Data, and says what is missing or may be.
+	Note string `json:"note,omitempty"`
 }
 
 // NodesRequest lists nodes by name.

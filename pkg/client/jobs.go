@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
@@ -71,7 +70,7 @@ func (c *Client) Wait(ctx context.Context, id api.JobID) (api.Job, error) {
 	}
 }
 
-// Logs yields a job's output so far. An error is the last thing yielded.
+// Logs yields a job's output so far. Bytes that are gone come as a piece with a Note. An error is the last thing yielded.
 func (c *Client) Logs(ctx context.Context, request api.LogsRequest) iter.Seq2[api.Output, error] {
 	return c.logs(ctx, request, false)
 }
@@ -81,31 +80,10 @@ func (c *Client) FollowLogs(ctx context.Context, request api.LogsRequest) iter.S
 	return c.logs(ctx, request, true)
 }
 
-func (c *Client) logs(ctx context.Context, from api.LogsRequest, follow bool) iter.Seq2[api.Output, error] {
-	const pollPause = 250 * time.Millisecond
-	read := rpc.Query[api.LogsPage, api.LogsRequest]
-	if follow {
-		read = rpc.Ask[api.LogsPage, api.LogsRequest]
-	}
+func (c *Client) logs(ctx context.Context, request api.LogsRequest, follow bool) iter.Seq2[api.Output, error] {
 	return func(yield func(api.Output, error) bool) {
-		for request := from; ; {
-			page, err := read(ctx, c.conn, api.QueryLogs, request)
-			if err == nil && len(page.Output) == 0 {
-				if page.Finished || !follow {
-					return
-				}
-				err = rpc.Pause(ctx, pollPause)
-			}
-			if err != nil {
-				yield(api.Output{}, err)
-				return
-			}
-			for _, piece := range page.Output {
-				if !yield(piece, nil) {
-					return
-				}
-			}
-			request.After = page.Cursor
+		if err := rpc.Output(ctx, c.conn, request, follow, func(piece api.Output) bool { return yield(piece, nil) }, func() bool { return follow }); err != nil {
+			yield(api.Output{}, err)
 		}
 	}
 }

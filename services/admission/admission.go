@@ -25,11 +25,11 @@ const (
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
 	c := &core{}
-	return runner.Run(ctx, env, event.Admission, c, c.readInbox, c.sweep, guardEnvs)
+	return runner.Run(ctx, env, event.Admission, c, c.readInbox, c.sweep, updateStreams)
 }
 
-func guardEnvs(ctx context.Context, r *runner.Runner) error {
-	return r.Log.Retry(ctx, "updating the stream of environments", func() error { return r.Log.GuardEnvs(ctx) })
+func updateStreams(ctx context.Context, r *runner.Runner) error {
+	return r.Log.Retry(ctx, "updating the streams", func() error { return r.Log.UpdateStreams(ctx) })
 }
 
 // NewCore is the service without its I/O.
@@ -45,8 +45,9 @@ type core struct {
 
 // memory is what the service folds for itself.
 type memory struct {
-	Keys   keys
-	Sizing sizing.History
+	Keys     keys
+	Messages messages
+	Sizing   sizing.History
 }
 
 // Receive implements [runner.Receiver].
@@ -65,6 +66,7 @@ func (c *core) forgetAnswered(s *state.State) {
 
 func (c *core) Fold(s *state.State, e event.Event) {
 	c.memory.Sizing.Fold(s, e)
+	c.memory.Messages.remember(e, e.Head().Time)
 	if admitted, ok := e.(*event.JobAdmitted); ok {
 		c.memory.Keys.remember(admitted)
 	}
@@ -76,12 +78,19 @@ func (c *core) Memory() any { return &c.memory }
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	c.forgetAnswered(s)
 	jobs := submissions{state: s, now: now, lastJob: s.LastJob, memory: &c.memory, added: map[string]int{}}
+	var batch messages
 	for _, request := range c.pending {
 		if request.Verb != c.pending[0].Verb || d.Full() {
 			break
 		}
-		answer := event.Answer{Request: request.Seq, User: request.User}
-		e := c.respond(&jobs, answer, request)
+		answer := event.Answer{Request: request.Seq, User: request.User, Message: request.Message}
+		var e event.Event
+		if first := cmp.Or(batch.first(request), c.memory.Messages.first(request)); first != 0 {
+			e = &event.RequestRepeated{Answer: answer, First: first}
+		} else {
+			e = c.respond(&jobs, answer, request)
+		}
+		batch.remember(e, now)
 		if d.Add(storable(answer, e)); request.Verb != eventlog.Submit && request.Verb != eventlog.Cancel {
 			break
 		}

@@ -3,9 +3,8 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"os"
-	"path/filepath"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/supervisor"
@@ -33,7 +32,7 @@ func (t *attempt) launch(ctx context.Context, output *shipper) event.Exit {
 	return exit
 }
 
-// acquire gets the attempt its data and its GPUs, or else has no hold and gives its exit.
+// acquire gets the attempt its data, its checkpoint folder and its GPUs, or else has no hold and gives its exit.
 func (t *attempt) acquire(ctx context.Context) (*hold, event.Exit) {
 	switch {
 	case t.lost:
@@ -44,11 +43,33 @@ func (t *attempt) acquire(ctx context.Context) (*hold, event.Exit) {
 	if exit, taken := t.takeData(ctx); !taken {
 		return nil, exit
 	}
+	if err := t.unlessStopped(ctx, t.takeCheckpoints); errors.Is(err, errStopped) {
+		return nil, supervisor.NeverStarted()
+	} else if err != nil {
+		return nil, supervisor.ExitFor(err)
+	}
 	h, err := t.agent.devices.claim(t.assignment)
 	if err != nil {
 		return nil, fault(err.Error())
 	}
 	return h, event.Exit{}
+}
+
+var errStopped = errors.New("it has been given notice")
+
+// unlessStopped lets a notice through even while a step waits for a mount or a node that does not answer.
+func (t *attempt) unlessStopped(ctx context.Context, step func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- step(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-t.noticed:
+	case <-ctx.Done():
+	}
+	return errStopped
 }
 
 // noteUnstarted holds a fault against the node if it kept the command from starting.
@@ -61,9 +82,13 @@ func (t *attempt) noteUnstarted(exit event.Exit) event.Exit {
 
 // newLaunch is what the job itself says of how it runs.
 func (t *attempt) newLaunch() *supervisor.Launch {
-	checkpoints := filepath.Join(t.agent.Checkpoints, fmt.Sprint(t.assignment.Job))
+	checkpoints := t.checkpoints.dir
 	return &supervisor.Launch{
-		Command: t.job.Command, Dir: cmp.Or(t.job.Dir, checkpoints), Terms: supervisor.Terms{Notice: t.job.Notice},
+		Command: t.job.Command, Dir: cmp.Or(t.job.Dir, checkpoints),
+		Terms: supervisor.Terms{
+			Notice: t.job.Notice, Saves: t.job.Checkpoint, Fence: t.checkpoints.fence(), Attempt: t.assignment.Attempt,
+			OutputLimit: int64(t.work.Output.PerAttempt) << 20,
+		},
 		Checkpoints: checkpoints, Limits: t.limits(),
 		Footprint: supervisor.Footprint{Scratch: t.folder.Path("scratch")},
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/internal/runner"
@@ -18,7 +19,10 @@ import (
 type agent struct {
 	runner.Env
 	node.Setup
+	desk     desk.Client
 	store    *store
+	shelf    shelf
+	lender   lender
 	reporter *reporter
 	devices  *devices
 	stager   *stager
@@ -40,7 +44,7 @@ func Run(ctx context.Context, env runner.Env, setup node.Setup) error {
 	env.Logger = env.Logger.With("service", "agent", "node", setup.Name)
 	readiness := env.Monitor.Expect(event.Agent(setup.Name))
 	defer readiness.Leave()
-	a := &agent{Env: env, Setup: setup, daemons: newDaemons(), attempts: map[event.AttemptID]*attempt{}}
+	a := &agent{Env: env, Setup: setup, desk: desk.Client{Conn: env.Log.Conn(), Node: setup.Name}, daemons: newDaemons(), attempts: map[event.AttemptID]*attempt{}}
 	var err error
 	if a.store, err = openStore(setup.Dir); err != nil {
 		return err
@@ -74,9 +78,14 @@ func (a *agent) serve(ctx context.Context, ready func()) error {
 	group.Go(func() error { return a.daemons.watch(running, a.devices.interval()) })
 	group.Go(func() error { return a.stager.run(running) })
 	group.Go(func() error { return a.serveSessions(running) })
-	group.Go(func() error { return a.store.keepTidy(running) })
+	group.Go(func() error { return desk.Answer(running, a.desk, desk.AskOutput, a.readOutput) })
+	group.Go(func() error { return desk.Answer(running, a.desk, desk.AskCheckpoint, a.lendCheckpoint) })
 	group.Go(func() error {
-		return a.Log.FollowAllocations(running, a.Name, func(e *event.Allocation) { a.apply(running, e) })
+		a.shelf.recall(a.store)
+		return a.store.keepTidy(running)
+	})
+	group.Go(func() error {
+		return desk.Follow(running, a.desk, a.Log, event.AllocationTopic(a.Name), func(e *event.Allocation) { a.apply(running, e) })
 	})
 	group.Go(func() error {
 		defer a.fail(nil)
@@ -97,7 +106,7 @@ func (a *agent) on() event.OnNode { return event.OnNode{Node: a.Name} }
 
 func (a *agent) catchUp(ctx context.Context) error {
 	return a.Log.Retry(ctx, "reading the allocation", func() error {
-		latest, err := a.Log.LatestAllocation(ctx, a.Name)
+		latest, err := a.desk.LatestAllocation(ctx)
 		if latest != nil {
 			a.apply(ctx, latest)
 		}
@@ -119,7 +128,7 @@ func (a *agent) apply(ctx context.Context, allocation *event.Allocation) {
 		t, known := a.attempts[id]
 		if !known {
 			t = a.newAttempt(assignment, allocation.Seq < a.amnesia)
-			t.traceparent = allocation.Trace.Start(assignment.Job)
+			t.allocation, t.traceparent = allocation.Seq, allocation.Trace.Start(assignment.Job)
 		}
 		t.warn(assignment.Warning)
 		if assignment.Stop != nil {

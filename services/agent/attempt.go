@@ -1,13 +1,17 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/allotproject/allot/internal/datacache"
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -17,15 +21,20 @@ type attempt struct {
 	agent      *agent
 	assignment api.Assignment
 	folder     supervisor.Folder
-	lost       bool // assigned before the node's folder existed
-	job        *event.JobAdmitted
-	env        []string         // that came with the job; allot's own variables override it
-	service    *api.ServiceSpec // nil unless it is a replica
-	ports      []string         // given to it by this agent
-	part       part
-	copies     []datacache.Local // parallel to its job's datasets
-	started    bool
-	warned     api.Warning // the latest that was seen; under the agent's lock
+	lost       bool   // assigned before the node's folder existed
+	allocation uint64 // the first that had it
+	// work, job and service are set once briefed is closed.
+	briefed     chan struct{}
+	work        desk.Work
+	job         *event.JobAdmitted
+	env         []string      // that came with the job; allot's own variables override it
+	service     *desk.Service // nil unless it is a replica
+	ports       []string      // given to it by this agent
+	part        part
+	checkpoints checkpoints
+	copies      []datacache.Local // parallel to its job's datasets
+	started     bool
+	warned      api.Warning // the latest that was seen; under the agent's lock
 
 	traceparent string // of its scheduling, and then of its launch
 
@@ -37,7 +46,7 @@ type attempt struct {
 func (a *agent) newAttempt(assignment api.Assignment, lost bool) *attempt {
 	return &attempt{
 		agent: a, assignment: assignment, lost: lost,
-		folder: a.store.folder(event.Assigned(assignment)), noticed: make(chan struct{}, 1),
+		folder: a.store.folder(event.Assigned(assignment)), noticed: make(chan struct{}, 1), briefed: make(chan struct{}),
 	}
 }
 
@@ -80,16 +89,20 @@ func (t *attempt) run(ctx context.Context) {
 		conn, err = t.takeUp(ctx)
 		return err
 	})
-	output := &shipper{log: a.Log, node: a.Name, rank: t.assignment.Gang.Rank, id: t.id(), folder: t.folder, resumed: conn != nil || t.folder.Ran()}
+	output := &shipper{attempt: t, resumed: conn != nil || t.lost || t.folder.Ran()}
 
 	var exit event.Exit
 	switch {
+	case desk.IsNotFound(err): // an earlier agent reported its exit, and had no time to note that
+		setMark(t.folder, exitMark)
+		return
 	case err != nil:
 		exit = fault(err.Error())
 	case conn != nil:
 		exit = t.follow(ctx, conn, output)
 	case t.folder.Ran():
 		exit = t.folder.Exit()
+		t.reportMissed(ctx)
 	default:
 		exit = t.launch(ctx, output)
 	}
@@ -100,15 +113,10 @@ func (t *attempt) run(ctx context.Context) {
 
 // takeUp reads what the attempt is to run, and adopts its supervisor if it has one.
 func (t *attempt) takeUp(ctx context.Context) (conn *supervisor.Conn, err error) {
-	a := t.agent
-	if replaced, err := a.reporter.replaced(ctx); err != nil {
-		return nil, err
-	} else if replaced {
-		a.fail(errReplaced)
-		return nil, errReplaced
-	}
-	if t.job, t.service, err = a.Log.Admission(ctx, t.assignment.Admitted); err != nil {
-		return nil, err
+	if t.job == nil {
+		if err := t.brief(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if conn, err = t.folder.Adopt(); !errors.Is(err, supervisor.ErrGone) {
 		return conn, err
@@ -116,8 +124,44 @@ func (t *attempt) takeUp(ctx context.Context) (conn *supervisor.Conn, err error)
 	if t.folder.Ran() || t.stopping() {
 		return nil, nil
 	}
-	t.env, err = t.jobEnvironment(ctx)
-	return nil, err
+	if len(t.job.EnvNames) > 0 && t.work.Env == nil {
+		return nil, eventlog.Permanent{Err: eventlog.ErrNoEnv}
+	}
+	for _, name := range t.job.EnvNames {
+		t.env = append(t.env, name+"="+t.work.Env[name])
+	}
+	if array := t.job.Array; array.Count > 0 {
+		t.env = append(t.env, fmt.Sprint("ALLOT_ARRAY_ID=", t.job.Job), fmt.Sprint("ALLOT_ARRAY_INDEX=", array.First+int(t.assignment.Job-t.job.Job)))
+	}
+	return nil, nil
+}
+
+// brief also learns whether another agent has taken over, so that the two do not both start the attempt.
+func (t *attempt) brief(ctx context.Context) error {
+	a := t.agent
+	work, err := a.desk.Work(ctx, t.id(), t.allocation)
+	switch {
+	case desk.IsNotFound(err):
+		return eventlog.Permanent{Err: err}
+	case err != nil:
+		return err
+	case work.Agent != "" && work.Agent != a.reporter.fence.Instance:
+		a.fail(errReplaced)
+		return errReplaced
+	case work.Stop != nil && !t.stopping():
+		t.stop(*work.Stop)
+	}
+	t.work, t.job, t.service = work, work.Job, work.Service
+	close(t.briefed)
+	return nil
+}
+
+// reportMissed tells what an attempt did while no agent was there to see it.
+func (t *attempt) reportMissed(ctx context.Context) {
+	if !t.folder.Started().IsZero() {
+		t.reportStarted(ctx)
+		(&progress{attempt: t}).report(ctx)
+	}
 }
 
 // conclude gives back all that the attempt had, and then reports its exit.
@@ -125,13 +169,15 @@ func (t *attempt) conclude(ctx context.Context, exit event.Exit, output *shipper
 	a := t.agent
 	exit.Shutdown = exit.Shutdown || exit.Stopped && a.askedToLeave()
 	exit = t.letGo(exit)
+	exit.Done = exit.Stopped && readProgress(t.folder) == 1
 	t.traceExit(exit)
 	t.releaseData()
-	output.finish(ctx)
+	written := output.finish(ctx)
 	if exit.Code != 0 || exit.Fault {
 		a.devices.checkDisk()
 	}
-	t.report(ctx, exitMark, &event.AttemptExited{OnNode: a.on(), AttemptID: t.id(), Exit: exit})
+	e := &event.AttemptExited{OnNode: a.on(), AttemptID: t.id(), Exit: exit, OutputBytes: &written}
+	t.report(ctx, exitMark, fact{e, &e.Age, cmp.Or(exit.At, time.Now())})
 }
 
 // letGo frees the attempt's GPUs, and adds to its exit what they have shown.
@@ -145,8 +191,8 @@ func (t *attempt) letGo(exit event.Exit) event.Exit {
 }
 
 // report appends a fact unless an earlier agent did. A crash in between repeats it, which the fold ignores.
-func (t *attempt) report(ctx context.Context, mark string, fact event.Event) {
-	if !hasMark(t.folder, mark) && t.agent.reporter.enqueue(fact).wait(ctx) == nil {
+func (t *attempt) report(ctx context.Context, mark string, fact fact) {
+	if !hasMark(t.folder, mark) && t.agent.reporter.enqueueFact(fact).wait(ctx) == nil {
 		setMark(t.folder, mark)
 	}
 }

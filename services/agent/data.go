@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,35 +14,27 @@ import (
 )
 
 // takeData checks the job's copies against their sources, and keeps them for the attempt. If it cannot, it gives the
-// exit that hands the attempt back. A notice gets through even while a source does not answer.
+// exit that hands the attempt back.
 func (t *attempt) takeData(ctx context.Context) (exit event.Exit, taken bool) {
 	if len(t.job.Data) == 0 {
 		return exit, true
 	}
-	as, err := t.account()
+	as, err := t.agent.readerAccount(t.reader())
 	if err != nil {
 		return supervisor.ExitFor(err), false
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	checked := make(chan error, 1)
-	go func() { checked <- t.useCopies(ctx, as) }()
-	select {
-	case err := <-checked:
-		if err != nil {
-			exit = event.Exit{At: time.Now().UTC(), Stopped: true, Unstaged: true, Detail: brief(err.Error())}
-		}
-		return exit, err == nil
-	case <-t.noticed:
+	switch err := t.unlessStopped(ctx, func(ctx context.Context) error { return t.useCopies(ctx, as) }); {
+	case errors.Is(err, errStopped):
 		return supervisor.NeverStarted(), false
-	case <-ctx.Done():
-		return exit, false
+	case err != nil:
+		return event.Exit{At: time.Now().UTC(), Stopped: true, Unstaged: true, Detail: brief(err.Error())}, false
 	}
+	return exit, true
 }
 
 func (t *attempt) useCopies(ctx context.Context, as account.Account) error {
 	for _, d := range t.job.Data {
-		need := event.Need{Origin: event.OriginOf(d), Reader: event.Reader{Account: t.job.Account, Team: t.job.Team}}
+		need := event.Need{Origin: event.OriginOf(d), Reader: t.reader()}
 		local, err := t.agent.stager.cache.Use(ctx, need, as, t.id())
 		if err != nil {
 			return fmt.Errorf("%s must be staged anew: %w", need.Origin, err)

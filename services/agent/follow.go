@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"time"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/supervisor"
@@ -46,7 +48,12 @@ func (t *attempt) reportStart(ctx context.Context, conn *supervisor.Conn) {
 		t.started = true
 		t.agent.devices.started()
 		t.agent.devices.beginMeasuring(t)
-		t.report(ctx, startMark, &event.AttemptStarted{OnNode: t.agent.on(), AttemptID: t.id()})
+		t.reportStarted(ctx)
 	default:
 	}
+}
+
+func (t *attempt) reportStarted(ctx context.Context) {
+	e := &event.AttemptStarted{OnNode: t.agent.on(), AttemptID: t.id()}
+	t.report(ctx, startMark, fact{e, &e.Age, cmp.Or(t.folder.Started(), time.Now())})
 }

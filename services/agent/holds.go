@@ -69,7 +69,7 @@ func (d *devices) newHold(assignment api.Assignment) *hold {
 
 // findHolds notes the attempts that an earlier agent started, and whose exits it did not report.
 func (d *devices) findHolds(ctx context.Context) error {
-	latest, err := d.agent.Log.LatestAllocation(ctx, d.agent.Name)
+	latest, err := d.agent.desk.LatestAllocation(ctx)
 	if latest == nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/jsonfile"
 )
@@ -26,7 +27,7 @@ func (s *store) noteReported(seq uint64) {
 }
 
 // checkCluster refuses another log, or an older copy of this one, since its job ids would meet old records here.
-func (s *store) checkCluster(ctx context.Context, log *eventlog.Log, lastFact uint64) error {
+func (s *store) checkCluster(ctx context.Context, log *eventlog.Log, services desk.Client, lastFact uint64) error {
 	if s.joined == nil {
 		return nil
 	}
@@ -34,23 +35,27 @@ func (s *store) checkCluster(ctx context.Context, log *eventlog.Log, lastFact ui
 	reported, _ := strconv.ParseUint(string(noted), 10, 64)
 	return log.Retry(ctx, "reading the log", func() error {
 		if max(s.joined.Seq, reported) <= lastFact {
-			first, err := log.Get(ctx, s.joined.Seq)
-			if err != nil || first.Head().Time.Equal(s.joined.Time) {
+			first, err := services.Date(ctx, s.joined.Seq)
+			if err != nil || first.Equal(s.joined.Time) {
 				return err
 			}
 		}
-		return eventlog.Permanent{Err: fmt.Errorf("%s knows of jobs that the log does not, so the log is new or restored; move that folder and the checkpoints away, or restore them too", s.dir)}
+		return eventlog.Permanent{Err: fmt.Errorf("%s knows of jobs that the log does not, so the log is new or restored; move that folder away, or restore it too", s.dir)}
 	})
 }
 
 // join returns the sequence of the first registration made with this folder, which is the given one if it is new.
-func (s *store) join(ctx context.Context, log *eventlog.Log, registration uint64) (uint64, error) {
+func (s *store) join(ctx context.Context, log *eventlog.Log, services desk.Client, registration uint64) (uint64, error) {
 	if s.joined != nil {
 		return s.joined.Seq, nil
 	}
-	e, err := log.Get(ctx, registration)
+	var date time.Time
+	err := log.Retry(ctx, "reading the log", func() (err error) {
+		date, err = services.Date(ctx, registration)
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}
-	return registration, jsonfile.Save(s.membershipFile(), membership{Seq: registration, Time: e.Head().Time})
+	return registration, jsonfile.Save(s.membershipFile(), membership{Seq: registration, Time: date})
 }

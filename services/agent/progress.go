@@ -55,14 +55,14 @@ func (p *progress) follow(ctx context.Context, gone <-chan struct{}) {
 // report says whether there was anything new.
 func (p *progress) report(ctx context.Context) bool {
 	t := p.attempt
-	fact := &event.AttemptProgressed{OnNode: t.agent.on(), AttemptID: t.id()}
+	e := &event.AttemptProgressed{OnNode: t.agent.on(), AttemptID: t.id()}
 	if permille := int(math.Round(1000 * readProgress(t.folder))); permille > 0 && permille != p.permille {
-		fact.Permille, p.permille = permille, permille
+		e.Permille, p.permille = permille, permille
 	}
 	if rewritten(t.folder, checkpointFile, &p.checkpointed) {
-		fact.CheckpointAge = new(api.Duration(max(0, time.Since(p.checkpointed))))
+		e.CheckpointAge = new(api.Duration)
 	}
-	return (fact.Permille > 0 || fact.CheckpointAge != nil) && t.agent.reporter.enqueue(fact).wait(ctx) == nil
+	return (e.Permille > 0 || e.CheckpointAge != nil) && t.agent.reporter.enqueueFact(fact{e, e.CheckpointAge, p.checkpointed}).wait(ctx) == nil
 }
 
 // readProgress understands 0.42, 42% and 420/1000. Anything else, such as a half-written file, is zero.

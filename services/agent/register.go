@@ -10,10 +10,10 @@ import (
 )
 
 func (a *agent) register(ctx context.Context) (err error) {
-	if a.reporter, err = newReporter(ctx, a.Log, a.Name); err != nil {
+	if a.reporter, err = newReporter(ctx, a.Log, a.desk); err != nil {
 		return err
 	}
-	if err := a.store.checkCluster(ctx, a.Log, a.reporter.fence.Last); err != nil {
+	if err := a.store.checkCluster(ctx, a.Log, a.desk, a.reporter.fence.Last); err != nil {
 		return err
 	}
 	if a.store.joined == nil && a.reporter.fence.Last > 0 {
@@ -29,10 +29,10 @@ func (a *agent) register(ctx context.Context) (err error) {
 	if a.askedToLeave() {
 		first = &event.NodeLeft{OnNode: a.on()}
 	}
-	if err := a.reporter.append(ctx, []event.Event{first}); err != nil {
+	if err := a.reporter.append(ctx, []fact{{Event: first}}); err != nil {
 		return err
 	}
-	if a.amnesia, err = a.store.join(ctx, a.Log, a.reporter.fence.Last); err != nil {
+	if a.amnesia, err = a.store.join(ctx, a.Log, a.desk, a.reporter.fence.Last); err != nil {
 		return err
 	}
 	a.Logger.Info("registered", "gpus", len(a.Inventory.Devices), "simulated", a.Inventory.Simulated)

@@ -4,28 +4,42 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 // reporter appends a node's facts in order, and together when several are ready.
 // Of two agents with one node's name, the later to register takes over, and the other fails at its next attempt or fact.
 type reporter struct {
 	log        *eventlog.Log
+	desk       desk.Client
 	fence      eventlog.Fence
 	registered bool
 	stored     func(seq uint64)
 
 	mu    sync.Mutex
-	queue []event.Event
+	queue []fact
 	next  receipt // for what is in the queue
 	ready chan struct{}
 }
 
 var errReplaced = errors.New("another agent has registered with this node's name; give each node its own with --node")
+
+// fact is an event that waits to be stored.
+type fact struct {
+	event.Event
+	// age, if it has one, is set to the time since then at each try, so that an outage does not make it seem later.
+	age  *api.Duration
+	then time.Time
+}
 
 // receipt is closed once a fact is stored.
 type receipt chan struct{}
@@ -39,17 +53,19 @@ func (r receipt) wait(ctx context.Context) error {
 	}
 }
 
-func newReporter(ctx context.Context, log *eventlog.Log, node string) (*reporter, error) {
-	r := &reporter{log: log, next: make(receipt), ready: make(chan struct{}, 1)}
+func newReporter(ctx context.Context, log *eventlog.Log, services desk.Client) (*reporter, error) {
+	r := &reporter{log: log, desk: services, next: make(receipt), ready: make(chan struct{}, 1)}
 	err := log.Retry(ctx, "reading the log", func() (err error) {
-		r.fence, err = log.Fence(ctx, event.Agent(node))
+		r.fence, err = services.Fence(ctx)
 		return err
 	})
 	r.fence.Instance = rand.Text()[:10]
 	return r, err
 }
 
-func (r *reporter) enqueue(fact event.Event) receipt {
+func (r *reporter) enqueue(e event.Event) receipt { return r.enqueueFact(fact{Event: e}) }
+
+func (r *reporter) enqueueFact(fact fact) receipt {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.queue = append(r.queue, fact)
@@ -71,8 +87,8 @@ func (r *reporter) run(ctx context.Context) error {
 		facts, stored := r.queue, r.next
 		r.queue, r.next = nil, make(receipt)
 		r.mu.Unlock()
-		if len(facts) > 0 {
-			if err := r.append(ctx, facts); err != nil {
+		for batch := range slices.Chunk(facts, eventlog.MaxBatch) {
+			if err := r.append(ctx, batch); err != nil {
 				return err
 			}
 		}
@@ -80,12 +96,19 @@ func (r *reporter) run(ctx context.Context) error {
 	}
 }
 
-func (r *reporter) append(ctx context.Context, facts []event.Event) error {
-	for _, fact := range facts {
-		event.Stamp(fact, r.fence.Writer, time.Now())
-	}
+func (r *reporter) append(ctx context.Context, facts []fact) error {
+	events := make([]event.Event, len(facts))
 	return r.log.Retry(ctx, "reporting", func() error {
-		seq, err := r.log.Append(ctx, r.fence, facts)
+		if !r.log.Conn().IsConnected() { // it would wait in the client's buffer, and its ages grow stale
+			return nats.ErrDisconnected
+		}
+		for i, fact := range facts {
+			if events[i] = fact.Event; fact.age != nil {
+				*fact.age = api.Duration(max(0, time.Since(fact.then)).Truncate(time.Millisecond))
+			}
+			event.Stamp(fact.Event, r.fence.Writer, time.Now())
+		}
+		seq, err := r.log.Append(ctx, r.fence, events)
 		if errors.Is(err, eventlog.ErrFenced) {
 			seq, err = r.recover(ctx)
 		}
@@ -97,15 +120,9 @@ func (r *reporter) append(ctx context.Context, facts []event.Event) error {
 	})
 }
 
-// replaced reports whether another agent has taken over, so that the two do not both start an attempt.
-func (r *reporter) replaced(ctx context.Context) (bool, error) {
-	actual, err := r.log.Fence(ctx, r.fence.Writer)
-	return actual.Instance != "" && actual.Instance != r.fence.Instance, err
-}
-
 // recover finds out who moved the fence. If it was this agent, an earlier try was stored and only its answer lost.
 func (r *reporter) recover(ctx context.Context) (uint64, error) {
-	actual, err := r.log.Fence(ctx, r.fence.Writer)
+	actual, err := r.desk.Fence(ctx)
 	switch {
 	case err != nil:
 		return 0, err

@@ -10,8 +10,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/session"
 	"github.com/allotproject/allot/internal/supervisor"
@@ -37,7 +39,7 @@ type sessions struct {
 
 func (a *agent) serveSessions(ctx context.Context) error {
 	requests := make(chan *nats.Msg, 256)
-	subscription, err := a.Log.Conn().ChanSubscribe(session.OpenSubject(a.Name), requests)
+	subscription, err := a.Log.Conn().ChanSubscribe(access.AskSubject(a.Name, desk.AskOpen), requests)
 	if err != nil {
 		return err
 	}
@@ -56,7 +58,7 @@ func (a *agent) serveSessions(ctx context.Context) error {
 
 func (s *sessions) open(ctx context.Context, message *nats.Msg) {
 	var open session.Open
-	if json.Unmarshal(message.Data, &open) != nil || cluster.CheckName("user", open.User) != nil {
+	if message.Reply == "" || json.Unmarshal(message.Data, &open) != nil || cluster.CheckName("user", open.User) != nil {
 		return
 	}
 	defer s.tally(open.User, -1)
@@ -108,14 +110,15 @@ func (s *sessions) host(ctx context.Context, id event.AttemptID) (_ session.Host
 	if t == nil || !hasMark(t.folder, startMark) {
 		return session.Host{}, nil, supervisor.ErrGone
 	}
-	job, _, err := s.Log.Admission(ctx, t.assignment.Admitted)
-	if err != nil {
-		return session.Host{}, nil, err
+	select {
+	case <-t.briefed:
+	case <-ctx.Done():
+		return session.Host{}, nil, ctx.Err()
 	}
 	if hold, err = t.folder.Adopt(); err != nil {
 		return session.Host{}, nil, err
 	}
-	return session.Host{Folder: t.folder, UID: otherUID(job.Account), Ended: hold.Gone}, hold, nil
+	return session.Host{Folder: t.folder, UID: otherUID(t.job.Account), Ended: hold.Gone}, hold, nil
 }
 
 // otherUID is -1 unless the account exists and is not the agent's own.

@@ -2,106 +2,95 @@ package agent
 
 import (
 	"context"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/supervisor"
-	"github.com/allotproject/allot/pkg/api"
 )
 
 const (
-	shipInterval = 250 * time.Millisecond
-	// Past its first generousBytes, so that one job cannot crowd out the others' output, only the latest piece is shipped
-	// now and then, and the last finalBytes at the end, and allot's own notes. The rest stays on the node.
-	generousBytes  = 32 << 20
-	sparseInterval = 30 * time.Second
+	shipInterval = 2 * time.Second
+	// The server gets a copy of the first headBytes, of the latest sampleBytes now and then, and of the last finalBytes.
+	headBytes      = 32 << 20
+	sampleBytes    = 16 << 10
+	sampleInterval = 30 * time.Second
 	finalBytes     = 4 << 20
-	// finishTimeout bounds how long output may hold up the report that frees the GPUs.
+	// finishTimeout bounds how long that copy may hold up the report that frees the GPUs.
 	finishTimeout = 10 * time.Second
 )
 
-// shipper copies an attempt's output file to the server.
+// shipper copies an attempt's output to the server, for when this node cannot be asked for it.
 type shipper struct {
-	log     *eventlog.Log
-	node    string
-	id      event.AttemptID
-	rank    int
-	folder  supervisor.Folder
+	*attempt
 	resumed bool // an earlier agent may have shipped some
 	offset  int64
 }
 
 func (s *shipper) follow(ctx context.Context, gone <-chan struct{}) {
-	ticker := time.NewTicker(shipInterval)
-	defer ticker.Stop()
-	for {
+	for tick, shipped := time.Tick(shipInterval), time.Now(); ; {
 		select {
-		case <-ticker.C:
-			_ = s.ship(ctx, eventlog.MaxOutputPiece) // the next tick tries again
-			if s.offset > generousBytes {
-				ticker.Reset(sparseInterval)
-			}
+		case <-tick:
 		case <-gone:
 			return
 		case <-ctx.Done():
 			return
 		}
+		if s.offset < headBytes || time.Since(shipped) >= sampleInterval {
+			shipped, _ = time.Now(), s.ship(ctx, sampleBytes) // the next tick tries again
+		}
+		s.shelve(false)
 	}
 }
 
-// finish ships the rest, so that the output of a finished job is complete. It outwaits an outage of the server,
-// which holds up the exit's report as well, but not a server that refuses the output.
-func (s *shipper) finish(ctx context.Context) {
-	deadline := time.Now().Add(finishTimeout)
-	_ = s.log.Retry(ctx, "shipping output", func() error {
+// finish ships the rest, and returns how much the attempt wrote. It outwaits an outage of the server, which holds up
+// the exit's report as well, but not a server that refuses the output.
+func (s *shipper) finish(ctx context.Context) int64 {
+	log, deadline := s.agent.Log, time.Now().Add(finishTimeout)
+	_ = log.Retry(ctx, "shipping output", func() error {
 		err := s.ship(ctx, finalBytes)
-		if !s.log.Conn().IsConnected() {
+		if !log.Conn().IsConnected() {
 			deadline = time.Now().Add(finishTimeout)
 		}
-		if time.Now().After(deadline) {
+		if time.Now().After(deadline) || desk.IsNotFound(err) {
 			return nil
 		}
 		return err
 	})
+	s.shelve(true)
+	written, _ := s.folder.OutputSize()
+	return max(written, s.offset) // the file may have lost its end with the power
+}
+
+func (s *shipper) shelve(ended bool) {
+	if s.job == nil {
+		return
+	}
+	if err := s.agent.shelf.update(s.job.User, s.folder, ended, int64(s.work.Output.PerUser)<<20); err != nil {
+		s.agent.Logger.Warn("could not keep a user's output within its limit", "user", s.job.User, "error", err)
+	}
 }
 
 func (s *shipper) ship(ctx context.Context, tail int64) error {
-	info, err := os.Stat(s.folder.Output())
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() <= s.offset {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
 	if s.resumed {
-		if s.offset, err = s.log.OutputEnd(ctx, s.node, s.id); err != nil {
+		shipped, err := s.agent.desk.Shipped(ctx, s.id())
+		if err != nil {
 			return err
 		}
-		s.resumed = false
+		s.offset, s.resumed = max(s.offset, shipped), false
 	}
-	file, err := os.Open(s.folder.Output())
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	for s.offset < info.Size() {
-		if s.offset >= generousBytes {
-			s.offset = s.folder.SkipTo(s.offset, info.Size()-tail)
+	for size, _ := s.folder.OutputSize(); s.offset < size; {
+		if s.offset >= headBytes {
+			s.offset = max(s.offset, size-tail)
 		}
-		data := make([]byte, min(info.Size()-s.offset, eventlog.MaxOutputPiece))
-		if _, err := io.ReadFull(io.NewSectionReader(file, s.offset, int64(len(data))), data); err != nil {
+		offset, data, err := s.folder.ReadOutput(s.offset, eventlog.MaxOutputPiece)
+		if err != nil || len(data) == 0 {
 			return err
 		}
-		if err := s.log.AppendOutput(ctx, s.id.Job, api.Output{Attempt: s.id.Attempt, Node: s.node, Rank: s.rank, Offset: s.offset, Data: data}); err != nil {
+		if err := s.agent.desk.Ship(ctx, desk.Piece{AttemptID: s.id(), Offset: offset, Payload: desk.Payload{Data: data}}); err != nil {
 			s.resumed = true // it may have been stored all the same
 			return err
 		}
-		s.offset += int64(len(data))
+		s.offset = offset + int64(len(data))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/internal/datacache"
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/supervisor"
 )
@@ -39,7 +40,7 @@ func (s *stager) run(ctx context.Context) error {
 	s.cache.Release(func(id event.AttemptID) bool { return a.attempts[id] == nil })
 	a.mu.Unlock()
 	s.cache.List(func(copies []event.Copy) { a.reporter.enqueue(&event.DataListed{OnNode: s.agent.on(), Copies: copies}) })
-	return a.Log.FollowOrders(ctx, a.Name, func(e *event.DataOrdered) { s.apply(ctx, e.Orders) })
+	return desk.Follow(ctx, a.desk, a.Log, event.OrdersTopic(a.Name), func(e *event.DataOrdered) { s.apply(ctx, e.Orders) })
 }
 
 func (s *stager) apply(ctx context.Context, orders []event.Order) {
@@ -60,7 +61,7 @@ func (s *stager) apply(ctx context.Context, orders []event.Order) {
 }
 
 func (s *stager) carryOut(ctx context.Context, order event.Order) {
-	as, err := s.agent.accountOf(order.Account, "its user")
+	as, err := s.agent.readerAccount(order.Reader)
 	if err == nil {
 		err = s.cache.Stage(ctx, order, as)
 	}

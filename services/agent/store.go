@@ -28,6 +28,7 @@ const (
 // store is the node's folder.
 type store struct {
 	dir    string
+	opened time.Time
 	lock   *flock.Flock
 	joined *membership // nil while the folder is new
 }
@@ -36,7 +37,7 @@ func openStore(dir string) (*store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	s := &store{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	s := &store{dir: dir, opened: time.Now(), lock: flock.New(filepath.Join(dir, "lock"))}
 	if err := jsonfile.Load(s.membershipFile(), &s.joined); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", s.membershipFile(), err)
 	}

@@ -26,7 +26,7 @@ func Run(ctx context.Context, env runner.Env) error {
 		defer db.Close()
 	}
 	g := &gateway{archive: archive{db: db, finished: map[api.JobID]*record{}}}
-	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery, serveMetrics, httpapi.Serve,
+	return runner.Run(ctx, env, "gateway", g, g.serve, g.announceEndpoints, g.serveDiscovery, serveMetrics, boundOutput, httpapi.Serve,
 		g.notifier("webhook", notify.Post), g.notifier("email", notify.Mail),
 		alerter("webhook", notify.Post), alerter("email", notify.Mail))
 }

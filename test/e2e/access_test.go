@@ -74,28 +74,17 @@ func TestEachRoleSeesAndDoesWhatItMay(t *testing.T) {
 
 func TestAUserCannotActAsAnotherOrWriteEvents(t *testing.T) {
 	onBoth(t, company, func(t *testing.T, admin shell) {
-		alice, aliceURL := admin.issue("alice")
+		admin.issue("alice")
 		_, url := admin.issue("bob")
 		bob := dialBare(t, url)
 		assert.True(t, bob.mayPublish("allot.jobs.bob.cancel"))
 		bob.isBarredFrom([]string{
 			"allot.jobs.alice.submit", "allot.api.alice.logs", "allot.config.admin.apply", "allot.events.job.finished", "allot.allocations.n0",
 			"allotlog.solver.allocations.n0", "allot.heartbeats.n0", "allot.demand.chat", "allotnode.n0.open", "allottunnel.alice.n0.X.in",
-			"$JS.API.STREAM.MSG.GET.ALLOT_ENV", "$JS.API.STREAM.MSG.GET.ALLOT_LOG", "_INBOX_alice.x", access.AliveSubject,
+			"$JS.API.STREAM.MSG.GET.ALLOT_ENV", "allotjs.STREAM.MSG.GET.ALLOT_LOG", "_INBOX_alice.x", access.AliveSubject,
 		}, []string{">", "allot.events.>", "allot.jobs.>", "allotenv.>", "allotout.>", "_INBOX_alice.>", "_INBOX.>", "allottunnel.alice.>", "$SYS.>"})
 		_, err := connectPatiently(strings.Replace(url, "//bob:", "//alice:", 1))
 		require.ErrorIs(t, err, nats.ErrAuthorization)
-
-		// A query is answered to no inbox but its user's. Both go through one subscription, so the first has been seen.
-		victim, err := dialBare(t, aliceURL).SubscribeSync("_INBOX_alice.planted")
-		require.NoError(t, err)
-		alice.allot("whoami")
-		require.NoError(t, bob.PublishRequest("allot.api.bob.session", victim.Subject, nil))
-		_, err = bob.Request("allot.api.bob.session", nil, rig.Patience)
-		require.NoError(t, err)
-		alice.allot("whoami")
-		planted, _, _ := victim.Pending()
-		assert.Zero(t, planted)
 
 		for header, value := range map[string]string{"Nats-Rollup": "all", "Nats-TTL": "1s", "Nats-Schedule": "@every 1s", "Nats-Batch-Id": "b"} {
 			reply, err := bob.RequestMsg(&nats.Msg{Subject: "allot.jobs.bob.submit", Header: nats.Header{header: {value}}, Data: []byte(`{"command": ["true"]}`)}, rig.Patience)
@@ -105,42 +94,56 @@ func TestAUserCannotActAsAnotherOrWriteEvents(t *testing.T) {
 	})
 }
 
-func TestStrayAcknowledgementsChangeNothing(t *testing.T) {
+func TestNoReplyReachesAStream(t *testing.T) {
 	onBoth(t, company, func(t *testing.T, admin shell) {
-		alice, _ := admin.issue("alice")
-		bobShell, url := admin.issue("bob")
-		running := alice.submit("echo first; echo > started; " + admin.until("go"))
-		held := alice.submit("echo $TOKEN", "--env", "TOKEN=kept", "--hold")
-		admin.awaitFile("started")
-
-		subjects := []string{
+		_, bob := admin.issue("bob")
+		_, ada := admin.issue("ada")
+		admin.apply(company + "\nadmins: [ada]")
+		node := dialBare(t, admin.allot("credential", "issue", "--node", "other"))
+		for _, aim := range []string{
 			"allotlog.solver.allocations.n0", "allotlog.agent-n0.events.attempt.exited", "allotlog.admission.events.credential.issued",
-			"allotout.n0.1.1", "allot.config.admin.apply", "allot.config.admin.pause", "allot.jobs.alice.submit", "allotnode.n0.open", "allotlease.solver",
-			"allotlog.\x01.x",
+			"allot.config.admin.pause", "allot.jobs.alice.submit", "allotenv.1", "allotlease.solver", "allotout.n0.1.1",
+		} {
+			for user, url := range map[string]string{"bob": bob, "ada": ada} {
+				conn := dialBare(t, url)
+				require.NoError(t, conn.PublishRequest("allot.jobs."+user+".cancel", aim, []byte("{}")))
+				require.NoError(t, conn.PublishRequest("allot.api."+user+".session", aim, nil))
+				_, err := conn.Request("allot.jobs."+user+".cancel", []byte("{}"), rig.Patience)
+				require.NoError(t, err, "an ordinary acknowledgement arrives")
+			}
+			require.NoError(t, node.PublishRequest("allotjs.STREAM.INFO.ALLOT_LOG", aim, nil))
+			require.NoError(t, node.PublishRequest("allotdesk.other.fence", aim, []byte("{}")))
 		}
-		for request := range 30 {
-			subjects = append(subjects, fmt.Sprint("allotenv.", request))
-		}
-		bob := dialBare(t, url)
-		for _, subject := range subjects {
-			require.NoError(t, bob.PublishRequest("allot.jobs.bob.cancel", subject, []byte("{}")))
-		}
-		require.NoError(t, bob.Flush())
-		bobShell.allot("wait", bobShell.submit("true"))
+		_, err := node.Request("allotdesk.other.fence", []byte("{}"), rig.Patience)
+		require.NoError(t, err)
 
-		alice.allot("release", held)
-		alice.allot("wait", held)
-		assert.Equal(t, "kept", alice.allot("logs", held))
-		admin.write("go", "")
-		assert.Equal(t, 1, asJSON[api.Job](alice, "wait", running).Attempt)
-		assert.Equal(t, "first", alice.allot("logs", running))
-		assert.Len(t, asJSON[[]api.Job](admin, "jobs", "--all"), 3)
-		assert.Contains(t, admin.allot("teams"), "research")
-		history := admin.allot("log", "show", "--json")
-		assert.Contains(t, history, `"unreadable":`)
-		for line := range strings.Lines(history) {
-			assert.True(t, json.Valid([]byte(line)), line)
+		assert.Equal(t, "kept", admin.allot("run", "--team", "nlp", "--env", "TOKEN=kept", "--", "printenv", "TOKEN"))
+		assert.NotContains(t, admin.allot("log", "show", "--json"), `"unreadable":`)
+		assert.Empty(t, admin.allot("log", "show", "--user", "alice"))
+		assert.Empty(t, admin.allot("log", "show", "--user", "admin", "--type", "request.rejected"))
+	})
+}
+
+func TestMessageIDsAreEachUsersOwn(t *testing.T) {
+	onBoth(t, company, func(t *testing.T, admin shell) {
+		outcomes := map[string][]api.JobID{}
+		for _, user := range []string{"bob", "alice", "alice"} {
+			_, url := admin.issue(user)
+			conn := dialBare(t, url)
+			request := &nats.Msg{Subject: api.SubmitSubject(user), Header: nats.Header{"Nats-Msg-Id": {"nightly"}}, Data: []byte(`{"command": ["true"]}`)}
+			reply, err := conn.RequestMsg(request, rig.Patience)
+			require.NoError(t, err)
+			var ack struct{ Seq uint64 }
+			require.NoError(t, json.Unmarshal(reply.Data, &ack))
+			var outcome api.Reply[api.Outcome]
+			rig.Eventually(t, "it is answered", func() bool {
+				reply, err = conn.Request(api.QuerySubject(user, api.QueryOutcome), fmt.Appendf(nil, `{"request": %d}`, ack.Seq), rig.Patience)
+				return err == nil && json.Unmarshal(reply.Data, &outcome) == nil && outcome.Result != nil
+			})
+			outcomes[user] = append(outcomes[user], outcome.Result.Job)
 		}
+		assert.Equal(t, map[string][]api.JobID{"bob": {1}, "alice": {2, 2}}, outcomes)
+		assert.Len(t, asJSON[[]api.Job](admin, "jobs", "--all"), 2)
 	})
 }
 

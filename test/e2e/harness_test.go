@@ -41,6 +41,9 @@ type shell struct {
 
 func newShell(t *testing.T) shell {
 	dir := t.TempDir()
+	// Members' jobs have other accounts.
+	require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755))
+	require.NoError(t, os.Chmod(dir, 0o777))
 	return shell{t: t, dir: dir, env: append(os.Environ(),
 		"GORACE=atexit_sleep_ms=0 halt_on_error=1", "ALLOT_URL=", "ALLOT_CREDENTIAL=", "ALLOT_CA=", "XDG_CONFIG_HOME="+dir, "ALLOT_DATA="+filepath.Join(dir, "data"),
 		"ALLOT_NVML_LIBRARY="+filepath.Join(dir, "no-driver"))}

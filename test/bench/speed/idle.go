@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/gpu"
@@ -62,7 +63,9 @@ func standIn(ctx context.Context, tasks *errgroup.Group, url, name string) error
 	registered := &event.NodeRegistered{OnNode: event.OnNode{Node: name}, Inventory: event.Inventory{Address: name, Devices: devices}}
 	event.Stamp(registered, event.Agent(name), time.Now())
 	tasks.Go(func() error { return log.Beat(ctx, name) })
-	tasks.Go(func() error { return log.FollowAllocations(ctx, name, func(*event.Allocation) {}) })
+	tasks.Go(func() error {
+		return desk.Follow(ctx, desk.Client{Conn: conn, Node: name}, log, event.AllocationTopic(name), func(*event.Allocation) {})
+	})
 	tasks.Go(func() error {
 		for feed, tick := log.NewTelemetryFeed(), time.Tick(node.DefaultSampleInterval); ctx.Err() == nil; <-tick {
 			t := eventlog.Telemetry{Node: name, Time: time.Now(), GPUs: map[string]api.GPUUsage{}}

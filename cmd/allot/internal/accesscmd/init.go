@@ -38,12 +38,14 @@ an upgrade, since a release may give a service new subjects. It prints the files
 	flags.BoolVar(&given.TLS, "tls", false, "use TLS even on loopback")
 	flags.StringVar(&given.NATSDir, "nats-dir", "", "the `PATH` at which the servers will find FOLDER/nats (default where it is)")
 	flags.StringVar(&given.StoreDir, "store-dir", "", "the `PATH` at which the servers keep the log (default FOLDER/data)")
+	moved := flags.Bool("log-moved", false, "in an upgrade from format 1 or 2, confirm that the log has been moved to its new NATS account")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		folder, err := deployment.Open(args[0])
 		if err != nil {
 			return err
 		}
 		amend(&folder.Plan, given, flags)
+		folder.LogMoved = folder.LogMoved || *moved
 		if err := folder.Plan.Check(); err != nil {
 			return cli.Usagef("%w", err)
 		}

@@ -2,6 +2,7 @@ package jobcmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -18,7 +19,8 @@ func logs() *cobra.Command {
 		Short: "Print a job's output",
 		Long: `Print what a job wrote to its standard output and error, in all its attempts and on all its nodes.
 
-Where the source changes, a heading on standard error says so. With --json each line is one piece of output.`,
+Where the source changes, a heading on standard error says so. With --json each line is one piece of output.
+If some of it is gone, that is said there too, and the exit status is 1.`,
 		Example: `  allot logs 7
   allot logs -f 7 --attempt 2 --rank 0
   allot logs --array 120`,
@@ -53,11 +55,13 @@ func printTasks(ctx context.Context, call cli.Call, request api.LogsRequest, fol
 			fmt.Fprintf(os.Stderr, "==> job %d, %s <==\n", task.ID, cli.Printable(taskName(task)))
 		}
 		request.Job = task.ID
-		if err := printOutput(ctx, call, request, follow); err != nil {
-			return err
+		if failure := printOutput(ctx, call, request, follow); errors.Is(failure, incomplete) {
+			err = failure
+		} else if failure != nil {
+			return failure
 		}
 	}
-	return nil
+	return err
 }
 
 // checkSource refuses an attempt or a rank that the job has not had.

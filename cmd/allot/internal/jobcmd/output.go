@@ -11,14 +11,17 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
+// incomplete ends a command that has printed all that there is, and said what is missing.
+const incomplete = cli.ExitStatus(1)
+
 func printOutput(ctx context.Context, call cli.Call, request api.LogsRequest, follow bool) error {
 	read := call.Logs
 	if follow {
 		read = call.FollowLogs
 	}
-	printer := outputPrinter{job: request.Job, ends: map[source]int64{}, partial: map[source][]byte{}}
+	printer := outputPrinter{job: request.Job, partial: map[source][]byte{}}
 	for piece, err := range read(ctx, request) {
-		if err == nil && call.JSON {
+		if printer.missing = printer.missing || piece.Missing != 0; err == nil && call.JSON {
 			err = printer.printJSON(piece)
 		} else if err == nil {
 			err = printer.print(piece)
@@ -26,6 +29,9 @@ func printOutput(ctx context.Context, call cli.Call, request api.LogsRequest, fo
 		if err != nil {
 			return err
 		}
+	}
+	if printer.missing {
+		return incomplete
 	}
 	return nil
 }
@@ -39,14 +45,16 @@ type source struct {
 type textPiece struct {
 	Job api.JobID `json:"job"`
 	source
-	Offset int64  `json:"offset"`
-	Text   string `json:"text"`
+	Offset  int64  `json:"offset"`
+	Text    string `json:"text"`
+	Missing int64  `json:"missing,omitempty"`
+	Note    string `json:"note,omitempty"`
 }
 
 type outputPrinter struct {
 	job     api.JobID
 	last    source
-	ends    map[source]int64
+	missing bool
 	partial map[source][]byte // a character that the end of a piece cut in two
 }
 
@@ -60,18 +68,17 @@ func (p *outputPrinter) printJSON(piece api.Output) error {
 		}
 	}
 	p.partial[from] = data[whole:]
-	return cli.PrintJSON(os.Stdout, textPiece{p.job, from, offset, string(data[:whole])})
+	return cli.PrintJSON(os.Stdout, textPiece{p.job, from, offset, string(data[:whole]), piece.Missing, piece.Note})
 }
 
 func (p *outputPrinter) print(piece api.Output) error {
 	from := source{piece.Attempt, piece.Rank, piece.Node}
-	if from != p.last && (len(p.ends) > 0 || from.Attempt > 1) {
+	if from != p.last && (p.last != source{} || from.Attempt > 1) {
 		fmt.Fprintf(os.Stderr, "==> attempt %d, rank %d on %s <==\n", from.Attempt, from.Rank, from.Node)
 	}
-	if missing := piece.Offset - p.ends[from]; missing > 0 {
-		fmt.Fprintf(os.Stderr, "==> %d bytes are not kept here; node %s has them <==\n", missing, from.Node)
+	if p.last = from; piece.Note != "" {
+		fmt.Fprintf(os.Stderr, "==> %s <==\n", cli.Printable(piece.Note))
 	}
-	p.last, p.ends[from] = from, piece.Offset+int64(len(piece.Data))
 	_, err := os.Stdout.Write(piece.Data)
 	return err
 }

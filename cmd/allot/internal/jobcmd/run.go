@@ -1,7 +1,9 @@
 package jobcmd
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -39,10 +41,10 @@ Ctrl-C cancels the job and waits for it to end; a second Ctrl-C stops waiting. T
 		defer stop()
 		go cancelOnInterrupt(ctx, call, outcome.Job, interrupts)
 		go tellOfWaits(ctx, call, outcome.Job)
-		if err := printOutput(ctx, call, api.LogsRequest{Job: outcome.Job}, true); err != nil {
+		if err = printOutput(ctx, call, api.LogsRequest{Job: outcome.Job}, true); err != nil && !errors.Is(err, incomplete) {
 			return err
 		}
-		return awaitEnd(ctx, call, outcome.Job)
+		return cmp.Or(awaitEnd(ctx, call, outcome.Job), err)
 	})
 }
 

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package supervisor
+
+import "syscall"
+
+func allIgnore(int, syscall.Signal) bool { return false }
