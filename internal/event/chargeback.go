@@ -15,6 +15,7 @@ var chargebackKinds = []Kind{
 	{"statement.adjusted", Admission, reflect.TypeFor[StatementAdjusted]()},
 	{"statement.issued", Chargeback, reflect.TypeFor[StatementIssued]()},
 	{"budget.alerted", Chargeback, reflect.TypeFor[BudgetAlerted]()},
+	{"budget.relieved", Chargeback, reflect.TypeFor[BudgetRelieved]()},
 	{"budgets.renewed", Chargeback, reflect.TypeFor[BudgetsRenewed]()},
 	{"attempt.measured", anyAgent, reflect.TypeFor[AttemptMeasured]()},
 }
@@ -44,13 +45,21 @@ type StatementIssued struct {
 	Cluster api.Reconciliation  `json:"cluster"`
 }
 
-// BudgetAlerted says that spending has passed a threshold. It comes once a month for each, or again for a new budget.
+// BudgetAlerted says that spending has passed a threshold. It comes once a month for each, or again for a new budget
+// or after a relief.
 type BudgetAlerted struct {
 	Header
 	Alert
 }
 
-// Alert is the highest threshold of a budget that has been passed. It stands until its month ends.
+// BudgetRelieved says that a credit has taken spending back under a threshold. Its Percent is the highest that is still
+// passed, or zero.
+type BudgetRelieved struct {
+	Header
+	Alert
+}
+
+// Alert is the highest threshold of a budget that has been passed. It stands until its month ends, or it is relieved.
 type Alert struct {
 	Month    api.Month       `json:"month"`
 	Until    time.Time       `json:"until"`

@@ -70,13 +70,22 @@ func (s *State) foldBooks(e event.Event) bool {
 		b.Unissued = slices.DeleteFunc(b.Unissued, func(month api.Month) bool { return month == e.Month })
 		b.Adjustments = slices.DeleteFunc(b.Adjustments, func(a Adjustment) bool { return a.Month == e.Month })
 	case *event.BudgetAlerted:
-		b.Alerts = append(slices.DeleteFunc(b.Alerts, func(a event.Alert) bool { return a.Team == e.Team && a.Project == e.Project }), e.Alert)
+		b.setAlert(e.Alert)
+	case *event.BudgetRelieved:
+		b.setAlert(e.Alert)
 	case *event.BudgetsRenewed:
 		b.Alerts = slices.DeleteFunc(b.Alerts, func(a event.Alert) bool { return a.Month != e.Month })
 	default:
 		return false
 	}
 	return true
+}
+
+func (b *Books) setAlert(alert event.Alert) {
+	b.Alerts = slices.DeleteFunc(b.Alerts, func(a event.Alert) bool { return a.Team == alert.Team && a.Project == alert.Project })
+	if alert.Percent > 0 {
+		b.Alerts = append(b.Alerts, alert)
+	}
 }
 
 func (b Books) clone() Books {

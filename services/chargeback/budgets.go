@@ -1,6 +1,7 @@
 package chargeback
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -65,14 +66,20 @@ func (b *Books) watchBudgets(d *runner.Decision, s *state.State, now time.Time) 
 		d.Add(&event.BudgetsRenewed{Month: period.Month})
 		return
 	}
-	all, _ := b.spendings(s, present) // after a failure the service starts over
+	all, err := b.spendings(s, present)
+	if err != nil { // the service starts over
+		return
+	}
 	for _, budget := range all {
-		passed := budget.Passed(budget.spent)
-		if last := s.Alert(budget.team, budget.Budget, present); passed > 0 && (last == nil || passed > last.Percent) {
-			d.Add(&event.BudgetAlerted{Alert: event.Alert{
-				Month: period.Month, Until: period.To.UTC(), Team: budget.team, Project: budget.Project, Percent: passed,
-				Monthly: budget.Monthly, Spent: cluster.Round(budget.spent, period), Currency: period.Currency,
-			}})
+		alert := event.Alert{
+			Month: period.Month, Until: period.To.UTC(), Team: budget.team, Project: budget.Project, Percent: budget.Passed(budget.spent),
+			Monthly: budget.Monthly, Spent: cluster.Round(budget.spent, period), Currency: period.Currency,
+		}
+		switch last := cmp.Or(s.Alert(budget.team, budget.Budget, present), &event.Alert{}); {
+		case alert.Percent > last.Percent:
+			d.Add(&event.BudgetAlerted{Alert: alert})
+		case alert.Percent < last.Percent:
+			d.Add(&event.BudgetRelieved{Alert: alert})
 		}
 	}
 	if len(d.Events) == 0 {

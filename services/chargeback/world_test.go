@@ -89,11 +89,13 @@ func (w *world) Memory() any { return nil }
 func (w *world) Fold(s *state.State, e event.Event) {
 	head := e.Head()
 	switch e := e.(type) {
-	case *event.StatementIssued, *event.BudgetAlerted, *event.BudgetsRenewed:
+	case *event.StatementIssued, *event.BudgetAlerted, *event.BudgetRelieved, *event.BudgetsRenewed:
 		head.Writer = event.Chargeback
 	case *event.AttemptReclaimed, *event.AttemptFlagged:
 		head.Writer = event.Reclamation
 	case *event.NodeRegistered:
+		head.Writer = event.Agent(e.Node)
+	case *event.CheckpointLost:
 		head.Writer = event.Agent(e.Node)
 	case *event.NodeLeft:
 		head.Writer = event.Agent(e.Node)
