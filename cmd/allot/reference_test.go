@@ -38,7 +38,7 @@ All of it is optional. [The schema](../schemas/files/cluster.json) has the types
 
 // sectionPages explain the sections of the cluster file.
 var sectionPages = map[string]string{
-	"nodes": "planner", "admins": "access", "finance": "access", "limits": "access", "accounts": "launching",
+	"version": "running", "file": "running", "nodes": "planner", "admins": "access", "finance": "access", "limits": "access", "accounts": "launching",
 	"teams": "policy", "scheduling": "policy", "sharing": "fractions", "idle": "reclamation", "data": "data",
 	"prices": "chargeback", "billing": "chargeback", "objectives": "reports", "output": "jobs", "notifications": "working",
 }

@@ -19,6 +19,7 @@ const MaxConfigBytes = 256 << 10
 
 // Config is the cluster file.
 type Config struct {
+	api.Basis
 	// Nodes are simulated. Real nodes register themselves.
 	Nodes []Node `json:"nodes,omitempty"`
 	// Admins are administrators beside the user "admin".

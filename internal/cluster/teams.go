@@ -66,10 +66,13 @@ func (t *Team) AllGuaranteed() int {
 	return total
 }
 
-var defaultTeams = []Team{{
-	Name: DefaultTeam, Quota: Quota{Guaranteed: MaxGPUs},
-	Tiers: []api.Tier{api.Production, api.Critical, api.Standard, api.Opportunistic},
-}}
+// Implicit is the one team of a cluster whose file names none. Its rights must never be written into a file, where
+// they would outlast the coming of other teams.
+func Implicit(gpus int) Team {
+	return Team{Name: DefaultTeam, Quota: Quota{Guaranteed: gpus}, Tiers: []api.Tier{api.Production, api.Critical, api.Standard, api.Opportunistic}}
+}
+
+var defaultTeams = []Team{Implicit(MaxGPUs)}
 
 // AllTeams is Teams, or the default team if none is configured. Parents come before their children.
 func (c *Config) AllTeams() []Team {

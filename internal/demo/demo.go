@@ -37,7 +37,7 @@ func Cluster() (cluster.Config, error) {
 // Untouched reports whether a cluster has no configuration, no service and has never had a job.
 func Untouched(ctx context.Context, admin *client.Client) (bool, error) {
 	config, err := configOf(ctx, admin)
-	if err != nil || !reflect.ValueOf(config).IsZero() {
+	if config.Basis = (api.Basis{}); err != nil || !reflect.ValueOf(config).IsZero() {
 		return false, err
 	}
 	if services, err := admin.Services(ctx); err != nil || len(services) > 0 {

@@ -70,6 +70,7 @@ var Kinds = slices.Concat(coreKinds, upkeepKinds, sharingKinds, dataKinds, charg
 
 var coreKinds = []Kind{
 	{"cluster.configured", Admission, reflect.TypeFor[Configured]()},
+	{"cluster.mended", Admission, reflect.TypeFor[ClusterMended]()},
 	{"scheduling.paused", Admission, reflect.TypeFor[Paused]()},
 	{"guarantee.granted", Admission, reflect.TypeFor[Granted]()},
 	{"guarantee.revoked", Admission, reflect.TypeFor[Revoked]()},

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allotproject/allot/internal/edits"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -17,6 +18,7 @@ type Service struct {
 	api.ServiceSpec
 	User     string
 	Deleting bool
+	Edits    edits.History
 	// Latest is the revision to roll out, and Proven the last of which a replica became ready.
 	Latest, Proven Revision
 
@@ -91,6 +93,7 @@ func (s *State) applyService(e *event.ServiceApplied) {
 		s.Services = slices.Insert(s.Services, i, &Service{})
 	}
 	v := s.Services[i]
+	v.edit(e)
 	v.ServiceSpec, v.User, v.Deleting, v.Failures = spec, e.User, false, 0
 	if e.Revision != v.Latest.Number {
 		v.Latest = Revision{Number: e.Revision, Applied: e.Seq, Terms: e.Terms(), Account: e.Account}

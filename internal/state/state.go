@@ -23,6 +23,7 @@ type State struct {
 	LastReplica  api.JobID
 	LastJob      api.JobID
 	Config       cluster.Config
+	Edits        Edits
 	Pause        api.Pause
 	LastGrant    api.GrantID
 	Grants       []api.Granted // in force or to come, and some that have expired
@@ -120,7 +121,9 @@ func (s *State) Apply(e event.Event) {
 func (s *State) reshape(e event.Event) bool {
 	switch e := e.(type) {
 	case *event.Configured:
-		s.Config, s.Access.Narrowed = e.Config, e.Seq
+		s.configure(e)
+	case *event.ClusterMended:
+		s.mend(e)
 	case *event.Paused:
 		s.Pause = e.Pause
 	case *event.Granted:

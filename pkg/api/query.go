@@ -41,6 +41,7 @@ const (
 	CodeNotFound        ErrorCode = "not_found"
 	CodeUnauthenticated ErrorCode = "unauthenticated" // only over HTTP
 	CodeForbidden       ErrorCode = "forbidden"
+	CodeConflict        ErrorCode = "conflict"    // the change would undo one that it was not made from
 	CodeLimited         ErrorCode = "limited"     // the user is over one of their limits
 	CodeUnavailable     ErrorCode = "unavailable" // asking again may succeed
 )

@@ -8,6 +8,7 @@ const FirstReplica JobID = 1_000_000_001
 // ServiceSpec is a real-time inference service. An administrator, or a member of a team that may use tier 1,
 // publishes it to [ServiceApplySubject]. Name, Command and Max are required.
 type ServiceSpec struct {
+	Basis
 	Name string `json:"name"`
 	Team string `json:"team,omitempty"`
 	Replica
@@ -18,8 +19,8 @@ type ServiceSpec struct {
 	Capacity float64 `json:"capacity,omitempty"`
 	// Reserve is "forecast", the default, or "peak" to run Max replicas at all times.
 	Reserve string `json:"reserve,omitempty"`
-	// Floors raise Min for known events.
-	Floors []Floor `json:"floors,omitempty"`
+	// Floors raise Min for known events. Those that "allot service floor" has set stay if this is left out.
+	Floors []Floor `json:"floors,omitzero"`
 
 	// WarmUp is how long a replica takes to become ready, until that has been measured. It defaults to 2m.
 	WarmUp *Duration `json:"warm_up,omitempty"`

@@ -10,12 +10,13 @@ import (
 
 // The methods in this file need an administrator.
 
-// Config is the cluster file in force, as JSON.
+// Config is the cluster file in force, as JSON, with its version.
 func (c *Client) Config(ctx context.Context) (json.RawMessage, error) {
 	return rpc.Query[json.RawMessage](ctx, c.conn, api.QueryConfig, struct{}{})
 }
 
-// Configure replaces the cluster file, given as JSON. It takes effect at once.
+// Configure replaces the cluster file, given as JSON. It takes effect at once, unless it would undo a change that it
+// was not made from: see [api.Basis].
 func (c *Client) Configure(ctx context.Context, config json.RawMessage) error {
 	_, err := rpc.Request(ctx, c.conn, api.ConfigSubject(c.User()), config)
 	return err

@@ -43,7 +43,7 @@ func (d *desk) issue(user, fields string) event.Event {
 
 func TestEveryAnswerNamesWhoAsked(t *testing.T) {
 	for _, kind := range event.Kinds {
-		if kind.Writer != event.Admission {
+		if kind.Writer != event.Admission || kind.Name == "cluster.mended" { // which nobody asks for
 			continue
 		}
 		e := reflect.New(kind.Type)

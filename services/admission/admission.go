@@ -77,6 +77,10 @@ func (c *core) Memory() any { return &c.memory }
 // Decide answers a run of jobs, a run of cancels, or one other request. The next must see the effect, so it waits a round.
 func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	c.forgetAnswered(s)
+	if mended := mendConfig(s); mended != nil {
+		d.Add(mended)
+		return d
+	}
 	jobs := submissions{state: s, now: now, lastJob: s.LastJob, memory: &c.memory, added: map[string]int{}}
 	var batch messages
 	for _, request := range c.pending {

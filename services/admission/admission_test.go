@@ -61,6 +61,7 @@ func TestRedeliveredRequestIsNotAnsweredAgain(t *testing.T) {
 
 func TestOnlyOwnersCancelAndOnlyAdministratorsConfigure(t *testing.T) {
 	d := &desk{}
+	d.ask("admin", eventlog.Configure, `{"teams": [{"name": "old"}]}`)
 	d.ask("ada", eventlog.Submit, `{"command": ["true"]}`)
 	assert.Equal(t, api.CodeForbidden, d.ask("bob", eventlog.Cancel, `{"job": 1}`).(*event.RequestRejected).Code)
 	assert.Equal(t, api.CodeForbidden, d.ask("ada", eventlog.Configure, `{}`).(*event.RequestRejected).Code)

@@ -15,27 +15,6 @@ import (
 
 const maxGrants = 200
 
-func configure(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
-	if len(body) > cluster.MaxConfigBytes {
-		return nil, fmt.Errorf("the configuration is larger than the limit of %d KiB", cluster.MaxConfigBytes>>10)
-	}
-	config, err := document.ParseJSON[cluster.Config](body)
-	if err != nil {
-		return nil, err
-	}
-	for _, job := range slices.Concat(s.Running, s.Waiting) {
-		if config.Team(job.Team) == nil {
-			return nil, document.Invalid("teams", "team %q still has job %d; keep the team until its jobs have ended, or cancel them", job.Team, job.ID)
-		}
-	}
-	for _, v := range s.Services {
-		if config.Team(v.Team) == nil {
-			return nil, document.Invalid("teams", "team %q still has the service %s; delete that first", v.Team, v.Name)
-		}
-	}
-	return &event.Configured{Answer: answer, Config: config}, nil
-}
-
 func grant(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
 	g, err := document.ParseJSON[api.Grant](body)
 	if g.From.Before(now) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/edits"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/state"
@@ -43,9 +44,23 @@ func applyService(s *state.State, answer event.Answer, body []byte, _ time.Time)
 		if applied.Revision = before.Latest.Number; before.Team != spec.Team || !reflect.DeepEqual(before.Replica, spec.Replica) {
 			applied.Revision++
 		}
-		err = checkManages(s, answer.User, spec.Name)
+		applied.Service.Floors = floorsOf(spec, before)
+		err = cmp.Or(checkManages(s, answer.User, spec.Name), before.Edits.Check(answer.User, spec.Basis,
+			edits.Of(before.ServiceSpec), edits.Of(applied.Service), fmt.Sprintf(`"allot service show %s --json" has`, spec.Name)))
 	}
 	return applied, err
+}
+
+// floorsOf keeps the floors that were set on the running service, when a file that has none is applied.
+func floorsOf(spec api.ServiceSpec, before *state.Service) []api.Floor {
+	if spec.Floors != nil || !spec.Whole() || before.Edits.Settings["floors"].From.Whole() {
+		return spec.Floors
+	}
+	floors := slices.Clone(before.Floors)
+	for i := range floors {
+		floors[i].Replicas = min(floors[i].Replicas, spec.Max)
+	}
+	return floors
 }
 
 func deleteService(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {

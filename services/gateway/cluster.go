@@ -16,7 +16,10 @@ func (g *gateway) teams(context.Context, string, struct{}) (teams api.Teams, err
 }
 
 func (g *gateway) config(_ context.Context, user string, _ struct{}) (config cluster.Config, err error) {
-	g.runner.View(func(s *state.State) { config = s.Config })
+	g.runner.View(func(s *state.State) {
+		config = s.Config
+		config.Version = s.Edits.Version()
+	})
 	if !config.IsAdmin(user) {
 		return cluster.Config{}, &api.Error{Code: api.CodeForbidden, Message: `only an administrator may read the configuration; "allot teams" shows each team's share`}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -34,6 +35,7 @@ func (g *gateway) service(_ context.Context, user string, request api.ServiceNam
 		view.Past, view.Curve = slices.Clone(g.history.Served[v.Name]), policy.Curve(v, now)
 		if policy.MayServe(&s.Config, user, v.Team) {
 			view.Spec = new(v.ServiceSpec)
+			view.Spec.Basis = api.Basis{Version: v.Edits.Version()}
 		}
 		for _, job := range s.Replicas(v.Name) {
 			view.Replicas = append(view.Replicas, jobs.showReplica(job))
@@ -73,8 +75,11 @@ func showService(s *state.State, user string, v *state.Service, now time.Time) a
 	if v.Failures > 0 && view.Ready < view.Wanted {
 		view.Alerts = append(view.Alerts, fmt.Sprintf("%d replica(s) failed in a row; the last: %s", v.Failures, failure))
 	}
-	if v.Alert != "" {
-		view.Alerts = append(view.Alerts, v.Alert)
+	if alert := v.Alert; alert != "" {
+		if v.Demand.Source != api.FromNATS && !policy.MayServe(&s.Config, user, v.Team) { // its cause may quote the spec
+			alert, _, _ = strings.Cut(alert, ": ")
+		}
+		view.Alerts = append(view.Alerts, alert)
 	}
 	return view
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 func config() *cobra.Command {
@@ -52,24 +53,29 @@ func applyConfig() *cobra.Command {
 		Short: "Replace the cluster file, and show what changes",
 		Long: `Replace the cluster file, and show what changes.
 
-The change takes effect at once, and the log records it with its author. Running jobs are not stopped for a lowered limit.`,
+The change takes effect at once, and the log records it with its author. Running jobs are not stopped for a lowered limit.
+It is refused if it would undo a change made since the file's version or, if it names none, since you last applied one.`,
 		Example: `  allot config apply cluster.yaml --dry-run
   allot config apply cluster.yaml`,
 		Args: cli.Args("the cluster file"),
 	}
 	dryRun := command.Flags().Bool("dry-run", false, "only show what would change")
+	force := cli.ForceFlag(command)
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
 		file, err := document.ReadFile[cluster.Config](call.Args[0])
 		if err != nil {
 			return err
 		}
-		next, diff, err := compare(ctx, call, file, call.Args[0])
+		version, diff, err := compare(ctx, call, file, call.Args[0])
 		result := change{Diff: diff, Applied: diff != "" && !*dryRun}
 		if err == nil {
 			noteUnknownModels(ctx, call, file.Prices.Rates)
 		}
 		if err == nil && result.Applied {
-			err = call.Configure(ctx, next)
+			if *force {
+				file.Version = version
+			}
+			err = replace(ctx, call, file, call.Args[0])
 		}
 		switch {
 		case err != nil:
@@ -86,21 +92,52 @@ The change takes effect at once, and the log records it with its author. Running
 	})
 }
 
-// compare writes both files in one form, so that the diff shows only changes of meaning.
-func compare(ctx context.Context, call cli.Call, file cluster.Config, path string) (next json.RawMessage, diff string, err error) {
-	current, err := call.Config(ctx)
+func inForce(ctx context.Context, call cli.Call) (config cluster.Config, err error) {
+	raw, err := call.Config(ctx)
+	if err == nil {
+		err = json.Unmarshal(raw, &config)
+	}
+	return config, err
+}
+
+// compare writes both files in one form, so that the diff shows only changes of meaning. The version is that in force.
+func compare(ctx context.Context, call cli.Call, file cluster.Config, path string) (version int, diff string, err error) {
+	current, err := inForce(ctx, call)
 	if err != nil {
-		return nil, "", err
+		return 0, "", err
 	}
-	before, err := document.YAML(current)
+	var texts [2]string
+	for i, config := range []cluster.Config{current, file} {
+		config.Basis = api.Basis{}
+		data, err := json.Marshal(config)
+		if err == nil {
+			texts[i], err = document.YAML(data)
+		}
+		if err != nil {
+			return 0, "", err
+		}
+	}
+	return current.Version, udiff.Unified("in force", path, texts[0], texts[1]), nil
+}
+
+func replace(ctx context.Context, call cli.Call, file cluster.Config, path string) (err error) {
+	if file.Basis, err = cli.FileBasis(path, file.Version); err != nil {
+		return err
+	}
+	body, err := json.Marshal(file)
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	if next, err = json.Marshal(file); err != nil {
-		return nil, "", err
+	if err := call.Configure(ctx, body); err != nil {
+		return cli.OfferForce(err)
 	}
-	after, err := document.YAML(next)
-	return next, udiff.Unified("in force", path, before, after), err
+	if file.Team(cluster.DefaultTeam) != nil {
+		return nil
+	}
+	if now, err := inForce(ctx, call); err == nil && now.Team(cluster.DefaultTeam) != nil {
+		fmt.Fprintln(os.Stderr, "Note: the team default still has work, so it stays, closed to users. Apply the file again once that has ended.")
+	}
+	return nil
 }
 
 // noteUnknownModels only warns, since a rate may be meant for nodes that have yet to join.

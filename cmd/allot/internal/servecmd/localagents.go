@@ -3,8 +3,6 @@ package servecmd
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -22,7 +20,7 @@ func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hur
 		return err
 	}
 	c.printNodes()
-	if err := c.configure(ctx); err != nil {
+	if err := c.configure(ctx, env.Log); err != nil {
 		return err
 	}
 	if err := c.retireNodes(ctx, env, hurry); err != nil {
@@ -32,7 +30,7 @@ func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hur
 	serving, cancel := context.WithCancel(ctx)
 	defer cancel()
 	for _, setup := range c.nodes {
-		setup.Site, setup.Leave, setup.Hurry = personalSite(c.dir), leave, hurry
+		setup.Site, setup.Leave, setup.Hurry = c.personalSite(), leave, hurry
 		agents.Go(func() error {
 			defer cancel()
 			return agent.Run(ctx, env, setup)
@@ -49,20 +47,6 @@ func (c *localCluster) runAgents(ctx context.Context, env runner.Env, leave, hur
 		return nil
 	})
 	return agents.Wait()
-}
-
-func (c *localCluster) configure(ctx context.Context) error {
-	if c.config == nil {
-		return nil
-	}
-	body, err := json.Marshal(c.config)
-	if err == nil {
-		err = c.admin.Configure(ctx, body)
-	}
-	if err != nil {
-		return fmt.Errorf("applying the configuration: %w", err)
-	}
-	return nil
 }
 
 // retireNodes requeues the jobs of nodes that an earlier start ran and this one does not, and remembers this one's.

@@ -2,7 +2,6 @@ package servecmd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"os"
@@ -52,11 +51,7 @@ func (c *localCluster) keepUsers(ctx context.Context, env runner.Env, ready func
 }
 
 func (c *localCluster) admitUsers(ctx context.Context, admin *rpc.Conn) (*cluster.Config, error) {
-	raw, err := c.admin.Config(ctx)
-	config := &cluster.Config{}
-	if err == nil {
-		err = json.Unmarshal(raw, config)
-	}
+	config, err := c.configInForce(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +70,7 @@ func (c *localCluster) admitUsers(ctx context.Context, admin *rpc.Conn) (*cluste
 			err = c.dir.WriteProfile(user, c.network.profile(c.settings.Account(user), c.server.Port()))
 		}
 	}
-	return config, err
+	return &config, err
 }
 
 // enrol has the log accept a user's password from the folder. One that has been revoked gives way to a new one.

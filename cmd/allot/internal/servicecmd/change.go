@@ -31,26 +31,38 @@ func confirm(call cli.Call, name, done string) error {
 }
 
 func apply() *cobra.Command {
-	return cli.Remote(&cobra.Command{
+	command := &cobra.Command{
 		Use:   "apply FILE",
 		Short: "Create or change a service",
 		Long: `Create or change a service.
 
 A change to what its replicas run is rolled out one replica at a time, and stops if the new ones do not become ready.
-A relative dir is taken from the file's folder.`,
+A relative dir is taken from the file's folder. The file is refused if it would undo another's change since you last applied it.`,
 		Example: "  allot service apply examples/service/service.yaml",
 		Args:    cli.Args("the service file"),
-	}, func(ctx context.Context, call cli.Call) error {
+	}
+	force := cli.ForceFlag(command)
+	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
 		path := call.Args[0]
 		file, err := document.ReadFile[policy.ServiceFile](path)
 		if err == nil && file.Dir != "" && !filepath.IsAbs(file.Dir) {
 			file.Dir, err = filepath.Abs(filepath.Join(filepath.Dir(path), file.Dir))
 		}
 		if err == nil {
+			file.Basis, err = cli.FileBasis(path, file.Version)
+		}
+		if err == nil {
 			err = call.ApplyService(ctx, file.ServiceSpec)
 		}
+		if *force && cli.Conflict(err) {
+			var now api.Service
+			if now, err = call.Service(ctx, file.Name); err == nil && now.Spec != nil {
+				file.Version = now.Spec.Version
+				err = call.ApplyService(ctx, file.ServiceSpec)
+			}
+		}
 		if err != nil {
-			return err
+			return cli.OfferForce(err)
 		}
 		return confirm(call, file.Name, "Applied")
 	})
@@ -62,7 +74,7 @@ func floor() *cobra.Command {
 		Short: "Keep some replicas ready for a known event",
 		Long: `Keep at least some replicas ready for a time, whatever the forecast says.
 
-This adds to the service's floors. Applying its file again replaces them with the file's.`,
+This adds to the service's floors. They stay when its file is applied again, unless that has "floors" of its own.`,
 		Example: "  allot service floor chat --replicas 12 --from 2026-03-02T17:00 --for 3h",
 		Args:    cli.Args("the service's name"),
 	}

@@ -8,7 +8,7 @@ import { Bar, Card, Heading, Legend, Loaded, Note, Table, Team } from "../widget
 export function TeamsPage() {
   const { session, teams } = useContext(Shared);
   const [editing, edit] = useState(), [run, error] = useAction();
-  const open = (name) => run(async () => edit({ team: teamsOf(await get("/config"), teams.gpus).find((team) => team.name === name) ?? {} }));
+  const open = (name) => run(async () => edit({ name, config: await get("/config") }));
   const setPaused = (paused) => run(() => call("PUT", "/pause", { paused }));
   return html`
     <${Heading} title="Teams">
@@ -22,7 +22,7 @@ export function TeamsPage() {
       <${Standing} teams=${teams} onEdit=${session.admin && open} />
       ${teams.grants.length > 0 && html`<${Grants} grants=${teams.grants} />`}`}
     <//>
-    ${editing && html`<${QuotaDialog} team=${editing.team} gpus=${teams.gpus} onClose=${() => edit()} />`}`;
+    ${editing && html`<${QuotaDialog} ...${editing} onClose=${() => edit()} />`}`;
 }
 
 function Standing({ teams: { teams }, onEdit }) {
@@ -64,24 +64,31 @@ const Grants = ({ grants }) => html`
     ]} />
   <//>`;
 
-// teamsOf spells out the team that a cluster has while its file names none.
-const teamsOf = (config, gpus) => config.teams ?? [{ name: "default", guaranteed: gpus, tiers: [1, 2, 3, 4] }];
-
-// QuotaDialog reads the cluster file again as it saves, so that it changes nothing but this team's fields.
-function QuotaDialog({ team, gpus, onClose }) {
+/**
+ * QuotaDialog changes one team, or adds one if it has no name. It saves into the latest cluster file under the
+ * version that it was opened with, so the server refuses it only if it would undo another's change to this team.
+ * @param {{name?: string, config: {version: number, teams?: object[]}, onClose: () => void}} props
+ */
+function QuotaDialog({ name, config, onClose }) {
+  const team = config.teams?.find((other) => other.name === name) ?? { name };
   async function onSubmit(form) {
     const amount = (name) => (form.get(name) === "" ? undefined : Number(form.get(name)));
     const fields = {
       guaranteed: amount("guaranteed"), limit: amount("limit"), weight: amount("weight"),
       tiers: form.getAll("tier").map(Number), members: form.get("members").split(/[\s,]+/).filter(Boolean),
     };
-    const config = await get("/config"), teams = teamsOf(config, gpus);
-    if (team.name && !teams.some((other) => other.name === team.name)) throw new Error("the team has been removed meanwhile");
-    const changed = team.name ? teams.map((other) => (other.name === team.name ? { ...other, ...fields } : other)) : [...teams, { name: form.get("name"), ...fields }];
-    await call("PUT", "/config", { ...config, teams: changed });
+    const latest = await get("/config"), teams = latest.teams ?? [];
+    const at = teams.findIndex((other) => other.name === name);
+    const changed = at < 0 ? [...teams, { name: name ?? form.get("name"), ...fields }] : teams.with(at, { ...teams[at], ...fields });
+    await call("PUT", "/config", { ...latest, version: config.version, teams: changed }).catch((error) => {
+      throw error.code === "conflict" ? new Error(`${error.message.split(";")[0]}; close this form and open it again to see them`) : error;
+    });
   }
   return html`
     <${Dialog} title=${team.name ? `Team ${team.name}` : "Add a team"} confirm="Save" ...${{ onSubmit, onClose }}>
+      ${!config.teams && html`<${Note} text=${name
+        ? "this team owns the cluster only until it is saved; it then has just what this form gives it"
+        : "the team default goes when the first is added; if it still has work, it stays for that and is closed to users"} />`}
       ${!team.name && html`<${Field} label="Name" name="name" required />`}
       <div class="fields">
         <${Field} label="Guarantee" name="guaranteed" type="number" min="0" value=${team.guaranteed} hint="GPUs, lent while idle" />
