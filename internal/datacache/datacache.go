@@ -1,6 +1,6 @@
 // Package datacache keeps a node's copies of datasets. It is bounded in size, drops the copy that was used least
 // recently, and never one that is in use. A copy is made aside and renamed into place, so one that is there is whole,
-// and it is compared with its source before every use.
+// and it is compared with its source before every use or, where that cannot be done, made anew for later jobs.
 //
 //	partial/X/       being made or removed; emptied at the start
 //	copies/ID/record what it is a copy of, for whom, and who uses it
@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -36,7 +37,7 @@ type Options struct {
 
 // Observer hears of each change in the order in which they happen. It must not call the cache.
 type Observer interface {
-	Cached(order event.Order, bytes int64)
+	Cached(order event.Order, bytes int64, asOf time.Time)
 	// Evicted has a reader if the copy stays for the others.
 	Evicted(origin event.Origin, reader *event.Reader, reason string)
 }
@@ -81,7 +82,7 @@ func (c *Cache) load() error {
 	for _, folder := range folders {
 		e := &entry{dir: filepath.Join(c.copies(), folder.Name())}
 		c.entries = append(c.entries, e)
-		e.Retired = e.load() != nil || e.Retired
+		e.Retired = e.load() != nil || e.Retired || c.blind(e) && e.Ordered.IsZero()
 	}
 	return err
 }
@@ -102,7 +103,7 @@ func (c *Cache) List(report func([]event.Copy)) {
 	var copies []event.Copy
 	for _, e := range c.entries {
 		if !e.Retired {
-			listed := event.Copy{Origin: e.Origin, Bytes: e.Bytes}
+			listed := event.Copy{Origin: e.Origin, Bytes: e.Bytes, AsOf: c.asOf(e)}
 			for _, g := range e.Grants {
 				listed.Readers = append(listed.Readers, g.Reader)
 			}

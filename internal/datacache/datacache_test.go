@@ -45,7 +45,7 @@ func (b *bench) restart() {
 	b.open(b.Options)
 }
 
-func (*bench) Cached(event.Order, int64) {}
+func (*bench) Cached(event.Order, int64, time.Time) {}
 
 func (b *bench) Evicted(origin event.Origin, _ *event.Reader, _ string) {
 	b.evicted = append(b.evicted, filepath.Base(origin.Source))

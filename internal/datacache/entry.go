@@ -38,7 +38,7 @@ type entry struct {
 	Fingerprint, Seal string
 	Grants            []grant
 	Users             []event.AttemptID
-	Used              time.Time
+	Ordered, Used     time.Time
 	Retired           bool
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/source"
 )
 
 const (
@@ -29,7 +30,7 @@ type remote struct {
 	options *Options
 }
 
-// survey takes a version at its word. With none, and no command to ask, a URL is taken never to change.
+// survey takes a version at its word. With none, and no command to ask, nothing can be told: see [Cache.blind].
 func (r remote) survey(ctx context.Context) (survey, error) {
 	if r.Version != "" || r.options.Fingerprint == nil {
 		return survey{}, nil
@@ -44,6 +45,19 @@ func (r remote) survey(ctx context.Context) (survey, error) {
 		return survey{}, errors.New("the fingerprint command printed nothing for it")
 	}
 	return survey{fingerprint: digestLines(printed.String())}, nil
+}
+
+// blind reports whether a copy cannot be compared with its source, and so is only known to be as new as its order.
+func (c *Cache) blind(e *entry) bool {
+	return source.IsURL(e.Source) && e.Version == "" && c.Fingerprint == nil
+}
+
+// asOf is as in [event.DataCached].
+func (c *Cache) asOf(e *entry) time.Time {
+	if !c.blind(e) {
+		return time.Time{}
+	}
+	return e.Ordered
 }
 
 // digestLines ignores their order, since tools that list a store in parallel keep to none.

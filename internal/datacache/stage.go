@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/source"
 )
 
@@ -29,7 +31,7 @@ func (c *Cache) Stage(ctx context.Context, order event.Order, as account.Account
 }
 
 func (c *Cache) stage(ctx context.Context, order event.Order, as account.Account, st *staging) error {
-	if source.IsURL(order.Source) && !as.IsOwn() && len(order.Open) == 0 {
+	if source.IsURL(order.Source) && (!as.IsOwn() || as.Borrowed()) && len(order.Open) == 0 {
 		return fmt.Errorf("account %s may not use the agent's access to a URL that the cluster's data.sources do not list", as.Name)
 	}
 	from := c.supplierOf(order, as)
@@ -42,8 +44,14 @@ func (c *Cache) stage(ctx context.Context, order event.Order, as account.Account
 		c.letGo(e)
 		e = nil
 	}
+	if e != nil && c.blind(e) && e.Ordered.Before(order.Fresh) {
+		// It serves earlier jobs until the next is whole, unless that needs its room.
+		st.keep = slices.DeleteFunc(slices.Clone(st.keep), func(origin event.Origin) bool { return origin == order.Origin })
+		c.letGo(e)
+		e = nil
+	}
 	if e == nil {
-		if e, err = c.make(ctx, order.Origin, from, found, st); err != nil {
+		if e, err = c.make(ctx, order, from, found, st); err != nil {
 			return err
 		}
 	}
@@ -61,7 +69,7 @@ func (c *Cache) stage(ctx context.Context, order event.Order, as account.Account
 	if err := e.touch(); err != nil {
 		return err
 	}
-	c.observer.Cached(order, e.Bytes)
+	c.observer.Cached(order, e.Bytes, c.asOf(e))
 	return nil
 }
 
@@ -94,7 +102,7 @@ func (c *Cache) end(origin event.Origin, st *staging) {
 }
 
 // make returns a new copy, held.
-func (c *Cache) make(ctx context.Context, origin event.Origin, from supplier, before survey, st *staging) (*entry, error) {
+func (c *Cache) make(ctx context.Context, order event.Order, from supplier, before survey, st *staging) (*entry, error) {
 	if err := ctx.Err(); err != nil { // it may have cut short the check of a good copy, which must not make room
 		return nil, err
 	}
@@ -106,7 +114,8 @@ func (c *Cache) make(ctx context.Context, origin event.Origin, from supplier, be
 		return nil, err
 	}
 	defer os.RemoveAll(aside)
-	e := &entry{dir: aside, checks: 1, Origin: origin, File: before.file, Fingerprint: before.fingerprint}
+	e := &entry{dir: aside, checks: 1, Origin: order.Origin, File: before.file, Fingerprint: before.fingerprint}
+	e.Ordered = instant.Latest(order.Since, order.Fresh) // which come from different clocks
 	if err := os.MkdirAll(e.files(), private); err != nil {
 		return nil, err
 	}
@@ -128,6 +137,9 @@ func (c *Cache) make(ctx context.Context, origin event.Origin, from supplier, be
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if old := c.current(order.Origin); old != nil {
+		c.retire(old, "it was fetched anew")
+	}
 	e.dir = filepath.Join(c.copies(), filepath.Base(aside))
 	if err := os.Rename(aside, e.dir); err != nil {
 		return nil, err

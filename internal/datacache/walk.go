@@ -59,7 +59,10 @@ func (w *walker) enter(ctx context.Context, name, actual string, info fs.FileInf
 	case slices.Contains(w.parents, actual):
 		return fmt.Errorf("%s leads back to %s", filepath.Join(w.path, name), actual)
 	}
-	w.add(name+"\x00"+actual, info) // so that a link which leads elsewhere is a change
+	if err := w.as.Permits(actual); err != nil {
+		return err
+	}
+	w.add(fmt.Sprint(name, "\x00", actual, "\x00", touched(info)), info) // so that a link which leads elsewhere is a change
 	if err := w.visit(name, actual, info); err != nil || !info.IsDir() {
 		return err
 	}

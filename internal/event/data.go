@@ -76,6 +76,8 @@ type Order struct {
 	ID OrderID `json:"id"`
 	Need
 	Since time.Time `json:"since"`
+	// Fresh is when a copy that cannot be compared with its source must have been ordered, or else is made anew.
+	Fresh time.Time `json:"fresh,omitzero"`
 	// Open and Closed are the prefixes that the team may and may not read, for links that lead elsewhere.
 	// Both are empty if the cluster lists no sources.
 	Open   []string `json:"open,omitempty"`
@@ -96,6 +98,8 @@ type Copy struct {
 	Origin
 	Bytes   int64    `json:"bytes"`
 	Readers []Reader `json:"readers,omitempty"`
+	// AsOf is as in [DataCached].
+	AsOf time.Time `json:"as_of,omitzero"`
 }
 
 // DataListed (by an agent, as it starts) is all that its cache holds.
@@ -112,6 +116,9 @@ type DataCached struct {
 	Order OrderID `json:"order"`
 	Need
 	Bytes int64 `json:"bytes"`
+	// AsOf is set if the copy cannot be compared with its source. It is when the copy was ordered, and it serves
+	// only the jobs that came before.
+	AsOf time.Time `json:"as_of,omitzero"`
 }
 
 // DataEvicted (by an agent) says that a copy is gone or outdated or, with a reader, that it no longer serves that one.

@@ -65,7 +65,7 @@ func (r *Round) explainData(why *explanation, c *candidate) {
 	k := r.stock()
 	d := k.of(c.Job)
 	for _, need := range d.needs {
-		r.explainDataset(why, need)
+		r.explainDataset(why, d, need)
 	}
 	count := func(w warmth) int {
 		return len(slices.DeleteFunc(slices.Clone(d.warmth), func(have warmth) bool { return have != w }))
@@ -84,11 +84,13 @@ func (r *Round) explainData(why *explanation, c *candidate) {
 	}
 }
 
-func (r *Round) explainDataset(why *explanation, need event.Need) {
+func (r *Round) explainDataset(why *explanation, d *datasets, need event.Need) {
 	from, _ := r.state.Config.Data.SourceOf(need.Source)
-	var holders, getters, readers []string
+	var holders, outdated, getters, readers []string
 	for _, node := range r.nodes {
-		if node.Data.Copy(need.Origin) != nil {
+		if c := node.Data.Copy(need.Origin); d.outdates(c) {
+			outdated = append(outdated, node.Name)
+		} else if c != nil {
 			holders = append(holders, node.Name)
 		}
 		if order := node.Data.Order(need.Origin); order != nil {
@@ -102,6 +104,9 @@ func (r *Round) explainDataset(why *explanation, need event.Need) {
 		}
 	}
 	why.fact("%s is on %s", need.Origin, cmp.Or(some(holders), "no node"))
+	if len(outdated) > 0 {
+		why.fact("an earlier copy on %s may be stale; a version, or the agents' --fingerprint-command, would let it be reused", some(outdated))
+	}
 	if len(getters) > 0 {
 		why.fact("it is being staged on %s", some(getters))
 	}

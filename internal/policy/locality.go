@@ -119,7 +119,8 @@ func (r *Round) holdsData(job *state.Job, parts []planner.Part) bool {
 // checkedFor keeps the nodes whose copies were compared with their sources after a job was submitted.
 func (r *Round) checkedFor(job *state.Job, nodes []int) []int {
 	unchecked := func(n int) bool {
-		return slices.ContainsFunc(r.stock().of(job).needs, func(need event.Need) bool { return !holdsSince(r.nodes[n], need, job.Submitted) })
+		d := r.stock().of(job)
+		return slices.ContainsFunc(d.needs, func(need event.Need) bool { return !d.holdsSince(r.nodes[n], need, job.Submitted) })
 	}
 	if !slices.ContainsFunc(nodes, unchecked) {
 		return nodes
@@ -127,8 +128,8 @@ func (r *Round) checkedFor(job *state.Job, nodes []int) []int {
 	return slices.DeleteFunc(slices.Clone(nodes), unchecked)
 }
 
-func holdsSince(node *state.Node, need event.Need, since time.Time) bool {
-	reading := node.Data.Reading(need)
+func (d *datasets) holdsSince(node *state.Node, need event.Need, since time.Time) bool {
+	reading := d.reading(node, need)
 	return reading != nil && !reading.Checked.Before(since)
 }
 

@@ -50,7 +50,7 @@ func newOrders(k *stock) *orders {
 	}
 	for _, v := range k.state.Services {
 		if !v.Deleting {
-			want(k.datasets(growsWith(v).DataNeeds()))
+			want(k.ofService(v))
 		}
 	}
 	if len(k.aside) > 0 { // a new reason in the log starts no round, yet may take the room away
@@ -81,7 +81,7 @@ func (o *orders) add(node *state.Node, order event.Order) {
 func (o *orders) bring(d *datasets, to destination) {
 	for _, n := range to.nodes {
 		node, own := o.nodes[n], origins(d.needs)
-		lacking := slices.DeleteFunc(slices.Clone(d.needs), func(need event.Need) bool { return holdsSince(node, need, to.since) })
+		lacking := slices.DeleteFunc(slices.Clone(d.needs), func(need event.Need) bool { return d.holdsSince(node, need, to.since) })
 		if d.warmth[n] < failing || len(lacking) > 0 && !o.fit(n, own, o.keep[n]) {
 			continue
 		}
@@ -92,7 +92,7 @@ func (o *orders) bring(d *datasets, to destination) {
 		}
 		for _, need := range lacking {
 			if o.mayOrder(node, need) {
-				o.add(node, o.order(need, o.keptBy(need, n)))
+				o.add(node, o.order(need, d.asOf, o.keptBy(need, n)))
 			}
 		}
 	}
@@ -115,9 +115,9 @@ func (o *orders) mayOrder(node *state.Node, need event.Need) bool {
 		(t == nil || !retryStagingAt(t).After(o.now))
 }
 
-func (o *orders) order(need event.Need, keep []event.Origin) event.Order {
+func (o *orders) order(need event.Need, fresh time.Time, keep []event.Origin) event.Order {
 	o.last++
-	order, config := event.Order{ID: o.last, Need: need, Since: o.now, Keep: slices.Clone(keep[:min(len(keep), maxKept)])}, &o.state.Config
+	order, config := event.Order{ID: o.last, Need: need, Since: o.now, Fresh: fresh, Keep: slices.Clone(keep[:min(len(keep), maxKept)])}, &o.state.Config
 	for _, s := range config.Data.Sources {
 		switch {
 		case source.IsURL(s.Prefix) != source.IsURL(need.Source):

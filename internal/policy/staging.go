@@ -50,9 +50,8 @@ func (r *Round) stage() []event.Event {
 		}
 	}
 	for _, v := range r.state.Services {
-		needs := growsWith(v).DataNeeds()
-		for i := 0; i < len(v.Places) && len(needs) > 0; i++ {
-			r.bringAhead(o, o.datasets(needs), event.Reservation{Start: v.Places[i].From, Parts: []event.Part{{Node: v.Places[i].Node}}})
+		for i := 0; i < len(v.Places) && len(growsWith(v).Terms.Data) > 0; i++ {
+			r.bringAhead(o, o.ofService(v), event.Reservation{Start: v.Places[i].From, Parts: []event.Part{{Node: v.Places[i].Node}}})
 		}
 	}
 	r.bringToPlan(o)

@@ -18,14 +18,21 @@ type stock struct {
 	now   time.Time
 	nodes []*state.Node
 
-	sizes map[event.Origin]int64 // those that are known
-	inUse [][]event.Origin       // by node
+	sizes   map[event.Origin]int64       // those that are known
+	fetched map[event.Origin][]time.Time // the times of the copies that cannot be checked, in order
+	inUse   [][]event.Origin             // by node
 	// aside is the data for which room is set aside, by node.
 	aside map[int][]event.Origin
 
-	ofJob    map[uint64]*datasets // by admission
+	ofJob    map[admission]*datasets
 	ofNeeds  map[string]*datasets
 	narrowed map[warmNarrowing][]int
+}
+
+// admission is shared by the jobs that the same copies serve.
+type admission struct {
+	seq  uint64
+	asOf time.Time
 }
 
 func (g *grid) stock() *stock {
@@ -33,8 +40,9 @@ func (g *grid) stock() *stock {
 		return g.stocked
 	}
 	k := &stock{
-		state: g.state, now: g.now, nodes: g.nodes, sizes: map[event.Origin]int64{}, inUse: make([][]event.Origin, len(g.nodes)),
-		ofJob: map[uint64]*datasets{}, ofNeeds: map[string]*datasets{}, narrowed: map[warmNarrowing][]int{},
+		state: g.state, now: g.now, nodes: g.nodes, sizes: map[event.Origin]int64{}, fetched: map[event.Origin][]time.Time{},
+		inUse: make([][]event.Origin, len(g.nodes)),
+		ofJob: map[admission]*datasets{}, ofNeeds: map[string]*datasets{}, narrowed: map[warmNarrowing][]int{},
 	}
 	for _, t := range g.state.Staging.Troubles {
 		// A dataset that was too large is measured again in time, since it may have shrunk.
@@ -45,12 +53,18 @@ func (g *grid) stock() *stock {
 	for n, node := range g.nodes {
 		for _, c := range node.Data.Copies {
 			k.sizes[c.Origin] = max(k.sizes[c.Origin], c.Bytes)
+			if !c.AsOf.IsZero() {
+				k.fetched[c.Origin] = append(k.fetched[c.Origin], c.AsOf)
+			}
 		}
 		for _, hold := range node.Holds {
 			if job := g.state.Running.Find(hold.Job); job != nil {
 				k.inUse[n] = union(k.inUse[n], origins(job.DataNeeds()))
 			}
 		}
+	}
+	for _, times := range k.fetched {
+		slices.SortFunc(times, time.Time.Compare)
 	}
 	g.stocked = k
 	g.setRoomAside()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/source"
@@ -18,7 +19,7 @@ const (
 	congested               // too much of its cache is in use
 	failing                 // staging has lately failed there
 	cold
-	tepid   // it has some of the data, or has it for another reader
+	tepid   // it has some of the data, or has it for another reader or from too early
 	warming // it has or is getting all of it
 	warm
 )
@@ -26,8 +27,9 @@ const (
 // datasets is the data of a job, and of all that name the same, as the nodes have it.
 type datasets struct {
 	needs   []event.Need
-	refusal error    // by the cluster file, which may have changed since the job was admitted
-	warmth  []warmth // by node
+	asOf    time.Time // which a copy that cannot be checked must not be older than
+	refusal error     // by the cluster file, which may have changed since the job was admitted
+	warmth  []warmth  // by node
 }
 
 // warmest is as many of a job's nodes as it needs, whatever runs there, or nil if too few are able.
@@ -47,38 +49,41 @@ func (g *grid) warmest(job *state.Job) []int {
 }
 
 func (k *stock) of(job *state.Job) *datasets {
-	if k.ofJob[job.Admitted] == nil {
-		k.ofJob[job.Admitted] = k.datasets(job.DataNeeds())
+	key := admission{job.Admitted, k.wantedAsOf(job)}
+	if k.ofJob[key] == nil {
+		k.ofJob[key] = k.datasets(job.DataNeeds(), key.asOf)
 	}
-	return k.ofJob[job.Admitted]
+	return k.ofJob[key]
 }
 
-func (k *stock) datasets(needs []event.Need) *datasets {
+func (k *stock) datasets(needs []event.Need, asOf time.Time) *datasets {
 	var key strings.Builder
+	asOf = k.roundUp(needs, asOf)
+	key.WriteString(asOf.String())
 	for _, need := range needs {
 		key.WriteString(need.Source + "\n" + need.Version + "\n" + need.Account + "\n" + need.Team + "\n")
 	}
 	if d := k.ofNeeds[key.String()]; d != nil {
 		return d
 	}
-	d := &datasets{needs: needs, warmth: make([]warmth, len(k.nodes))}
+	d := &datasets{needs: needs, asOf: asOf, warmth: make([]warmth, len(k.nodes))}
 	for _, need := range needs {
 		d.refusal = cmp.Or(d.refusal, k.state.Config.MayRead(need.Team, need.Source))
 	}
 	for n := 0; n < len(k.nodes) && d.refusal == nil; n++ {
-		d.warmth[n] = k.warmthOf(needs, n)
+		d.warmth[n] = k.warmthOf(d, n)
 	}
 	k.ofNeeds[key.String()] = d
 	return d
 }
 
-func (k *stock) warmthOf(needs []event.Need, n int) warmth {
+func (k *stock) warmthOf(d *datasets, n int) warmth {
 	node, least, most := k.nodes[n], warm, cold
-	for _, need := range needs {
-		one := k.warmthOfOne(need, node)
+	for _, need := range d.needs {
+		one := k.warmthOfOne(d, need, node)
 		least, most = min(least, one), max(most, one)
 	}
-	own := origins(needs)
+	own := origins(d.needs)
 	switch {
 	case least == unable, least < warm && !k.fit(n, own):
 		return unable
@@ -90,9 +95,9 @@ func (k *stock) warmthOf(needs []event.Need, n int) warmth {
 	return least
 }
 
-func (k *stock) warmthOfOne(need event.Need, node *state.Node) warmth {
+func (k *stock) warmthOfOne(d *datasets, need event.Need, node *state.Node) warmth {
 	switch t := k.trouble(need); {
-	case node.Data.Reading(need) != nil:
+	case d.reading(node, need) != nil:
 		return warm
 	case node.Cache.Size == 0, source.IsURL(need.Source) && !node.Cache.Fetches:
 		return unable

@@ -47,6 +47,7 @@ type Copy struct {
 	event.Origin
 	Bytes   int64
 	Readers []Reading
+	AsOf    time.Time // as in [event.DataCached]
 }
 
 // Reading says that a copy serves a reader. Checked is when staging last found so, unless the agent has restarted since.
@@ -139,7 +140,7 @@ func (d *NodeData) answer(id event.OrderID) *event.Order {
 func (d *NodeData) list(copies []event.Copy) {
 	d.Copies = nil
 	for _, listed := range copies {
-		c := Copy{Origin: listed.Origin, Bytes: listed.Bytes}
+		c := Copy{Origin: listed.Origin, Bytes: listed.Bytes, AsOf: listed.AsOf}
 		for _, reader := range listed.Readers {
 			c.Readers = append(c.Readers, Reading{Reader: reader})
 		}
@@ -149,7 +150,7 @@ func (d *NodeData) list(copies []event.Copy) {
 
 func (d *NodeData) add(e *event.DataCached) {
 	d.answer(e.Order)
-	added := Copy{Origin: e.Origin, Bytes: e.Bytes}
+	added := Copy{Origin: e.Origin, Bytes: e.Bytes, AsOf: e.AsOf}
 	if before := d.Copy(e.Origin); before != nil {
 		added.Readers = without(before.Readers, func(r Reading) bool { return r.Reader == e.Reader })
 	}

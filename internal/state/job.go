@@ -39,6 +39,7 @@ type Job struct {
 	Permille      int           `json:",omitzero"` // done, as it last reported
 	Runtime       api.Runtime   `json:",omitzero"` // zero until the forecaster has guessed
 
+	Freed       time.Time     `json:",omitzero"` // when it last ceased to be held, or to wait for other jobs
 	Queued      time.Time     `json:",omitzero"` // when it last began to wait
 	Waited      time.Duration `json:",omitzero"` // before that
 	Reservation *Reservation  `json:",omitzero"`
@@ -182,6 +183,9 @@ func (s *State) amend(job *Job, count int, change func()) {
 	s.account(job, 0, -job.Amount()*event.Milli(count))
 	change()
 	s.account(job, 0, job.Amount()*event.Milli(count))
+	if before.Blocked() {
+		job.Freed = s.Time
+	}
 	if before.Blocked() && job.Queued.Before(s.Time) {
 		job.Queued = s.Time
 	}

@@ -11,7 +11,8 @@ type Dataset struct {
 	Name string `json:"name"`
 	// Source is the absolute path of a shared file or folder, or a URL for the agents' fetch command.
 	Source string `json:"source"`
-	// Version tells apart what a source held at different times. A URL's copy of one version is never checked again.
+	// Version tells apart what a source held at different times. A URL's copy of one version is never checked again;
+	// one without is checked, or else fetched anew for each later job.
 	Version string `json:"version,omitempty"`
 }
 

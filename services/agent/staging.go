@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/allotproject/allot/internal/datacache"
 	"github.com/allotproject/allot/internal/desk"
@@ -78,8 +79,8 @@ func (s *stager) carryOut(ctx context.Context, order event.Order) {
 func brief(reason string) string { return fmt.Sprintf("%.1000s", reason) }
 
 // Cached implements [datacache.Observer].
-func (s *stager) Cached(order event.Order, bytes int64) {
-	s.agent.reporter.enqueue(&event.DataCached{OnNode: s.agent.on(), Order: order.ID, Need: order.Need, Bytes: bytes})
+func (s *stager) Cached(order event.Order, bytes int64, asOf time.Time) {
+	s.agent.reporter.enqueue(&event.DataCached{OnNode: s.agent.on(), Order: order.ID, Need: order.Need, Bytes: bytes, AsOf: asOf})
 }
 
 // Evicted implements [datacache.Observer].

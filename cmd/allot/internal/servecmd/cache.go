@@ -29,7 +29,7 @@ func addCacheFlags(command *cobra.Command) *cacheFlags {
 		return f.size.UnmarshalText([]byte(text))
 	})
 	flags.StringVar(&f.fetch, "fetch-command", "", "`COMMAND` that copies a dataset's URL into a folder, like 'rclone copy {scheme}:{path} {dest}'")
-	flags.StringVar(&f.fingerprint, "fingerprint-command", "", "`COMMAND` whose output changes when a URL's content does, like 'rclone lsl {scheme}:{path}'")
+	flags.StringVar(&f.fingerprint, "fingerprint-command", "", "`COMMAND` whose output changes when a URL's content does, which saves fetching it anew for each job, like 'rclone lsl {scheme}:{path}'")
 	return f
 }
 
