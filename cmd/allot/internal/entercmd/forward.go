@@ -33,7 +33,8 @@ func forward() *cobra.Command {
 		Short: "Reach a running job's port from this machine",
 		Long: `Reach a running job's port from this machine, until Ctrl-C or the end of the job's attempt.
 
-It listens on 127.0.0.1 only. LOCAL defaults to REMOTE, and 0 takes any free port.`,
+It listens on 127.0.0.1 only, and on Linux lets in only your account and root.
+LOCAL defaults to REMOTE, and 0 takes any free port.`,
 		Example: `  allot forward 7 8888
   allot forward 7 16006:6006`,
 		Args: cobra.MatchAll(cli.Args("the job's id", "the port"), func(_ *cobra.Command, args []string) (err error) {
@@ -99,6 +100,11 @@ func (v visit) accept(listener *net.TCPListener, port uint16) error {
 			return err
 		}
 		open.Go(func() {
+			if fromStranger(conn) {
+				fmt.Fprintln(os.Stderr, "allot: refused a connection that is not your account's")
+				_ = conn.Close()
+				return
+			}
 			defer context.AfterFunc(over, func() { _ = conn.SetDeadline(time.Now().Add(lastWords)) })()
 			if err := v.Forward(conn, port); err != nil {
 				fmt.Fprintln(os.Stderr, "allot:", cli.Printable(err.Error()))
