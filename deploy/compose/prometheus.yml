@@ -7,6 +7,7 @@ rule_files: [alerts.yml]
 
 scrape_configs:
   - job_name: allot
+    authorization: {credentials_file: /secrets/token} # the monitor's, from "allot init"
     static_configs:
       # With the profile "gpu", add gpu0.
       - targets:

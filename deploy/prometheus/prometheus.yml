@@ -7,6 +7,8 @@ rule_files: [alerts.yml]
 
 scrape_configs:
   - job_name: allot
+    # Beyond loopback, give it the token of "allot credential issue --service monitor":
+    # authorization: {credentials_file: monitor.token}
     static_configs:
       # This is "allot up". Where each service runs alone, list the --http address of each, and of each agent.
       - targets: ["127.0.0.1:8484"]

@@ -23,6 +23,9 @@ const (
 	servicePrefix, nodePrefix = "_service-", "_node-"
 )
 
+// Monitor is the service whose credential is for those that read metrics and discovery. On NATS it may do nothing.
+const Monitor = "monitor"
+
 // Gateway is the one service that writes no events.
 const Gateway event.Writer = "gateway"
 
@@ -55,8 +58,11 @@ func FixedLogin(h api.Holder) string {
 	return h.User
 }
 
-// HolderOf undoes [Login] and [FixedLogin]. It is zero for any other name that starts with "_".
+// HolderOf undoes [Login], [SessionLogin] and [FixedLogin]. It is zero for any other name that starts with "_".
 func HolderOf(login string) api.Holder {
+	if user, found := strings.CutPrefix(login, sessionPrefix); found {
+		return api.Holder{User: user}
+	}
 	if node, found := strings.CutPrefix(login, nodePrefix); found {
 		return api.Holder{Node: node}
 	}
@@ -69,7 +75,7 @@ func HolderOf(login string) api.Holder {
 		return api.Holder{User: login}
 	case isAgent:
 		return api.Holder{Node: node}
-	case slices.Contains(Services, event.Writer(writer)):
+	case slices.Contains(Services, event.Writer(writer)), writer == Monitor:
 		return api.Holder{Service: writer}
 	}
 	return api.Holder{}

@@ -62,7 +62,7 @@ func AccountOf(login string, config *cluster.Config) string {
 	switch h := HolderOf(login); {
 	case h.Node != "":
 		return nodes
-	case h.User == "":
+	case h.User == "" && h.Service != Monitor:
 		return Home
 	case config.IsAdmin(login):
 		return administrators

@@ -29,6 +29,7 @@ func For(login string, config *cluster.Config) Permissions {
 		p = issuer
 	case h.Node != "":
 		p = agent(h.Node)
+	case h.Service == Monitor:
 	case h.Service != "":
 		p = service(event.Writer(h.Service))
 	case config.IsAdmin(login):

@@ -69,7 +69,7 @@ func (f *Folder) render() ([]file, error) {
 
 // holders have fixed passwords, since they must get in while nobody answers for issued ones.
 func (f *Folder) holders() []api.Holder {
-	holders := []api.Holder{{User: cluster.Admin}}
+	holders := []api.Holder{{User: cluster.Admin}, {Service: access.Monitor}}
 	for _, name := range access.Services {
 		holders = append(holders, api.Holder{Service: string(name)})
 	}
@@ -82,6 +82,9 @@ func (f *Folder) holders() []api.Holder {
 // credential is a folder that holds all that one process needs, and nothing of another's.
 func (f *Folder) credential(holder api.Holder, account natsd.Account, servers []server) (files []file) {
 	dir, scheme := strings.TrimPrefix(account.User, "_"), "nats://"
+	if holder.Service == access.Monitor {
+		return []file{{dir + "/token", []byte(account.User + ":" + account.Password + "\n")}}
+	}
 	var profile access.Profile
 	if f.Plan.secure(servers) {
 		scheme = "tls://"

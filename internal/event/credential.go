@@ -17,9 +17,12 @@ type CredentialIssued struct {
 	Answer
 	Credential api.CredentialID `json:"credential"`
 	api.IssueCredential
+	api.SessionTerms
+	// Ends is the session that makes room for this one.
+	Ends api.CredentialID `json:"ends,omitempty"`
 }
 
-// CredentialRevoked ends some of one holder's credentials.
+// CredentialRevoked ends some of one holder's credentials, and the sessions made from them.
 type CredentialRevoked struct {
 	Header
 	Answer

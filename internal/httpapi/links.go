@@ -39,6 +39,9 @@ type pendingLink struct {
 }
 
 func createLink(c *call, _ nothing) (Link, error) {
+	if err := c.notInSession("make links"); err != nil {
+		return Link{}, err
+	}
 	l, code, now := &c.links, rand.Text(), time.Now().UTC()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -53,7 +56,7 @@ func createLink(c *call, _ nothing) (Link, error) {
 	return Link{URL: c.runner.URL + "/#/sign-in/" + code, Expires: now.Add(linkLife)}, nil
 }
 
-// redeemLink is for the console alone.
+// redeemLink is for the console alone. It signs in with the token that made the link.
 func (s *server) redeemLink(w http.ResponseWriter, r *http.Request) {
 	code := tokenOf(r)
 	s.links.mu.Lock()
@@ -64,7 +67,9 @@ func (s *server) redeemLink(w http.ResponseWriter, r *http.Request) {
 		refuse(w, &api.Error{Code: api.CodeUnauthenticated, Message: `this link has been used or has expired; "allot console" makes another`})
 		return
 	}
-	respond(w, http.StatusOK, link.token)
+	if err := s.pass(signInRoute, &call{server: s, token: link.token, writer: w, request: r}); err != nil {
+		refuse(w, err)
+	}
 }
 
 // FetchLink asks the gateway at a URL for one.

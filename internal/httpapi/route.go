@@ -38,6 +38,7 @@ type call struct {
 	*server
 	conn    *rpc.Conn
 	token   string
+	session api.CredentialID // if the token is one's
 	writer  http.ResponseWriter
 	request *http.Request
 }

@@ -14,6 +14,8 @@ type nothing struct{}
 // Routes are all there are. The OpenAPI document is generated from them.
 var Routes = []Route{
 	query[nothing, api.Session]("GET /session", "getSession", "Say who the token is for", api.QuerySession),
+	signInRoute,
+	single("DELETE /session", "signOut", "End the session whose token this is", signOut),
 	query[api.CredentialsRequest, api.CredentialsPage]("GET /credentials", "listCredentials", "List a page of credentials", api.QueryCredentials),
 	single("POST /credentials", "issueCredential", "Issue a credential, and show its token once", issueCredential),
 	command[api.RevokeCredential]("POST /credentials/revoke", "revokeCredentials", "Revoke a credential, or all of a holder's", api.RevokeCredentialSubject),
@@ -75,5 +77,8 @@ type oneCredential struct {
 }
 
 func issueCredential(c *call, terms api.CredentialTerms) (api.Secret, error) {
+	if err := c.notInSession("issue credentials"); err != nil {
+		return api.Secret{}, err
+	}
 	return rpc.Issue(c.request.Context(), c.conn, terms)
 }

@@ -4,7 +4,6 @@ package httpapi
 
 import (
 	"context"
-	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/console"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
@@ -24,13 +24,13 @@ var openAPI []byte
 
 type server struct {
 	runner *runner.Runner
-	users  users
+	users  *users
 	links  links
 }
 
 // Serve is a [runner.Task].
 func Serve(ctx context.Context, r *runner.Runner) error {
-	s := &server{runner: r, users: users{services: r.Log.Conn(), conns: map[[sha256.Size]byte]*lease{}}, links: links{open: map[string]pendingLink{}}}
+	s := &server{runner: r, users: newUsers(r.Log.Conn()), links: links{open: map[string]pendingLink{}}}
 	mux := http.NewServeMux()
 	for _, route := range Routes {
 		mux.HandleFunc(route.Method+" "+Prefix+route.Path, s.handle(route))
@@ -51,17 +51,31 @@ func Serve(ctx context.Context, r *runner.Runner) error {
 
 func (s *server) handle(route Route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{server: s, token: tokenOf(r), writer: w, request: r}
-		conn, release, err := s.users.connect(c.token)
-		if err == nil {
-			defer release()
-			c.conn = conn
-			err = route.serve(c)
-		}
-		if err != nil {
+		if err := s.pass(route, &call{server: s, token: tokenOf(r), writer: w, request: r}); err != nil {
 			refuse(w, err)
 		}
 	}
+}
+
+func (s *server) pass(route Route, c *call) error {
+	if login, _, _ := strings.Cut(c.token, ":"); access.HolderOf(login).User == "" {
+		return errNoToken
+	}
+	if err := c.findSession(); err != nil {
+		return err
+	}
+	held, release, err := s.users.connect(c.token)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if c.conn = held.Conn; route.Result == nil { // a stream ends with its connection
+		ctx, cancel := context.WithCancel(c.request.Context())
+		defer cancel()
+		defer context.AfterFunc(held.closed, cancel)()
+		c.request = c.request.WithContext(ctx)
+	}
+	return route.serve(c)
 }
 
 // tokenOf takes no Basic credentials, since a browser would remember those and send them unasked.
@@ -110,6 +124,7 @@ func ownHost(r *http.Request, public string) bool {
 
 var statuses = map[api.ErrorCode]int{
 	api.CodeInvalid: http.StatusBadRequest, api.CodeUnauthenticated: http.StatusUnauthorized, api.CodeForbidden: http.StatusForbidden,
+	api.CodeConflict: http.StatusConflict,
 	api.CodeNotFound: http.StatusNotFound, api.CodeLimited: http.StatusTooManyRequests, api.CodeUnavailable: http.StatusServiceUnavailable,
 }
 

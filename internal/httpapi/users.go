@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
@@ -18,6 +19,8 @@ import (
 
 // A connection that nobody has used for between one and two of these is closed.
 const idlePeriod = time.Minute
+
+var errNoToken = &api.Error{Code: api.CodeUnauthenticated, Message: `want the header "Authorization: Bearer USER:PASSWORD", with both as in your ALLOT_URL`}
 
 // users holds a connection for each token in use. One that NATS drops is not mended, so a revoked token stops at once.
 type users struct {
@@ -29,26 +32,53 @@ type users struct {
 
 type lease struct {
 	*rpc.Conn
+	closed  context.Context // ends with the connection
 	holders int
 	idle    bool
 }
 
-func (u *users) connect(token string) (conn *rpc.Conn, release func(), err error) {
+func newUsers(services *nats.Conn) *users {
+	return &users{services: services, conns: map[[sha256.Size]byte]*lease{}}
+}
+
+func (u *users) connect(token string) (l *lease, release func(), err error) {
 	key := sha256.Sum256([]byte(token))
-	l := u.take(key, nil)
-	if l == nil {
-		if conn, err = u.dial(token); err != nil {
+	if l = u.take(key, nil); l == nil {
+		conn, err := u.dial(token)
+		if err != nil {
 			return nil, nil, err
 		}
 		if l = u.take(key, conn); l.Conn != conn { // another request was quicker
 			conn.NATS.Close()
 		}
 	}
-	return l.Conn, func() {
+	return l, func() {
 		u.mu.Lock()
 		defer u.mu.Unlock()
 		l.holders--
 	}, nil
+}
+
+// vouch checks a token. While NATS cannot say, one that was good when last asked stays so for as long as it is in
+// use, since that is when metrics are needed most.
+func (u *users) vouch(token string) error {
+	_, release, err := u.connect(token)
+	if err == nil {
+		release()
+		return nil
+	}
+	key := sha256.Sum256([]byte(token))
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	switch _, refused := errors.AsType[*api.Error](err); {
+	case u.conns[key] == nil:
+	case !refused:
+		u.conns[key].idle = false
+		return nil
+	case u.conns[key].NATS.IsClosed():
+		delete(u.conns, key)
+	}
+	return err
 }
 
 // take finds a token's connection. If it has none that works, it takes the fresh one, or returns nil.
@@ -60,7 +90,9 @@ func (u *users) take(key [sha256.Size]byte, fresh *rpc.Conn) *lease {
 		if fresh == nil {
 			return nil
 		}
-		l = &lease{Conn: fresh}
+		closed, hangUp := context.WithCancel(context.Background())
+		fresh.NATS.SetClosedHandler(func(*nats.Conn) { hangUp() })
+		l = &lease{Conn: fresh, closed: closed}
 		u.conns[key] = l
 	}
 	l.holders, l.idle = l.holders+1, false
@@ -68,11 +100,13 @@ func (u *users) take(key [sha256.Size]byte, fresh *rpc.Conn) *lease {
 }
 
 func (u *users) dial(token string) (*rpc.Conn, error) {
-	user, password, _ := strings.Cut(token, ":")
-	if cluster.CheckName("user", user) != nil || password == "" {
-		return nil, &api.Error{Code: api.CodeUnauthenticated, Message: `want the header "Authorization: Bearer USER:PASSWORD", with both as in your ALLOT_URL`}
+	login, password, _ := strings.Cut(token, ":")
+	holder := access.HolderOf(login)
+	named := login == access.AllServices || cluster.CheckName("user", holder.User+holder.Service+holder.Node) == nil
+	if !named || password == "" || strings.Contains(password, ",") { // a comma would make a list of servers of the URL
+		return nil, errNoToken
 	}
-	conn, err := rpc.DialBeside(u.services, user, password)
+	conn, err := rpc.DialBeside(u.services, login, password)
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, &api.Error{Code: api.CodeUnauthenticated, Message: "the user or the password is wrong"}

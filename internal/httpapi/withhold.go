@@ -6,7 +6,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// Withhold refuses the API and the console with a reason, and passes on the routes that take no password.
+// Withhold refuses the API and the console with a reason, and passes on the other routes.
 func Withhold(others http.Handler, reason string) http.Handler {
 	mux := http.NewServeMux()
 	for _, pattern := range []string{"/api/", "/console/", "/{$}"} {

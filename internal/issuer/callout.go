@@ -11,6 +11,7 @@ import (
 
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 const (
@@ -73,12 +74,16 @@ func (i *issuer) answer(ctx context.Context, message *nats.Msg) error {
 func admit(s *state.State, request *jwt.AuthorizationRequestClaims) *jwt.UserClaims {
 	login := request.ConnectOptions.Username
 	credential := s.Access.Match(access.HolderOf(login), access.Hash(request.ConnectOptions.Password), time.Now())
-	if credential == nil || login != access.Login(credential.For) {
+	if credential == nil || login != access.LoginOf(credential.Credential) {
 		return nil
 	}
+	login = access.Login(credential.For) // a session has its user's rights
 	user, permissions := jwt.NewUserClaims(request.UserNkey), access.For(login, &s.Config)
 	user.Name, user.Audience, user.Tags = login, access.AccountOf(login, &s.Config), jwt.TagList{tag(s, credential)}
 	user.Pub.Allow, user.Sub.Allow = permissions.Publish, permissions.Subscribe
+	if credential.Session { // nothing that it makes may outlive it
+		user.Pub.Deny = []string{api.IssueCredentialSubject(login)}
+	}
 	if permissions.Responses > 0 {
 		user.Resp = &jwt.ResponsePermission{MaxMsgs: permissions.Responses, Expires: time.Minute}
 	}

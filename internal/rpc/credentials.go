@@ -5,10 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -17,8 +19,23 @@ func Issue(ctx context.Context, c *Conn, terms api.CredentialTerms) (api.Secret,
 	if terms.For == (api.Holder{}) {
 		terms.For.User = c.User
 	}
-	login, password := access.Login(terms.For), rand.Text()
-	outcome, err := Request(ctx, c, api.IssueCredentialSubject(c.User), api.IssueCredential{CredentialTerms: terms, SHA256: access.Hash(password)})
+	return issue(ctx, c, access.Login(terms.For), api.IssueCredential{CredentialTerms: terms})
+}
+
+// IssueSession is [Issue] for a session that ends with the credential whose password is given.
+func IssueSession(ctx context.Context, c *Conn, password string, expires time.Time) (api.Secret, error) {
+	terms := api.CredentialTerms{Expires: expires, Note: "a session of the console"}
+	request := api.IssueCredential{CredentialTerms: terms, SessionOf: access.Hash(password)}
+	if c.User == cluster.Admin { // a fixed password may be guessable, so not even its hash is stored
+		request.SessionOf = cluster.Admin
+	}
+	return issue(ctx, c, access.SessionLogin(c.User), request)
+}
+
+func issue(ctx context.Context, c *Conn, login string, request api.IssueCredential) (api.Secret, error) {
+	password := rand.Text()
+	request.SHA256 = access.Hash(password)
+	outcome, err := Request(ctx, c, api.IssueCredentialSubject(c.User), request)
 	if err != nil {
 		return api.Secret{}, err
 	}

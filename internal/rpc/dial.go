@@ -35,7 +35,7 @@ func Dial(address string, options ...nats.Option) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Conn{User: cmp.Or(profile.Login(), cluster.Admin)}
+	c := &Conn{User: cmp.Or(access.HolderOf(profile.Login()).User, profile.Login(), cluster.Admin)}
 	defaults := []nats.Option{
 		nats.Name("allot client"), access.Lasting(c.User, clientPing), nats.PermissionErrOnSubscribe(true),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // calls report these themselves

@@ -57,10 +57,15 @@ func (a *Access) Match(holder api.Holder, sha256 string, now time.Time) *Credent
 
 // issue replaces an earlier credential with the same password, which would otherwise outlive this one's revocation.
 func (a *Access) issue(e *event.CredentialIssued) {
-	a.drop(func(c Credential) bool { return !c.Live(e.Time) || c.For == e.For && c.SHA256 == e.SHA256 })
+	a.drop(func(c Credential) bool {
+		return !c.Live(e.Time) || c.For == e.For && c.SHA256 == e.SHA256 || c.ID == e.Ends
+	})
+	if e.Ends != 0 {
+		a.Narrowed = e.Seq
+	}
 	a.LastCredential = e.Credential
 	a.Credentials = append(a.Credentials, Credential{
-		api.Credential{ID: e.Credential, CredentialTerms: e.CredentialTerms, By: e.User, Issued: e.Time}, e.SHA256,
+		api.Credential{ID: e.Credential, CredentialTerms: e.CredentialTerms, SessionTerms: e.SessionTerms, By: e.User, Issued: e.Time}, e.SHA256,
 	})
 }
 
@@ -69,6 +74,8 @@ func (a *Access) revoke(e *event.CredentialRevoked) {
 	a.Narrowed = e.Seq
 }
 
+// drop takes sessions along with the credentials that they were made from.
 func (a *Access) drop(gone func(Credential) bool) {
 	a.Credentials = without(a.Credentials, gone)
+	a.Credentials = without(a.Credentials, func(c Credential) bool { return c.From != 0 && a.Find(c.From, time.Time{}) == nil })
 }

@@ -36,6 +36,18 @@ type IssueCredential struct {
 	CredentialTerms
 	// SHA256 is that of the password, in hexadecimal. Since it is quick to compute, the password must be long and random.
 	SHA256 string `json:"sha256"`
+	// SessionOf asks for a session, and is the SHA256 of the user's password with whose credential it is to end.
+	SessionOf string `json:"session_of,omitempty"`
+}
+
+// MaxSession is the longest that a session lasts.
+const MaxSession = 7 * 24 * time.Hour
+
+// SessionTerms marks a credential as a session of the console, which can issue no others.
+type SessionTerms struct {
+	Session bool `json:"session,omitempty"`
+	// From is the credential that it was made from and ends with, unless that is admin's fixed one.
+	From CredentialID `json:"from,omitempty"`
 }
 
 // RevokeCredential ends one credential, or all of a holder's.
@@ -48,6 +60,7 @@ type RevokeCredential struct {
 type Credential struct {
 	ID CredentialID `json:"id"`
 	CredentialTerms
+	SessionTerms
 	// By is the user who asked for it.
 	By     string    `json:"by"`
 	Issued time.Time `json:"issued"`

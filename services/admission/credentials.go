@@ -26,14 +26,16 @@ func issueCredential(s *state.State, answer event.Answer, body []byte, now time.
 	if err = cmp.Or(err, checkHolder(s, answer.User, request.For), checkLength("note", request.Note)); err != nil {
 		return nil, err
 	}
-	held := s.Access.Of(request.For, now)
+	held := slices.DeleteFunc(s.Access.Of(request.For, now), func(c state.Credential) bool { return c.Session })
 	switch {
-	case request.For.User == cluster.Admin:
-		return nil, errors.New(`admin's password is fixed, so that it works while no service does; name another user, who may be one of the cluster file's "admins"`)
 	case !sha256Pattern.MatchString(request.SHA256) || request.SHA256 == access.Hash(""):
 		return nil, document.Invalid("sha256", "want that of a long random password, as 64 digits from 0-9 and a-f")
 	case !request.Expires.IsZero() && !request.Expires.After(now):
 		return nil, document.Invalid("expires", "that has passed; want a time to come, or leave it out")
+	case request.SessionOf != "":
+		return issueSession(s, answer, request, now)
+	case request.For.User == cluster.Admin:
+		return nil, errors.New(`admin's password is fixed, so that it works while no service does; name another user, who may be one of the cluster file's "admins"`)
 	case len(held) >= maxCredentialsEach:
 		return nil, fmt.Errorf("%s has %d credentials, which is the limit; revoke one", request.For, maxCredentialsEach)
 	}
@@ -44,6 +46,28 @@ func issueCredential(s *state.State, answer event.Answer, body []byte, now time.
 		request.Expires = within(held, request.Expires)
 	}
 	return &event.CredentialIssued{Answer: answer, Credential: s.Access.LastCredential + 1, IssueCredential: request}, nil
+}
+
+// issueSession has a limit of its own, at which the oldest gives way: not signing out must not lock anyone out.
+func issueSession(s *state.State, answer event.Answer, request api.IssueCredential, now time.Time) (event.Event, error) {
+	issued := &event.CredentialIssued{Answer: answer, Credential: s.Access.LastCredential + 1, IssueCredential: request}
+	issued.Session, issued.SessionOf = true, ""
+	last := now.Add(api.MaxSession).UTC()
+	switch from := s.Access.Match(request.For, request.SessionOf, now); {
+	case request.For != api.Holder{User: answer.User} || s.Access.Match(request.For, request.SHA256, now) != nil:
+		return nil, document.Invalid("session_of", "a session is your own, and has a password of its own")
+	case from != nil && !from.Session:
+		issued.From, last = from.ID, within([]state.Credential{*from}, last)
+	case answer.User != cluster.Admin:
+		return nil, forbidden("%s's password is not that of an issued credential, which signing in takes; an administrator can issue one", answer.User)
+	}
+	if issued.Expires.IsZero() || issued.Expires.After(last) {
+		issued.Expires = last
+	}
+	if others := slices.DeleteFunc(s.Access.Of(request.For, now), func(c state.Credential) bool { return !c.Session }); len(others) >= maxCredentialsEach {
+		issued.Ends = others[0].ID
+	}
+	return issued, nil
 }
 
 // within keeps users from prolonging their own access: what they issue ends no later than the last that they hold.
@@ -61,7 +85,7 @@ func within(held []state.Credential, expires time.Time) time.Time {
 }
 
 func checkHolder(s *state.State, user string, h api.Holder) error {
-	var services []string
+	services := []string{access.Monitor}
 	for _, name := range access.Services {
 		services = append(services, string(name))
 	}

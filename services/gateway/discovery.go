@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/httpapi"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -63,10 +64,10 @@ func (g *gateway) serveDiscovery(_ context.Context, r *runner.Runner) error {
 	return nil
 }
 
-func discovery[T any](r *runner.Runner, build func(*state.State) T) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
+func discovery[T any](r *runner.Runner, build func(s *state.State, login string) T) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
 		var document T
-		r.View(func(s *state.State) { document = build(s) })
+		r.View(func(s *state.State) { document = build(s, httpapi.Scraper(request)) })
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(document)
 	}
@@ -83,7 +84,7 @@ type targetGroup struct {
 	} `json:"labels"`
 }
 
-func prometheusTargets(s *state.State) []targetGroup {
+func prometheusTargets(s *state.State, _ string) []targetGroup {
 	groups := []targetGroup{}
 	for _, v := range s.Services {
 		for _, endpoint := range s.Endpoints(v.Name).Endpoints {

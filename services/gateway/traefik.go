@@ -1,6 +1,11 @@
 package gateway
 
-import "github.com/allotproject/allot/internal/state"
+import (
+	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/state"
+)
 
 // The part of Traefik's dynamic configuration that its HTTP provider gets from us.
 type (
@@ -40,7 +45,7 @@ type (
 
 // traefikConfiguration routes to each service's ready replicas. A request that cannot reach one, as after a crash,
 // is tried on another.
-func traefikConfiguration(s *state.State) (config traefik) {
+func traefikConfiguration(s *state.State, login string) (config traefik) {
 	const retry = "_retry" // no service's name starts like that
 	if len(s.Services) == 0 {
 		return config
@@ -50,6 +55,9 @@ func traefikConfiguration(s *state.State) (config traefik) {
 		Middlewares: map[string]traefikMiddleware{retry: {Retry: traefikRetry{Attempts: 3}}},
 	}
 	for _, v := range s.Services {
+		if v.Route != "" && !seesRoute(&s.Config, login, v.Team) {
+			continue
+		}
 		router := traefikRouter{Rule: v.Route, Service: v.Name, Middlewares: []string{retry}}
 		if prefix := "/" + v.Name; v.Route == "" {
 			router.Rule, router.Middlewares = "Path(`"+prefix+"`) || PathPrefix(`"+prefix+"/`)", []string{v.Name, retry}
@@ -63,4 +71,10 @@ func traefikConfiguration(s *state.State) (config traefik) {
 		config.HTTP.Routers[v.Name], config.HTTP.Services[v.Name] = router, service
 	}
 	return config
+}
+
+// seesRoute goes by who may read a service's spec, since a rule may match on a secret.
+func seesRoute(config *cluster.Config, login, team string) bool {
+	holder := access.HolderOf(login)
+	return holder.Node == "" && (holder.User == "" || policy.MayServe(config, holder.User, team))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -28,9 +29,14 @@ func TestConsoleSignIn(t *testing.T) {
 	b.signIn(c.token("ada"))
 	b.awaitSignedIn()
 	b.shows("header", "ada")
+	held := evaluate[string](b, "JSON.stringify([sessionStorage, localStorage])")
+	assert.NotContains(t, held, strings.TrimPrefix(c.token("ada"), "ada:"))
+	copied := newWebClient(t, c.web, evaluate[string](b, "sessionStorage.session"))
+	copied.do("POST /jobs", shellJob("true"))
 	b.press("Sign out")
 	b.await(button, "Sign in")
-	assert.Empty(t, evaluate[string](b, `document.cookie + (sessionStorage.token ?? "") + (localStorage.token ?? "")`))
+	copied.refused(http.StatusUnauthorized, "POST /jobs", shellJob("true"))
+	assert.Empty(t, evaluate[string](b, `document.cookie + (sessionStorage.session ?? "") + (localStorage.session ?? "")`))
 
 	link := c.as("bob").allot("console")
 	b.load(link)
@@ -38,6 +44,7 @@ func TestConsoleSignIn(t *testing.T) {
 	b.shows("header", "bob")
 	assert.NotContains(t, evaluate[string](b, "location.href"), "sign-in")
 	b.press("Sign out")
+	b.await(button, "Sign in")
 	b.load(link)
 	b.shows("[role=alert]", "this link has been used")
 	assert.False(t, b.has("Sign out"))

@@ -172,7 +172,12 @@ func useSessionRoutes(t *testing.T, c webCluster, h webClient) {
 	require.True(t, found)
 	holder := newWebClient(t, c.web, code)
 	holder.refused(http.StatusUnauthorized, "GET /session", "")
-	assert.Equal(t, c.token("admin"), call[string](holder, "POST /links/redeem", ""))
+	for _, made := range []api.Secret{call[api.Secret](holder, "POST /links/redeem", ""), call[api.Secret](h, "POST /session", "")} {
+		assert.NotEqual(t, c.token("admin"), made.Token)
+		tab := h.with("Authorization", "Bearer "+made.Token)
+		assert.True(t, call[api.Session](tab, "GET /session", "").Admin)
+		tab.do("DELETE /session", "")
+	}
 	holder.refused(http.StatusUnauthorized, "POST /links/redeem", "")
 
 	document := call[struct {

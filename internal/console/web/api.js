@@ -2,13 +2,17 @@
 
 import { useEffect, useState } from "./ui.js";
 
-// The token is not in a cookie, which would also go to every other port of this host, such as a forwarded notebook's.
-export const token = () => sessionStorage.getItem("token") ?? localStorage.getItem("token");
+// The token is a session's, never the user's own. It is not in a cookie, which would also go to every other port of
+// this host, such as a forwarded notebook's.
+export const token = () => sessionStorage.getItem("session") ?? localStorage.getItem("session");
+
+// Where earlier releases kept the user's own.
+for (const storage of [sessionStorage, localStorage]) storage.removeItem("token");
 
 export function setToken(value, lasting) {
-  sessionStorage.removeItem("token");
-  localStorage.removeItem("token");
-  if (value) (lasting ? localStorage : sessionStorage).setItem("token", value);
+  sessionStorage.removeItem("session");
+  localStorage.removeItem("session");
+  if (value) (lasting ? localStorage : sessionStorage).setItem("session", value);
   dispatchEvent(new Event("token"));
 }
 
@@ -48,6 +52,7 @@ export function useChanges() {
         current = new AbortController();
         try {
           const response = await fetch("api/v1/changes", { headers: { Authorization: `Bearer ${token()}` }, signal: current.signal });
+          if (response.status === 401 && !stopped) setToken(null);
           setConnected(response.ok);
           for (const reader = response.body.getReader(); !(await reader.read()).done; ) changes.dispatchEvent(new Event("change"));
         } catch {

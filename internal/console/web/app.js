@@ -1,7 +1,7 @@
 // The frame around the pages: signing in, the navigation, the theme and the keys.
 
-import { get, setToken, token, useChanges, useLive } from "./api.js";
-import { Dialog } from "./dialog.js";
+import { call, get, setToken, token, useChanges, useLive } from "./api.js";
+import { Dialog, useAction } from "./dialog.js";
 import { GridPage } from "./pages/grid.js";
 import { JobPage } from "./pages/job.js";
 import { JobsPage } from "./pages/jobs.js";
@@ -49,7 +49,8 @@ function App() {
 
 function Frame({ here }) {
   const [dialog, open] = useState(), [submitted, tell] = useState();
-  const connected = useChanges();
+  const connected = useChanges(), [run, stillIn, leaving] = useAction();
+  const signOut = () => run(() => call("DELETE", "/session").then(() => setToken(null)));
   const live = useLive(() => Promise.all([get("/session"), get("/teams")]), [], { rest: 1000 });
   const [session, teams] = live.data ?? [], Page = Object.hasOwn(pages, here.page) ? pages[here.page] : Missing;
   const close = () => open(), submit = () => open("submit");
@@ -73,10 +74,11 @@ function Frame({ here }) {
       <span class="pulse ${connected ? "good" : "bad"}" role="status">${connected ? "Live" : "Reconnecting"}</span>
       <button class="quiet" onClick=${flipTheme} aria-label="Switch between light and dark">◐</button>
       <button class="quiet" onClick=${() => open("keys")} aria-label="Keyboard shortcuts">?</button>
-      <button class="quiet" onClick=${() => setToken(null)}>Sign out ${session?.user}</button>
+      <button class="quiet" disabled=${leaving} onClick=${signOut}>Sign out ${session?.user}</button>
       <button class="primary" onClick=${submit}>Submit a job</button>
     </header>
     <main>
+      <${Note} tone="bad" text=${stillIn && `you are still signed in: ${stillIn}`} />
       <${Loaded} from=${live}>${() => html`
         <${Shared.Provider} value=${{ session, teams, submit, tell }}>
           <${Note} text=${teams.pause.paused && `scheduling is paused${teams.pause.note ? ": " + teams.pause.note : ""}`} />

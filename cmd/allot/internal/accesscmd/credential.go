@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -27,7 +28,7 @@ func Commands() []*cobra.Command {
 func addHolderFlags(command *cobra.Command, holder *api.Holder) {
 	flags := command.Flags()
 	flags.StringVar(&holder.User, "user", "", "the user of this `NAME`")
-	flags.StringVar(&holder.Service, "service", "", "allot's own service of this `NAME`, like solver")
+	flags.StringVar(&holder.Service, "service", "", "allot's own service of this `NAME`, like solver, or monitor for Prometheus and Traefik")
 	flags.StringVar(&holder.Node, "node", "", "the agent of the node of this `NAME`")
 	command.MarkFlagsMutuallyExclusive("user", "service", "node")
 }
@@ -48,6 +49,7 @@ It is your own, unless you are an administrator and name someone else. A node's 
 issue for themselves expires no later than the last credential that they already have.`,
 		Example: `  allot credential issue --user alice --expires 90d
   allot credential issue --node gpu17 > gpu17.token
+  allot credential issue --service monitor --json | jq -r .token > monitor.token
   allot credential issue --note "my laptop"`,
 		Args: cli.Args(),
 	}
@@ -80,6 +82,8 @@ func taker(holder api.Holder) string {
 	switch {
 	case holder.Node != "":
 		return `"allot serve agent --credential FILE" or --join`
+	case holder.Service == access.Monitor:
+		return "metrics and discovery, whose token is its LOGIN:PASSWORD"
 	case holder.Service != "":
 		return fmt.Sprintf(`"allot serve %s --credential FILE"`, holder.Service)
 	}

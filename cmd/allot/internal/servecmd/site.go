@@ -51,7 +51,8 @@ func (s site) guard(routes http.Handler) http.Handler {
 // serve answers the services' routes, and the monitor's.
 func (s site) serve(ctx context.Context, env runner.Env) error {
 	env.Monitor.Route(env.HTTP)
-	server := &http.Server{Handler: s.guard(tracing.Handler(env.HTTP)), ReadHeaderTimeout: 10 * time.Second}
+	routes := httpapi.GuardScrapes(ctx, env.Log.Conn(), s.Addr(), tracing.Handler(env.HTTP))
+	server := &http.Server{Handler: s.guard(routes), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(s); !errors.Is(err, http.ErrServerClosed) {
 		return err
