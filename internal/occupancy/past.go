@@ -3,6 +3,7 @@ package occupancy
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -59,13 +60,21 @@ func (p *Past) Fold(s *state.State, e event.Event, present time.Time) {
 		}
 	case *event.AttemptExited:
 		if job := s.Running.Find(e.Job); job == nil || job.Attempts == e.Attempt {
-			p.end(e.Job, e.Node, at)
+			p.end(e.Job, e.Node, at.Add(-e.Age.Std()))
 		}
 	case *event.JobRequeued:
-		p.end(e.Job, "", at)
+		p.conclude(s, e.Job, at)
 	case *event.JobFinished:
-		p.end(e.Job, "", at)
+		p.conclude(s, e.Job, at)
 	}
+}
+
+// conclude ends what no exit has, as on a lost node.
+func (p *Past) conclude(s *state.State, id api.JobID, at time.Time) {
+	if job := s.Running.Find(id); job != nil {
+		at = job.Attempt.Until(at)
+	}
+	p.end(id, "", at)
 }
 
 func (p *Past) allocate(node *state.Node, e *event.Allocation) {
@@ -108,14 +117,14 @@ func (p *Past) keep(t stretch, until time.Time) {
 	for len(p.Ended) >= maxStretches || len(p.Ended) > 0 && p.Ended[0].To < until.Add(-MaxSpan).UnixMilli() {
 		p.Ended = p.Ended[1:]
 	}
-	t.To = until.UnixMilli()
-	p.Ended = append(p.Ended, t)
+	t.To = max(t.From, until.UnixMilli())
+	p.Ended = slices.Insert(p.Ended, sort.Search(len(p.Ended), func(i int) bool { return p.Ended[i].To > t.To }), t)
 }
 
 // cut ends an open stretch and begins its successor.
 func (p *Past) cut(t *stretch, at time.Time) {
 	p.keep(*t, at)
-	t.From = at.UnixMilli()
+	t.From = max(t.From, at.UnixMilli())
 }
 
 // judge cuts a stretch where its job began or ceased to borrow.

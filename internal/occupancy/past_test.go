@@ -129,7 +129,7 @@ func TestALostNodeEndsItsBlocks(t *testing.T) {
 	w.until(time.Hour)
 	grid := w.grid(around(2 * time.Hour))
 	require.Len(t, told(grid, job), 1)
-	assert.WithinDuration(t, start.Add(6*time.Minute), grid.Blocks[0].To, time.Minute)
+	assert.WithinDuration(t, start.Add(time.Minute), grid.Blocks[0].To, time.Second)
 	assert.Equal(t, []int{0, 1}, grid.Bands[0].Closed)
 }
 
@@ -148,4 +148,16 @@ func TestThePastSurvivesASnapshotAndForgetsWhatIsOld(t *testing.T) {
 	w.submit(api.JobSpec{Team: "t0"}, 1, time.Minute)
 	require.NoError(t, w.Drain())
 	assert.Len(t, w.past.Ended, 1)
+}
+
+func TestABlockEndsWhenItsJobDidThoughThatIsReportedLater(t *testing.T) {
+	w := watch(t, "{nodes: [{name: n, count: 2, gpus: 8}], scheduling: {node_timeout: 9h}}")
+	late := w.submit(api.JobSpec{}, 8, time.Hour)
+	w.submit(api.JobSpec{}, 8, 2*time.Hour)
+	w.until(0)
+	w.CutOff("n0")
+	w.until(3 * time.Hour)
+	w.Reconnect("n0")
+	w.until(4 * time.Hour)
+	assert.Equal(t, []string{"guaranteed n0/0+8 0s to 1h0m0s"}, told(w.grid(around(24*time.Hour)), late))
 }

@@ -53,9 +53,9 @@ func (w *world) inject() {
 	case w.chance(0.006):
 		w.lasting(&w.Full, w.seconds(2, 120))
 		w.checker.filled = true
-	case w.chance(0.006):
+	case w.chance(0.007):
 		w.lasting(&w.Down, w.seconds(2, 120))
-	case w.chance(0.01):
+	case w.chance(0.012):
 		w.partition(w.seconds(2, 120))
 	case w.chance(0.01) && w.cutsNodes:
 		w.cutOff(pick(w, nodes...), w.seconds(2, 120))

@@ -252,7 +252,10 @@ func (s *State) endMember(id event.AttemptID, node string, exit event.Exit, age 
 	if a.Members[rank].Exit = &exit; a.Members[rank].Started {
 		a.Ended = instant.Latest(a.Ended, at)
 	}
-	s.account(job, -a.Members[rank].Held, 0)
+	held := a.Members[rank].Held
+	s.account(job, -held, 0)
+	s.Teams[job.Team].giveBack(held, at, s.Time)
+	s.Teams[job.Team].Users[job.User].giveBack(held, at, s.Time)
 	s.uncouple(job, exit)
 	if exit.Cause() != "" && (a.Cause == "" || a.overtakenBy(exit, s.Time, age)) {
 		a.Cause, a.CauseAt, a.Culprit, a.Reclaimed = exit.Cause(), at, rank, ""

@@ -57,3 +57,12 @@ func (u *Usage) hold(more event.Milli, now time.Time) {
 	}
 	u.Held, u.Since = u.Held+more, end
 }
+
+// giveBack takes off what was booked for GPUs between their job's end and its report.
+func (u *Usage) giveBack(gpus event.Milli, from, to time.Time) {
+	for i := len(u.Hours) - 1; i >= 0 && u.Hours[i].Hour >= from.UnixMilli()/hour; i-- {
+		h := &u.Hours[i]
+		unused := min(h.Used, int64(gpus)*max(0, min(to.UnixMilli(), (h.Hour+1)*hour)-max(from.UnixMilli(), h.Hour*hour)))
+		h.Used, u.Total = h.Used-unused, u.Total-unused
+	}
+}

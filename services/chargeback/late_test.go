@@ -25,6 +25,7 @@ func TestAnExitThatIsReportedLateEndsTheBillWhenItHappened(t *testing.T) {
 	w.run(time.Hour)
 	assert.Equal(t, []string{"8 - 0 = 16"}, w.bills(api.ByJob))
 	assert.Equal(t, api.Reconciliation{Capacity: "32", Billed: "8", Credited: "0", Idle: "8", Down: "16"}, w.usage(api.UsageRequest{}).Cluster)
+	assert.InDelta(t, 8, w.State().Teams["default"].GPUHours(w.Now()), 1e-9, "the use that fair share goes by")
 }
 
 func TestABillBeginsWhenTheCommandDoes(t *testing.T) {

@@ -89,7 +89,7 @@ func (g *gateway) timeline(ctx context.Context, user string, request api.JobRequ
 		if measured, ok := e.(*event.AttemptMeasured); ok {
 			line.Utilization = appendBusy(line.Utilization, measured)
 		} else if text := narrate(e, request.Job); text != "" && text != line.Milestones[len(line.Milestones)-1].Text {
-			line.Milestones = append(line.Milestones, api.Milestone{Time: e.Head().Time, Type: e.Head().Type, Text: text})
+			line.Milestones = append(line.Milestones, api.Milestone{Time: happened(e, line.Milestones[len(line.Milestones)-1].Time), Type: e.Head().Type, Text: text})
 		}
 	}
 	if last := line.Milestones[len(line.Milestones)-1]; unlogged != nil && narrate(unlogged, request.Job) != last.Text {
@@ -97,6 +97,14 @@ func (g *gateway) timeline(ctx context.Context, user string, request api.JobRequ
 	}
 	line.Now = g.utilization(ctx, gpus)
 	return line, err
+}
+
+// happened goes back to when a job started, but not past the milestone before.
+func happened(e event.Event, previous time.Time) time.Time {
+	if started, ok := e.(*event.AttemptStarted); ok && started.Age > 0 {
+		return instant.Latest(previous, started.Time.Add(-started.Age.Std()))
+	}
+	return e.Head().Time
 }
 
 func appendBusy(spans []api.Busy, e *event.AttemptMeasured) []api.Busy {

@@ -199,7 +199,7 @@ func (m *month) leaveANotebookIdle() api.JobID {
 	return id
 }
 
-// failANode cuts off, for a day, one that runs a job. It returns the GPU-hours that ran on there after it was lost,
+// failANode cuts off, for a day, one that runs a job. It returns the GPU-hours that ran on there after it fell silent,
 // which nobody pays for.
 func (m *month) failANode() (unbilled float64) {
 	var node string
@@ -209,10 +209,10 @@ func (m *month) failANode() (unbilled float64) {
 		}
 	}
 	m.CutOff(node)
-	lostAt, count := m.Now().Add(5*time.Minute), m.OnRun
+	silent, count := m.Now(), m.OnRun
 	m.OnRun = func(run sim.Run) {
-		if count(run); run.Start.Before(lostAt) && run.GPUs[0] == node+"/0" {
-			unbilled += 8 * run.End.Sub(lostAt).Hours()
+		if count(run); !run.Start.After(silent) && run.GPUs[0] == node+"/0" {
+			unbilled += 8 * run.End.Sub(silent).Hours()
 		}
 	}
 	m.live(m.Now().Sub(april) + day)
