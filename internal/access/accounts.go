@@ -31,7 +31,12 @@ type Guests struct {
 	Hears map[string][]string
 }
 
-const members, administrators, nodes = "MEMBERS", "ADMINISTRATORS", "NODES"
+// The other accounts.
+const (
+	Administrators = "ADMINISTRATORS"
+	members        = "MEMBERS"
+	nodes          = "NODES"
+)
 
 // A tunnel's id has one token if its agent is in [Home], and otherwise two.
 var (
@@ -44,15 +49,19 @@ var (
 // AllGuests lists them.
 var AllGuests = []Guests{
 	{members, slices.Concat(requests, []string{guestAPI + probe}), map[string][]string{Home: answers, nodes: toUser}},
-	{administrators, slices.Concat(requests, administrator.Publish), map[string][]string{
+	{Administrators, slices.Concat(requests, administrator.Publish), map[string][]string{
 		Home:  slices.Concat(answers, heartbeats, []string{api.EventsSubject, api.AllocationsSubject, api.PlanSubject, ChunksSubject("*")}),
 		nodes: slices.Concat(toUser, heartbeats),
 	}},
 	{nodes, slices.Concat(heartbeats, []string{"allotlog.>", "allottelemetry.*", DeskSubject("*", "*"), AnswerSubject("*", "*"), guestAPI + ".STREAM.INFO.*"}), map[string][]string{
 		Home:    slices.Concat(heartbeats, []string{"allot." + event.AllocationTopic("*"), "allot." + event.OrdersTopic("*"), AskSubject("*", "*")}),
-		members: toNode, administrators: toNode,
+		members: toNode, Administrators: toNode,
 	}},
 }
+
+// RestoreChunks go from [Administrators] to [Home] as a stream and not as requests, to which the server would add a
+// header that it then takes for a part of the backup.
+const RestoreChunks = "$JS.SNAPSHOT.RESTORE.>"
 
 // AtHome is what a subject that guests send to is called in [Home].
 func (Guests) AtHome(subject string) string { return strings.Replace(subject, guestAPI, "$JS.API", 1) }
@@ -65,7 +74,7 @@ func AccountOf(login string, config *cluster.Config) string {
 	case h.User == "" && h.Service != Monitor:
 		return Home
 	case config.IsAdmin(login):
-		return administrators
+		return Administrators
 	}
 	return members
 }

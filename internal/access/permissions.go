@@ -33,7 +33,7 @@ func For(login string, config *cluster.Config) Permissions {
 	case h.Service != "":
 		p = service(event.Writer(h.Service))
 	case config.IsAdmin(login):
-		p = member(login).and(administrator)
+		p = member(login).and(administrator).and(Permissions{Publish: []string{RestoreChunks}})
 	case config.IsFinance(login):
 		p = reader(login)
 	default:
@@ -64,7 +64,7 @@ var administrator = Permissions{
 	Publish: []string{
 		api.DemandSubject("*"),
 		guestAPI + ".INFO", guestAPI + ".STREAM.NAMES", guestAPI + ".STREAM.LIST", guestAPI + ".STREAM.INFO.*", guestAPI + ".STREAM.MSG.GET.ALLOT_LOG",
-		guestAPI + ".STREAM.SNAPSHOT.*", "$JS.SNAPSHOT.ACK.>", guestAPI + ".STREAM.RESTORE.*", "$JS.SNAPSHOT.RESTORE.>",
+		guestAPI + ".STREAM.SNAPSHOT.*", "$JS.SNAPSHOT.ACK.>", guestAPI + ".STREAM.RESTORE.*",
 	},
 	Subscribe: []string{"allot.>", "_INBOX.>", ChunksSubject("*")},
 }

@@ -23,5 +23,5 @@ func AskSubject(node, verb string) string { return "allotnode." + node + ".ask."
 // AnswerSubject takes the reply to one of those, so that no agent needs the right to publish to an inbox.
 func AnswerSubject(node, request string) string { return "allotnode." + node + ".answer." + request }
 
-// ChunksSubject brings one backup of a stream to an administrator.
+// ChunksSubject brings an administrator the chunks of one backup, or the receipts for those of a restore.
 func ChunksSubject(backup string) string { return "allotbackup." + backup }

@@ -50,6 +50,10 @@ type answer struct {
 
 func ask(ctx context.Context, conn *nats.Conn, subject string, body []byte) (a answer, err error) {
 	reply, err := conn.RequestWithContext(ctx, subject, body)
+	return answerIn(reply, err)
+}
+
+func answerIn(reply *nats.Msg, err error) (a answer, _ error) {
 	if err != nil || len(reply.Data) == 0 {
 		return a, err
 	}
@@ -98,10 +102,17 @@ func upload(ctx context.Context, conn *nats.Conn, stream string, d description, 
 	if err != nil {
 		return err
 	}
+	receipts, err := conn.SubscribeSync(access.ChunksSubject(rand.Text()))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = receipts.Unsubscribe() }()
 	a, err := ask(ctx, conn, access.API(conn)+".STREAM.RESTORE."+stream, request)
 	for chunk, size := make([]byte, chunkBytes), 1; err == nil && size > 0; { // an empty chunk is the end
 		if size, err = io.ReadFull(from, chunk); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || err == nil {
-			_, err = ask(ctx, conn, a.DeliverSubject, chunk[:size])
+			if err = conn.PublishRequest(a.DeliverSubject, receipts.Subject, chunk[:size]); err == nil {
+				_, err = answerIn(receipts.NextMsgWithContext(ctx))
+			}
 		}
 	}
 	return err

@@ -4,10 +4,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/natstest"
 )
 
@@ -27,4 +31,27 @@ func TestARequestGetsTheLastEnvironmentUnderItsNumber(t *testing.T) {
 	env, err := log.Env(ctx, 1)
 	require.NoError(t, err)
 	assert.Equal(t, "this one", env["OF"])
+}
+
+func TestAnOldServerIsRefused(t *testing.T) {
+	for version, usable := range map[string]bool{"2.9.25": false, "2.15.2": false, "2.15.3": true, "2.15.10": true, "2.16.0-RC.1": true, "3.0.0": true} {
+		assert.Equal(t, usable, eventlog.CheckVersion(version) == nil, version)
+	}
+}
+
+func TestStreamsOfEarlierReleasesAreBroughtUpToDate(t *testing.T) {
+	log, ctx := natstest.Open(t), t.Context()
+	js, err := jetstream.New(log.Conn())
+	require.NoError(t, err)
+	require.NoError(t, js.DeleteStream(ctx, "ALLOT_INBOX"))
+	_, err = js.CreateStream(ctx, jetstream.StreamConfig{Name: "ALLOT_INBOX", Subjects: []string{"allot.jobs.*.*", "allot.config.*.*"}, Description: "the operator's"})
+	require.NoError(t, err)
+	require.NoError(t, log.UpdateStreams(ctx))
+
+	_, err = jetstreamext.PublishMsgBatch(ctx, js, []*nats.Msg{nats.NewMsg("allot.jobs.a.submit"), nats.NewMsg("allot.jobs.a.submit")})
+	require.NoError(t, err)
+	inbox, err := js.Stream(ctx, "ALLOT_INBOX")
+	require.NoError(t, err)
+	assert.Zero(t, inbox.CachedInfo().Config.Duplicates)
+	assert.Equal(t, "the operator's", inbox.CachedInfo().Config.Description)
 }

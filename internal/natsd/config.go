@@ -50,6 +50,11 @@ func (Config) Home() string { return access.Home }
 // Guests are the other accounts.
 func (Config) Guests() []access.Guests { return access.AllGuests }
 
+// Restores is what it takes from another account as a stream.
+func (Config) Restores() struct{ Account, Subject string } {
+	return struct{ Account, Subject string }{access.Administrators, access.RestoreChunks}
+}
+
 // MaxAppend is the most messages in an atomic batch.
 func (Config) MaxAppend() int { return eventlog.MaxAppend }
 

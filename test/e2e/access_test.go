@@ -80,7 +80,7 @@ func TestAUserCannotActAsAnotherOrWriteEvents(t *testing.T) {
 		assert.True(t, bob.mayPublish("allot.jobs.bob.cancel"))
 		bob.isBarredFrom([]string{
 			"allot.jobs.alice.submit", "allot.api.alice.logs", "allot.config.admin.apply", "allot.events.job.finished", "allot.allocations.n0",
-			"allotlog.solver.allocations.n0", "allot.heartbeats.n0", "allot.demand.chat", "allotnode.n0.open", "allottunnel.alice.n0.X.in",
+			"allotlog.solver.allocations.n0", "allot.heartbeats.n0", "allot.demand.chat", "allotnode.n0.ask.open", "allottunnel.alice.n0.X.in",
 			"$JS.API.STREAM.MSG.GET.ALLOT_ENV", "allotjs.STREAM.MSG.GET.ALLOT_LOG", "_INBOX_alice.x", access.AliveSubject,
 		}, []string{">", "allot.events.>", "allot.jobs.>", "allotenv.>", "allotout.>", "_INBOX_alice.>", "_INBOX.>", "allottunnel.alice.>", "$SYS.>"})
 		_, err := connectPatiently(strings.Replace(url, "//bob:", "//alice:", 1))

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/allotproject/allot/internal/desk"
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/test/rig"
 )
@@ -153,15 +155,21 @@ func TestAnAgentSpeaksOnlyForItsNode(t *testing.T) {
 	token := d.join("n0")
 	dialBare(t, token).isBarredFrom([]string{
 		"allotlog.agent-n1.events.node.left", "allotlog.solver.allocations.n0", "allot.heartbeats.n1", "allottelemetry.n1", "allotout.n1.1.1",
-		"allottunnel.alice.n1.X.out", "allottunnel.alice.X.out", "allotnode.n1.open", "allot.jobs.admin.submit", "allotenv.1", "_INBOX__gateway.x",
-		"$JS.API.STREAM.CREATE.ALLOT_LOG", "$JS.API.STREAM.UPDATE.ALLOT_LOG", "$JS.API.STREAM.PURGE.ALLOT_OUTPUT",
-		"$JS.API.CONSUMER.CREATE.ALLOT_LOG.x", "$JS.API.DIRECT.GET.ALLOT_TELEMETRY",
-	}, []string{"allot.allocations.n1", "allot.events.>", "allotnode.n1.open", "allottunnel.*.*.in", "allottunnel.*.n1.*.in", "allot.jobs.>"})
+		"allottunnel.alice.n1.X.out", "allottunnel.alice.X.out", "allotnode.n1.ask.open", "allot.jobs.admin.submit", "allotenv.1", "_INBOX__gateway.x",
+		"allotjs.STREAM.UPDATE.ALLOT_LOG", "allotjs.STREAM.MSG.GET.ALLOT_LOG", "allotjs.STREAM.MSG.GET.ALLOT_ENV", "$JS.API.STREAM.MSG.GET.ALLOT_LOG",
+		"allotjs.CONSUMER.CREATE.ALLOT_LOG.x", "allotout.n0.1.1", "allotdesk.n1.work",
+	}, []string{"allot.allocations.n1", "allot.events.>", "allotnode.n1.ask.open", "allottunnel.*.*.in", "allottunnel.*.n1.*.in", "allot.jobs.>"})
 	assert.Contains(t, d.try("serve", "agent", "--join", token, "--node", "n1").stderr, "the credential of node n0, and not of node n1")
 
 	alice, _ := d.issue("alice")
 	id := alice.submit("echo $SECRET; echo > started; "+d.until("go"), "--env", "SECRET=kept")
 	d.awaitFile("started")
+	other, attempt := desk.Client{Conn: dialBare(t, d.allot("credential", "issue", "--node", "n1")).Conn, Node: "n1"}, event.AttemptID{Job: 1, Attempt: 1}
+	_, err := other.Work(t.Context(), attempt, 0)
+	assert.True(t, desk.IsNotFound(err), "another node's work: %v", err)
+	_, err = other.Checkpoint(t.Context(), desk.CheckpointRequest{AttemptID: attempt})
+	assert.True(t, desk.IsNotFound(err), "its checkpoint: %v", err)
+	assert.True(t, desk.IsNotFound(other.Ship(t.Context(), desk.Piece{AttemptID: attempt, Payload: desk.Payload{Data: []byte("planted")}})))
 	assert.Equal(t, "inside", alice.allot("exec", id, "--", "echo", "inside"))
 	rig.Eventually(t, "the output arrives", func() bool { return alice.allot("logs", id) == "kept" })
 	d.write("go", "")
