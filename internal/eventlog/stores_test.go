@@ -1,6 +1,7 @@
 package eventlog_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -54,4 +55,15 @@ func TestStreamsOfEarlierReleasesAreBroughtUpToDate(t *testing.T) {
 	require.NoError(t, err)
 	assert.Zero(t, inbox.CachedInfo().Config.Duplicates)
 	assert.Equal(t, "the operator's", inbox.CachedInfo().Config.Description)
+}
+
+func TestTheServerTakesTheLargestGangInOneBatch(t *testing.T) {
+	events := make([]event.Event, eventlog.MaxAppend)
+	for i := range events {
+		events[i] = &event.Allocation{Node: fmt.Sprint("n", i)}
+		event.Stamp(events[i], event.Solver, time.Now())
+	}
+	last, err := natstest.Open(t).Append(t.Context(), eventlog.Fence{Writer: event.Solver}, events)
+	require.NoError(t, err)
+	assert.EqualValues(t, len(events), last)
 }

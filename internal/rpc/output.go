@@ -20,7 +20,7 @@ func Output(ctx context.Context, c *Conn, request api.LogsRequest, patient bool,
 	}
 	var page api.LogsPage
 	for attempt := max(1, request.Attempt); ; attempt++ {
-		first := api.LogsRequest{Job: request.Job, Attempt: attempt, Rank: cmp.Or(request.Rank, new(0)), After: request.After}
+		first := api.LogsRequest{Job: request.Job, Attempt: attempt, Rank: cmp.Or(request.Rank, new(0)), After: request.After, Tail: request.Tail}
 		for open, ranks := []api.LogsRequest{first}, 1; len(open) > 0; {
 			var again []api.LogsRequest
 			busy := false

@@ -116,6 +116,8 @@ type LogsRequest struct {
 	Rank    *int `json:"rank,omitempty"`
 	// After is the Cursor of the page before.
 	After uint64 `json:"after,omitempty"`
+	// Tail leaves out all but about so many of the last bytes that each attempt has written on each node so far.
+	Tail int64 `json:"tail,omitempty"`
 }
 
 // LogsPage is the next part of a job's output. An empty page is the end of what there is so far.
@@ -128,8 +130,8 @@ type LogsPage struct {
 	Whole bool `json:"whole,omitempty"`
 	// Attempts is how many the job has had.
 	Attempts int `json:"attempts,omitempty"`
-	// Ranks is the number of nodes of the attempt that was asked for. Pages go on to the next rank only when the one
-	// before has ended, so to follow a running gang, ask for each rank.
+	// Ranks is the number of nodes of the attempt that was asked for, or else of the last. Pages go on to the next rank
+	// only when the one before has ended, so to follow a running gang, ask for each rank.
 	Ranks int `json:"ranks,omitempty"`
 }
 

@@ -19,7 +19,7 @@ const (
 	// copiedBytes is how much of each user's output the server keeps a copy of.
 	copiedBytes = 1 << 30
 	// nodePatience leaves a query the time to turn to that copy.
-	nodePatience = 1500 * time.Millisecond
+	nodePatience = 1200 * time.Millisecond
 	// A cursor has an offset in its low bits, and above them the index of a source.
 	offsetBits = 42
 )
@@ -50,6 +50,9 @@ func (g *gateway) logs(ctx context.Context, user string, request api.LogsRequest
 		}
 		if len(page.Output) > 0 {
 			return page, nil
+		}
+		if offset == 0 && request.Tail > 0 {
+			offset = max(0, g.written(ctx, request.Job, from)-request.Tail)
 		}
 		piece, last, err := g.readOutput(ctx, request.Job, from, offset)
 		if err != nil {
@@ -83,12 +86,28 @@ func (g *gateway) sourcesFor(user string, request api.LogsRequest, page *api.Log
 		for _, from := range past.Sources {
 			node, job := s.Nodes.Find(from.Node), s.Attempting(event.AttemptID{Job: past.ID, Attempt: from.Attempt})
 			sources = append(sources, reading{from, from.Exited || job == nil, node != nil && node.State == api.NodeReady})
-			if page.Attempts = from.Attempt; from.Attempt == request.Attempt {
-				page.Ranks++
+			if page.Attempts = from.Attempt; request.Attempt == 0 || from.Attempt == request.Attempt {
+				page.Ranks = from.Rank + 1
 			}
 		}
 	})
 	return sources, err
+}
+
+func (g *gateway) askNode(ctx context.Context, job api.JobID, from reading, offset int64) (desk.Piece, error) {
+	ctx, cancel := context.WithTimeout(ctx, nodePatience)
+	defer cancel()
+	request := desk.Piece{AttemptID: event.AttemptID{Job: job, Attempt: from.Attempt}, Offset: offset}
+	return desk.Ask[desk.Piece](ctx, g.runner.Log.Conn(), from.Node, desk.AskOutput, request)
+}
+
+// written is the size of a source so far, or zero if nobody can tell.
+func (g *gateway) written(ctx context.Context, job api.JobID, from reading) int64 {
+	if from.Bytes != nil {
+		return *from.Bytes
+	}
+	kept, _ := g.askNode(ctx, job, from, 1<<offsetBits)
+	return kept.Size
 }
 
 // readOutput gives what a source has at an offset, or else what is missing there, and whether that is its last.
@@ -99,9 +118,7 @@ func (g *gateway) readOutput(ctx context.Context, job api.JobID, from reading, o
 	if size != nil && offset >= *size {
 		return piece, true, nil
 	}
-	asking, cancel := context.WithTimeout(ctx, nodePatience)
-	defer cancel()
-	kept, silence := desk.Ask[desk.Piece](asking, g.runner.Log.Conn(), from.Node, desk.AskOutput, desk.Piece{AttemptID: id, Offset: offset})
+	kept, silence := g.askNode(ctx, job, from, offset)
 	if silence == nil {
 		size = cmp.Or(size, &kept.Size)
 	}

@@ -62,7 +62,7 @@ func TestACheckpointMovesWithItsJobOrIsReportedLost(t *testing.T) {
 	d.separate("n2")
 	assert.Contains(t, d.awaitAttempt(id, 3, 1), "allot: the checkpoint of attempt 2 is lost: node n1, which has it, is gone")
 	assert.Positive(t, d.job(id).WorkLost)
-	assert.Positive(t, asJSON[[]api.UsageRow](d.shell, "usage", "--by", "job")[0].CreditedGPUHours)
+	assert.Regexp(t, "[1-9]", asJSON[[]api.UsageRow](d.shell, "usage", "--by", "job")[0].Credited.String())
 	d.write("go", "")
 	d.allot("wait", id)
 }

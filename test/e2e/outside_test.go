@@ -177,3 +177,15 @@ func TestAnAgentSpeaksOnlyForItsNode(t *testing.T) {
 	d.allot("nodes", "--gpus")
 	assert.Contains(t, alice.allot("usage"), "default")
 }
+
+func TestInitDoesNotLeaveAnOldLogBehind(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.allot("init", "c")
+	s.write("c/secrets.json", strings.Replace(s.read("c/secrets.json"), `"log_moved": true`, `"log_moved": false`, 1))
+	s.write("c/nats/nats.conf", "of format 2")
+	assert.Contains(t, s.refused("init", "c"), "rename $G to ALLOT")
+	assert.Equal(t, "of format 2", s.read("c/nats/nats.conf"))
+	assert.Contains(t, s.allot("init", "c", "--log-moved"), "nats.conf")
+	assert.Empty(t, s.allot("init", "c"))
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/pkg/api"
@@ -33,4 +34,22 @@ func TestACrowdOfJobsWithoutGPUsLeavesAnAllocationSmallEnoughToStore(t *testing.
 	require.NoError(t, err)
 	require.NoError(t, c.Drain())
 	require.Equal(t, tasks, finished)
+}
+
+func TestAGangOfMoreNodesThanABatchHoldsStarts(t *testing.T) {
+	const nodes = eventlog.MaxBatch + 100
+	c, err := sim.New(cluster.Config{Nodes: []cluster.Node{{Name: "n", Count: new(nodes), GPUs: 1}}}, epoch)
+	require.NoError(t, err)
+	var ended []api.JobState
+	c.OnEvent = func(e event.Event) {
+		if finished, ok := e.(*event.JobFinished); ok {
+			ended = append(ended, finished.State)
+		}
+	}
+	for _, gpus := range []float64{nodes, 1} {
+		_, err = c.Submit(cluster.Admin, api.JobSpec{GPUs: &gpus}, sim.Program{Work: time.Minute})
+		require.NoError(t, err)
+	}
+	require.NoError(t, c.Drain())
+	require.Equal(t, []api.JobState{api.Succeeded, api.Succeeded}, ended)
 }
