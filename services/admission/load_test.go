@@ -1,0 +1,74 @@
+package admission
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/internal/eventlog"
+)
+
+const largestArray = `{"command": ["true"], "array": {"count": 100000}}`
+
+// fill sends a job until it is refused, and says how many were admitted, and why no more.
+func (d *desk) fill(user, job string, most int) (admitted int, why string) {
+	for ; admitted < most; admitted++ {
+		if why = refusal(d.ask(user, eventlog.Submit, job)); why != "" {
+			break
+		}
+	}
+	return admitted, why
+}
+
+func TestDefaultLimitsStopOneUserAndNoOther(t *testing.T) {
+	for _, c := range []struct {
+		setting, job string
+		admitted     int
+	}{
+		{"queued_jobs", largestArray, 10},
+		{"queued_records", `{"command": ["true"], "array": {"count": 1000}, "earliest_start": "2026-01-06T00:00:00Z"}`, 39},
+	} {
+		d := configured(t, `{}`)
+		admitted, why := d.fill("ada", c.job, 100)
+		assert.Equal(t, c.admitted, admitted)
+		assert.Contains(t, why, "limited: ")
+		assert.Contains(t, why, "limits."+c.setting)
+		assert.Empty(t, refusal(d.ask("bob", eventlog.Submit, c.job)))
+		admitted, _ = d.fill("admin", c.job, c.admitted+1)
+		assert.Equal(t, c.admitted+1, admitted)
+	}
+}
+
+func TestALimitIsInheritedOverriddenAndLifted(t *testing.T) {
+	d := configured(t, `{"limits": {"queued_jobs": 100000}, "teams": [{"name": "a", "members": ["ada"]},
+		{"name": "free", "limits": {"queued_jobs": -1}}, {"name": "b", "parent": "free", "members": ["bob"]}]}`)
+	admitted, _ := d.fill("ada", largestArray, 12)
+	assert.Equal(t, 1, admitted)
+	admitted, _ = d.fill("bob", largestArray, 12)
+	assert.Equal(t, 12, admitted)
+	assert.Contains(t, refusal(d.ask("admin", eventlog.Configure, `{"limits": {"queued_records": -2}}`)), "limits.queued_records: got -2")
+}
+
+func TestSubmissionsCountByTheirSizeUntilCancelled(t *testing.T) {
+	d := configured(t, `{"limits": {"submitted_mib": 1}}`)
+	job := fmt.Sprintf(`{"command": ["true"], "array": {"count": 2}, "env": {"A": %q}}`, strings.Repeat("x", 100<<10))
+	admitted, why := d.fill("ada", job, 100)
+	assert.Equal(t, 10, admitted)
+	assert.Contains(t, why, "limits.submitted_mib")
+	require.Empty(t, refusal(d.ask("ada", eventlog.Cancel, `{"jobs": [1, 2]}`)))
+	assert.Empty(t, refusal(d.ask("ada", eventlog.Submit, job)))
+}
+
+func TestChangingTasksOneByOneCountsAsRecords(t *testing.T) {
+	d := configured(t, `{"limits": {"queued_records": 10}}`)
+	require.Empty(t, refusal(d.ask("ada", eventlog.Submit, largestArray)))
+	hold := func(id int) string {
+		return refusal(d.ask("ada", eventlog.Change, fmt.Sprintf(`{"jobs": [%d], "hold": true}`, id)))
+	}
+	assert.Empty(t, hold(1000)+hold(2000))
+	assert.Contains(t, hold(3000), "limits.queued_records")
+	assert.Empty(t, refusal(d.ask("ada", eventlog.Cancel, `{"job": 3000}`)))
+}

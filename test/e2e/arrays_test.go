@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
+)
+
+func TestTheLargestArraysTakeLittleRoomAndEachTaskIsAJob(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	cluster := s.up("--simulate-gpus", "1x1")
+	for range 6 {
+		s.submit("echo task $ALLOT_ARRAY_INDEX $WORD", "--hold", "--array", "0-99999", "--env", "WORD=kept")
+	}
+	const deep = "177778"
+	rig.Eventually(t, "the tasks' reason is logged", func() bool {
+		waits := asJSON[api.Explanation](s, "why", deep).Waits
+		return len(waits) == 1 && waits[0].Reason == api.WaitHeld
+	})
+	s.allot("update", "300000", "--name", "renamed")
+	cluster.end(syscall.SIGKILL)
+
+	s.up()
+	task := s.job(deep)
+	assert.Equal(t, []any{api.Pending, api.JobID(100_001), 77_777}, []any{task.State, task.Array, task.Index})
+	assert.Contains(t, task.Reason, "held")
+	renamed := asJSON[[]api.Job](s, "jobs", "--name", "renamed")
+	require.Len(t, renamed, 1)
+	assert.Equal(t, api.JobID(300_000), renamed[0].ID)
+	assert.Contains(t, s.allot("teams"), "600000")
+
+	s.allot("release", deep)
+	s.allot("wait", deep)
+	assert.Equal(t, "task 77777 kept", s.allot("logs", deep))
+	assert.Regexp(t, `\b[0-9]{1,4} events`, s.allot("log", "verify"), "nothing is logged for each waiting task")
+}
+
+func TestAnArrayBeyondItsWindowIsListedChangedCancelledAndAwaited(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.up("--simulate-gpus", "1x1")
+	const tasks = 1500
+	first := s.submit("true", "--hold", "--array", "1-"+strconv.Itoa(tasks))
+	needsAll := s.submit("true", "--after-ok", first, "--array", "1-300")
+	afterwards := s.submit("true", "--after-any", first)
+	ids := func(args ...string) (ids []api.JobID) {
+		for _, job := range asJSON[[]api.Job](s, append([]string{"jobs"}, args...)...) {
+			ids = append(ids, job.ID)
+		}
+		return ids
+	}
+	s.allot("hold", "--array", first)
+	s.allot("release", "700")
+	s.allot("wait", "700")
+	live, all := ids("--array", first), ids("--all", "--array", first)
+	assert.True(t, len(all) == tasks && slices.IsSorted(all) && slices.Equal(live, slices.Delete(all, 699, 700)))
+
+	s.allot("cancel", "--array", first)
+	assert.Contains(t, s.try("wait", "--array", first).stderr, "1499 of 1,500 tasks did not succeed")
+	assert.Contains(t, s.try("wait", "--array", needsAll).stderr, "its dependency can never be met")
+	s.allot("wait", afterwards)
+	assert.Len(t, ids("--all", "--state", "cancelled"), tasks-1+300)
+	assert.Empty(t, ids())
+}
