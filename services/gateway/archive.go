@@ -13,7 +13,7 @@ import (
 )
 
 // Raise the revision when a record changes its meaning, so that old archives are rebuilt.
-const archiveSchema = `-- revision 2
+const archiveSchema = `-- revision 3
 CREATE TABLE jobs (id INTEGER PRIMARY KEY, user TEXT, team TEXT, project TEXT, state TEXT, name TEXT, array INTEGER, body BLOB NOT NULL) STRICT;`
 
 // archive keeps the records of finished jobs, so that memory is bounded by live work. They stay in memory until they
