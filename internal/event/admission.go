@@ -174,12 +174,14 @@ func (t Terms) Changed(c api.Change, running bool) Terms {
 	return t
 }
 
-// RequestRejected refuses any request other than a job.
+// RequestRejected refuses any request other than a job, or a flood of any.
 type RequestRejected struct {
 	Header
 	Answer
 	Code   api.ErrorCode `json:"code"`
 	Reason string        `json:"reason"`
+	// First is set for a flood: every request from that one on is refused unread, whoever sent it.
+	First uint64 `json:"first,omitempty"`
 }
 
 // RequestRepeated answers a request whose user has just sent one with the same Nats-Msg-Id. Only the first counts.

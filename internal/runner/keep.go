@@ -49,7 +49,7 @@ func (r *Runner) restore(ctx context.Context) (mark, error) {
 	if keeps {
 		data = keeper.Kept()
 	} else {
-		data, err = r.Log.Snapshot(ctx, string(r.writer))
+		data, err = r.Log.Snapshot(ctx, string(r.writer), shape(r.core))
 	}
 	if err == nil && data != nil {
 		err = r.load(ctx, data)

@@ -67,7 +67,7 @@ func TestSnapshotSparesTheReplayUnlessItIsInDoubt(t *testing.T) {
 	var saved []byte
 	require.NoError(t, (&counter{enough: snapshotEvents}).runUntilDone(ctx, env, func(ctx context.Context, r *Runner) error {
 		return r.Log.Retry(ctx, "waiting for the snapshot", func() (err error) {
-			if saved, err = r.Log.Snapshot(ctx, "admission"); saved == nil {
+			if saved, err = r.Log.Snapshot(ctx, "admission", shape(r.core)); saved == nil {
 				return assert.AnError
 			}
 			return err

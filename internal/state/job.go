@@ -124,7 +124,7 @@ func (s *State) admit(e *event.JobAdmitted) {
 		return
 	}
 	job := Job{
-		ID: e.Job, Terms: e.Terms, User: e.User, Account: e.Account, Project: e.Project,
+		ID: e.Job, Terms: e.Terms, User: e.User, Account: e.Account, Project: e.Project, Bytes: e.Bytes,
 		Admitted: e.Seq, Request: e.Request, Submitted: e.Time, Trace: e.Trace,
 	}
 	s.depend(&job, e.AfterOK, true)

@@ -1,5 +1,5 @@
 // Package admission decides whether a request is valid and allowed, and gives jobs their ids.
-// Each request in the inbox is answered by exactly one event.
+// Each request in the inbox is answered by exactly one event, which only the refusals of a flood share.
 package admission
 
 import (
@@ -41,6 +41,7 @@ type core struct {
 	envs         []uint64 // the requests whose environments are stored
 	memory       memory
 	gate         gate
+	floods       floods
 }
 
 // memory is what the service folds for itself.
@@ -60,6 +61,7 @@ func (c *core) forgetAnswered(s *state.State) {
 	for len(c.pending) > 0 && c.pending[0].Seq <= s.LastRequest {
 		c.pendingBytes -= len(c.pending[0].Body)
 		delete(c.gate.waits, c.pending[0].Seq)
+		delete(c.floods.unread, c.pending[0].Seq)
 		c.pending = c.pending[1:]
 	}
 }
@@ -81,10 +83,16 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 		d.Add(mended)
 		return d
 	}
-	jobs := submissions{state: s, now: now, lastJob: s.LastJob, memory: &c.memory, added: map[string]int{}}
+	jobs := submissions{state: s, now: now, lastJob: s.LastJob, memory: &c.memory}
 	var batch messages
-	for _, request := range c.pending {
-		if request.Verb != c.pending[0].Verb || d.Full() {
+	var verb eventlog.Verb
+	for queue := c.pending; len(queue) > 0 && !d.Full(); queue = queue[1:] {
+		if flood := c.floods.refuse(&d, s, queue, now); flood > 0 {
+			queue = queue[flood-1:]
+			continue
+		}
+		request := queue[0]
+		if verb = cmp.Or(verb, request.Verb); request.Verb != verb {
 			break
 		}
 		answer := event.Answer{Request: request.Seq, User: request.User, Message: request.Message}

@@ -19,6 +19,11 @@ func (c *core) readInbox(ctx context.Context, r *runner.Runner) error {
 			c.forgetAnswered(s)
 			return len(c.pending) < maxPending && c.pendingBytes < maxPendingBytes
 		})
+		r.View(func(s *state.State) {
+			if c.floods.has(s, request, r.Now()) {
+				request.Body = nil
+			}
+		})
 		if err == nil {
 			err = c.storeEnv(ctx, r, request)
 		}

@@ -19,13 +19,17 @@ type gate struct {
 	waits   map[uint64]time.Duration // of the unanswered requests that came too soon
 }
 
+func undoes(verb eventlog.Verb) bool {
+	return verb == eventlog.Cancel || verb == eventlog.RevokeCredential
+}
+
 // check paces requests by when they were stored, so a backlog from an outage does not count as a burst.
 // Cancelling and revoking are never too soon.
 func (g *gate) check(s *state.State, request eventlog.Request, now time.Time) error {
 	switch verb := request.Verb; {
 	case s.Config.IsFinance(request.User) && verb != eventlog.IssueCredential && verb != eventlog.RevokeCredential:
 		return forbidden("%s is in finance, which may only read", request.User)
-	case verb == eventlog.Cancel || verb == eventlog.RevokeCredential:
+	case undoes(verb):
 		return nil
 	}
 	limit := s.Config.LimitsOf(request.User).RequestsPerMinute

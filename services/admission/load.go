@@ -50,7 +50,7 @@ func weight(dependencies int) int { return 1 + dependencies/dependenciesPerRecor
 
 func loadOfSubmission(e *event.JobAdmitted) load {
 	jobs := max(1, e.Array.Count)
-	return load{jobs, min(jobs, state.LeastWindow(&e.Terms)) * weight(len(e.AfterOK)+len(e.AfterAny)), 0}
+	return load{jobs, min(jobs, state.LeastWindow(&e.Terms)) * weight(len(e.AfterOK)+len(e.AfterAny)), e.Bytes}
 }
 
 // check holds a load, with more, to the limits of the team that it is for.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 )
 
@@ -71,4 +72,34 @@ func TestChangingTasksOneByOneCountsAsRecords(t *testing.T) {
 	assert.Empty(t, hold(1000)+hold(2000))
 	assert.Contains(t, hold(3000), "limits.queued_records")
 	assert.Empty(t, refusal(d.ask("ada", eventlog.Cancel, `{"job": 3000}`)))
+}
+
+func TestAFloodIsRefusedByFewEventsAndHoldsUpNobody(t *testing.T) {
+	d := configured(t, `{"limits": {"requests_per_minute": 10}}`)
+	seq := d.state.LastRequest
+	send := func(user string, verb eventlog.Verb, body string) (answers []event.Event) {
+		seq++
+		d.core.Receive(eventlog.Request{Seq: seq, User: user, Verb: verb, Body: []byte(body), Stored: d.now})
+		for _, e := range d.core.Decide(&d.state, d.now).Events {
+			d.state.Apply(e)
+			answers = append(answers, e)
+		}
+		return answers
+	}
+	for range leastFlood {
+		require.Len(t, send("ada", eventlog.Submit, anyJob), 1, "each has its own answer at first")
+	}
+	events := 0
+	for range 2*maxPending + 5 {
+		events += len(send("ada", eventlog.Submit, anyJob))
+	}
+	assert.Equal(t, 2, events)
+	assert.Equal(t, d.now.Add(floodPause), d.core.Decide(&d.state, d.now).Wake)
+
+	answers := send("bob", eventlog.Submit, anyJob)
+	require.Len(t, answers, 2)
+	assert.Equal(t, seq-5, answers[0].(*event.RequestRejected).First)
+	assert.Contains(t, refusal(answers[0]), "limits.requests_per_minute")
+	assert.IsType(t, &event.JobAdmitted{}, answers[1])
+	assert.IsType(t, &event.JobCancelling{}, send("ada", eventlog.Cancel, `{"job": 1}`)[0])
 }

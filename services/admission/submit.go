@@ -26,7 +26,6 @@ type submissions struct {
 	memory    *memory
 	batchKeys keys
 	loads     map[string]load // by user, with the jobs of this decision
-	added     map[string]int
 }
 
 // submit recognizes a repeated key even if the user is barred, or they would take an admitted job for a refused one.
@@ -56,7 +55,7 @@ func (b *submissions) submit(answer event.Answer, body []byte, barred error) eve
 		Header: event.Header{Time: b.now}, Answer: answer,
 		Job: b.lastJob + 1, Key: spec.Key, Terms: terms, Command: spec.Command, Dir: spec.Dir,
 		Container: spec.Container, Tags: spec.Tags, Account: b.state.Config.Accounts[answer.User], Notify: spec.Notify,
-		EnvNames: slices.Sorted(maps.Keys(spec.Env)), Array: *cmp.Or(spec.Array, &api.Array{}), AfterOK: spec.AfterOK, AfterAny: spec.AfterAny,
+		Bytes: len(body), EnvNames: slices.Sorted(maps.Keys(spec.Env)), Array: *cmp.Or(spec.Array, &api.Array{}), AfterOK: spec.AfterOK, AfterAny: spec.AfterAny,
 		Warnings: append(policy.Warnings(b.state, terms, b.now), budgetWarnings(b.state, terms, spec.Project, b.now)...),
 	}
 	if err = b.memory.Sizing.Review(&b.state.Config, spec, admitted); err == nil {

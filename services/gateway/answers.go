@@ -18,11 +18,13 @@ type answer struct {
 	User    string
 	Outcome api.Outcome `json:",omitzero"`
 	Refusal *api.Error  `json:",omitempty"`
+	// Unread is set for a request of a flood, whose sender is not known.
+	Unread bool `json:",omitempty"`
 }
 
 func (h *history) remember(e event.Answerer) {
 	request := e.Answered()
-	a := answer{User: request.User}
+	a, first := answer{User: request.User}, request.Request
 	switch e := e.(type) {
 	case *event.JobAdmitted:
 		a.Outcome = api.Outcome{Job: e.Job, Warnings: e.Warnings, Advice: e.Advice}
@@ -42,12 +44,17 @@ func (h *history) remember(e event.Answerer) {
 		a.Refusal = &api.Error{Code: cmp.Or(e.Code, api.CodeInvalid), Message: e.Reason}
 	case *event.RequestRejected:
 		a.Refusal = &api.Error{Code: e.Code, Message: e.Reason}
+		if a.Unread = e.First != 0; a.Unread {
+			first -= min(first-e.First, keptAnswers)
+		}
 	}
 	if h.Answers == nil {
 		h.Answers = map[uint64]answer{}
 	}
-	h.Answers[request.Request] = a
-	delete(h.Answers, request.Request-keptAnswers)
+	for seq := first; seq <= request.Request; seq++ {
+		h.Answers[seq] = a
+		delete(h.Answers, seq-keptAnswers)
+	}
 }
 
 func (g *gateway) outcome(ctx context.Context, user string, request api.OutcomeRequest) (api.Outcome, error) {
@@ -59,7 +66,7 @@ func (g *gateway) outcome(ctx context.Context, user string, request api.OutcomeR
 	switch {
 	case err != nil:
 		return api.Outcome{}, &api.Error{Code: api.CodeUnavailable, Message: "admission has not answered yet"}
-	case found.User != user:
+	case found.User != user && !found.Unread:
 		return api.Outcome{}, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("request %d is not a recent one of yours", request.Request)}
 	case found.Refusal != nil:
 		return api.Outcome{}, found.Refusal

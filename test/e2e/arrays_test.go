@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -69,4 +72,34 @@ func TestAnArrayBeyondItsWindowIsListedChangedCancelledAndAwaited(t *testing.T) 
 	s.allot("wait", afterwards)
 	assert.Len(t, ids("--all", "--state", "cancelled"), tasks-1+300)
 	assert.Empty(t, ids())
+}
+
+func TestAFloodOfRequestsDoesNotFillTheLog(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.up("--simulate-gpus", "1x1")
+	s.apply("limits: {requests_per_minute: 1}")
+	_, url := s.issue("bob")
+	bob := dialBare(t, url)
+	const requests, job = 3000, `{"command": ["true"], "hold": true}`
+	for range requests - 1 {
+		require.NoError(t, bob.Publish(api.SubmitSubject("bob"), []byte(job)))
+	}
+	reply, err := bob.Request(api.SubmitSubject("bob"), []byte(job), rig.Patience)
+	require.NoError(t, err)
+	var stored struct{ Seq uint64 }
+	require.NoError(t, json.Unmarshal(reply.Data, &stored))
+
+	unread := 0
+	for seq := stored.Seq - 4; seq <= stored.Seq; seq++ { // the rate lets one through now and then
+		reply, err = bob.Request("allot.api.bob.outcome", fmt.Appendf(nil, `{"request": %d}`, seq), rig.Patience)
+		require.NoError(t, err)
+		assert.Contains(t, string(reply.Data), "limits.requests_per_minute")
+		unread += strings.Count(string(reply.Data), "was not read")
+	}
+	assert.Positive(t, unread)
+	var events int
+	_, err = fmt.Sscanf(s.allot("log", "verify"), "The log is whole: %d events", &events)
+	require.NoError(t, err)
+	assert.Less(t, events, requests*3/4)
 }

@@ -38,12 +38,16 @@ func requireRunning(t *testing.T, c *sim.Cluster, first api.JobID) {
 
 func TestALargeArrayFillsTheClusterInOrderBeforeLesserJobs(t *testing.T) {
 	c, events, submit := arrayCluster(t)
-	submit(api.JobSpec{Team: "guest", Array: &api.Array{Count: 5000}})
+	const others = 50 // which make the queue long, and so the next window narrow
+	for range others {
+		submit(api.JobSpec{Team: "guest", Array: &api.Array{Count: 300}})
+	}
 	first := submit(api.JobSpec{Team: "owner", Array: &api.Array{Count: 5000}})
 	require.NoError(t, c.Settle())
 	requireRunning(t, c, first)
 	require.Zero(t, events["attempt.displaced"], "the guest took GPUs that were due to tasks behind the window")
-	require.Equal(t, 2, events["job.predicted"])
+	require.Equal(t, others+1, events["job.predicted"])
+	require.Less(t, events["allocation"], 200)
 
 	require.NoError(t, c.RunUntil(epoch.Add(90*time.Minute)))
 	requireRunning(t, c, first+640)
