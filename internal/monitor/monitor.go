@@ -20,6 +20,9 @@ const patience = 2 * time.Second
 
 // Process has what all the services and agents in one process share. A nil one records nothing.
 type Process struct {
+	// ServerFault is set if the server is in this process, and says why that stores nothing.
+	ServerFault func() error
+
 	log                 *eventlog.Log
 	registry            *prometheus.Registry
 	decisions           *prometheus.HistogramVec

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"sync/atomic"
 	"time"
@@ -15,6 +16,7 @@ type Part struct {
 	process *Process
 	started atomic.Bool
 	seq     atomic.Uint64
+	refused atomic.Pointer[error]
 }
 
 // Expect keeps the process unready until a part has started, or started again.
@@ -35,6 +37,26 @@ func (part *Part) Started() { part.started.Store(true) }
 
 // Stopped undoes that.
 func (part *Part) Stopped() { part.started.Store(false) }
+
+// Appended says how the part's latest try to store a decision went. Nil is also for having nothing to store.
+func (part *Part) Appended(err error) {
+	if err == nil {
+		part.refused.Store(nil)
+	} else {
+		part.refused.Store(&err)
+	}
+}
+
+// unready is empty, or completes a sentence about the part.
+func (part *Part) unready() string {
+	if !part.started.Load() {
+		return "is starting"
+	}
+	if err := part.refused.Load(); err != nil {
+		return fmt.Sprint("cannot append to the log: ", *err)
+	}
+	return ""
+}
 
 // Leave says that the process no longer has the part.
 func (part *Part) Leave() {
@@ -70,7 +92,7 @@ func (p *Process) present() map[event.Writer]*Part {
 }
 
 var (
-	ready = NewGauge("allot_ready", "Whether a service has started, and can read the log.", "service")
+	ready = NewGauge("allot_ready", "Whether a service has started, and can read the log and append to it.", "service")
 	lag   = NewGauge("allot_log_lag_events", "Events in the log that a service has yet to fold.", "service")
 )
 
@@ -81,7 +103,7 @@ func (p *Process) collect(scrape Scrape) {
 	unready := map[string]bool{}
 	for writer, part := range p.present() {
 		service := serviceOf(writer)
-		unready[service] = unready[service] || err != nil || !part.started.Load()
+		unready[service] = unready[service] || err != nil || part.unready() != ""
 		if err == nil && service == string(writer) {
 			scrape.Set(lag, float64(part.lag(end)), service)
 		}

@@ -17,7 +17,7 @@ import (
 func (p *Process) Route(mux *http.ServeMux) {
 	mux.Handle("GET /healthz", probe(func(context.Context) error { return p.connected() }))
 	mux.Handle("GET /readyz", probe(p.ready))
-	// Anyone who reaches the port may scrape, and a scrape borrows the gateway's state.
+	// Any user may scrape, and a scrape borrows the gateway's state.
 	mux.Handle("GET /metrics", promhttp.HandlerFor(p.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
 }
 
@@ -48,7 +48,7 @@ func (p *Process) end(ctx context.Context) (uint64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("cannot read the log: %w", err)
 	}
-	return end, nil
+	return end, p.stores(ctx)
 }
 
 // ready gives the parts until ctx ends to reach where the log ends now, since a busy log is always a little ahead.
@@ -59,27 +59,27 @@ func (p *Process) ready(ctx context.Context) error {
 	}
 	var backoff eventlog.Backoff
 	for {
-		starting, behind := p.laggards(end)
+		unready, behind := p.laggards(end)
 		switch {
-		case len(starting)+len(behind) == 0:
+		case len(unready)+len(behind) == 0:
 			return nil
-		case len(starting) > 0 || backoff.Wait(ctx) != nil:
-			return errors.New(strings.Join(slices.Sorted(slices.Values(append(starting, behind...))), "\n"))
+		case len(unready) > 0 || backoff.Wait(ctx) != nil:
+			return errors.New(strings.Join(slices.Sorted(slices.Values(append(unready, behind...))), "\n"))
 		}
 	}
 }
 
-func (p *Process) laggards(end uint64) (starting, behind []string) {
+func (p *Process) laggards(end uint64) (unready, behind []string) {
 	parts := p.present()
 	if len(parts) == 0 {
 		return []string{"nothing has started"}, nil
 	}
 	for writer, part := range parts {
-		if !part.started.Load() {
-			starting = append(starting, fmt.Sprintf("%s is starting", writer))
+		if why := part.unready(); why != "" {
+			unready = append(unready, fmt.Sprint(writer, " ", why))
 		} else if lag := part.lag(end); lag > 0 {
 			behind = append(behind, fmt.Sprintf("%s is %d events behind the log", writer, lag))
 		}
 	}
-	return starting, behind
+	return unready, behind
 }

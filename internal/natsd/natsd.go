@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -18,16 +19,41 @@ import (
 	"github.com/allotproject/allot/internal/access"
 )
 
-// Server is a running server.
-type Server struct{ *server.Server }
+// Server is a running server. It keeps its address when it is restarted.
+type Server struct {
+	config  Config
+	logger  *slog.Logger
+	address *net.TCPAddr
+	running atomic.Pointer[instance]
+}
+
+// instance is one run of a server.
+type instance struct {
+	*server.Server
+	log *serverLog
+}
 
 // Start listens on any free port if the configuration's is 0.
 func Start(config Config, logger *slog.Logger) (*Server, error) {
-	options, err := config.options()
-	if err != nil {
+	s := &Server{config: config, logger: logger}
+	if err := s.start(); err != nil {
 		return nil, err
 	}
-	return launch(options, logger)
+	s.address = s.running.Load().Addr().(*net.TCPAddr)
+	s.config.Listen = s.address.String()
+	return s, nil
+}
+
+func (s *Server) start() error {
+	options, err := s.config.options()
+	if err != nil {
+		return err
+	}
+	running, err := launch(options, s.logger)
+	if err == nil {
+		s.running.Store(running)
+	}
+	return err
 }
 
 func (c Config) options() (*server.Options, error) {
@@ -74,7 +100,7 @@ func Offline(dir string, logger *slog.Logger) (conn *nats.Conn, stop func(), err
 }
 
 // launch returns once the server takes connections, however long it needs to check its store.
-func launch(options *server.Options, logger *slog.Logger) (*Server, error) {
+func launch(options *server.Options, logger *slog.Logger) (*instance, error) {
 	if err := moveStreams(options.StoreDir); err != nil {
 		return nil, err
 	}
@@ -94,25 +120,33 @@ func launch(options *server.Options, logger *slog.Logger) (*Server, error) {
 		default:
 		}
 		if s.ReadyForConnections(100 * time.Millisecond) {
-			return &Server{s}, nil
+			return &instance{s, log}, nil
 		}
 	}
 }
 
 // URL is how an account connects from this machine.
 func (s *Server) URL(account Account) string {
-	address := *s.Addr().(*net.TCPAddr)
+	address := *s.address
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
 	return fmt.Sprintf("nats://%s:%s@%s", account.User, account.Password, &address)
 }
 
-// Port is where the server listens.
-func (s *Server) Port() int { return s.Addr().(*net.TCPAddr).Port }
+// Addr is where the server listens.
+func (s *Server) Addr() net.Addr { return s.address }
+
+// Port is that address's.
+func (s *Server) Port() int { return s.address.Port }
+
+// InProcessConn implements [nats.InProcessConnProvider].
+func (s *Server) InProcessConn() (net.Conn, error) { return s.running.Load().InProcessConn() }
 
 // Stop returns once everything is on disk.
-func (s *Server) Stop() {
+func (s *Server) Stop() { s.running.Load().Stop() }
+
+func (s *instance) Stop() {
 	s.Shutdown()
 	s.WaitForShutdown()
 }

@@ -48,6 +48,9 @@ func (c *Conn) request(ctx context.Context, message *nats.Msg) (api.Outcome, err
 		ack, err := c.js.PublishMsg(ctx, message, id)
 		return ack, c.explain(message.Subject, err)
 	})
+	if errors.Is(err, errSilence) && c.NATS.FlushTimeout(denialDelay) == nil && c.NATS.ConnectedClusterName() == "" {
+		err = fmt.Errorf("%w (%w)", errUnstored, ctx.Err())
+	}
 	if err != nil {
 		return api.Outcome{}, fmt.Errorf("the cluster did not confirm the request: %w", err)
 	}

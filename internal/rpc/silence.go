@@ -15,6 +15,7 @@ import (
 var (
 	errNoGateway    = unavailable("no gateway is running")
 	errSilence      = unavailable("the cluster does not answer")
+	errUnstored     = unavailable("the NATS server is up, but stores nothing; its disk may be full, and a service's /readyz tells more")
 	errNoChargeback = unavailable(`the chargeback service is not running, or is still rebuilding its ledger; "allot serve chargeback" starts it`)
 )
 
@@ -36,7 +37,7 @@ func (c *Conn) explain(subject string, err error) error {
 		return unavailable("allot has never run on this server, or the servers have no leader")
 	case errors.Is(err, nats.ErrMaxPayload):
 		return &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("it is far over the size limit of %d KiB; move long arguments to a file", api.MaxJobBytes>>10)}
-	case errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, nats.ErrDisconnected):
 		return errSilence
 	}
 	return err

@@ -17,6 +17,7 @@ func (r *Runner) decideForever(ctx context.Context) error {
 				return err
 			}
 			wake, err = r.decide(ctx)
+			r.part.Appended(err)
 			return err
 		})
 		if err != nil {

@@ -43,6 +43,7 @@ func (r *Runner) contend(ctx context.Context) error {
 // It returns once this copy leads.
 func (r *Runner) standBy(ctx context.Context) error {
 	for tick := time.Tick(eventlog.LeaseTerm); !r.Leads(); {
+		r.part.Appended(nil)
 		select {
 		case <-r.due:
 		case <-tick:

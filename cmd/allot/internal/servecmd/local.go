@@ -27,6 +27,7 @@ import (
 type localCluster struct {
 	dir                datadir.Dir
 	config             *cluster.Config // nil keeps the one in the log
+	configFile         string          // empty if none was given
 	simulated          []cluster.Node
 	natsPort, httpPort port
 	network            *network
@@ -69,6 +70,7 @@ func (c *localCluster) run(ctx context.Context) error {
 	}
 	defer env.Log.Conn().Close()
 	env.Data, env.URL = c.dir.Path(), c.site.url
+	env.Monitor.ServerFault = c.server.Fault
 	if c.admin, err = client.Connect(c.server.URL(c.settings.Account(cluster.Admin)), nats.InProcessServer(c.server)); err != nil {
 		return err
 	}
@@ -76,6 +78,7 @@ func (c *localCluster) run(ctx context.Context) error {
 
 	c.expectAll(env.Monitor)
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.server.Revive(ctx) })
 	for _, s := range controlplane.Services {
 		env := env
 		if s.Name == event.Admission { // in one process, one issuer is as good as many
