@@ -9,12 +9,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/allotproject/allot/internal/quorum"
 )
 
 // replicasVariable says how many servers of a cluster keep each new store. It means nothing to a lone server.
 const replicasVariable = "ALLOT_REPLICAS"
-
-var errLeaderless = errors.New("the NATS servers have no leader; two of three must be running")
 
 // Replicas is how many servers should keep a new store.
 func Replicas(conn *nats.Conn) (int, error) {
@@ -44,15 +44,12 @@ func (l *Log) create(ctx context.Context, config jetstream.StreamConfig) (jetstr
 	return stream, err
 }
 
-// inspect gives a stream as its leader has it. While there is none, any server answers, however far behind it is.
+// inspect gives a stream as its leader has it.
 func (l *Log) inspect(ctx context.Context, name string) (*jetstream.StreamInfo, error) {
 	stream, err := l.js.Stream(ctx, name) // a handle of its own, since Info writes to the handle
 	if err != nil {
 		return nil, err
 	}
 	info := stream.CachedInfo()
-	if info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
-		return nil, errLeaderless
-	}
-	return info, nil
+	return info, quorum.Led(info)
 }

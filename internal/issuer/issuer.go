@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/quorum"
 	"github.com/allotproject/allot/internal/runner"
 )
 
@@ -29,13 +30,15 @@ func (k Key) Task(profile access.Profile) runner.Task {
 		}
 		reconnected := make(chan struct{}, 1)
 		i := &issuer{Runner: r, key: k}
-		if i.system, err = nats.Connect(address, append(options(r.Logger, reconnected), access.Like(r.Log.Conn()))...); err != nil {
+		if i.system, err = nats.Connect(address, append(options(r.Logger, reconnected), access.Like(r.Log.Conn()), quorum.Near(r.Log.Conn()))...); err != nil {
 			return err
 		}
 		defer i.system.Close()
+		quorum.Accompany(i.system, r.Log.Conn())
 		group, ctx := errgroup.WithContext(ctx)
 		group.Go(func() error { return i.answerCallouts(ctx) })
 		group.Go(func() error { return i.enforce(ctx, reconnected) })
+		group.Go(func() error { return i.revive(ctx) })
 		return group.Wait()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/quorum"
 )
 
 // connectTries get past an issuer that hangs, since the server picks one at random each time.
@@ -30,6 +32,14 @@ type Conn struct {
 
 // Dial acts as the user that the first URL names, or else as admin.
 func Dial(address string, options ...nats.Option) (*Conn, error) {
+	c, err := connect(address, options...)
+	if err == nil {
+		quorum.Stay(c.NATS, slog.New(slog.DiscardHandler))
+	}
+	return c, err
+}
+
+func connect(address string, options ...nats.Option) (*Conn, error) {
 	profile := access.FromURL(address)
 	host, err := profile.Host()
 	if err != nil {
@@ -56,12 +66,17 @@ func Dial(address string, options ...nats.Option) (*Conn, error) {
 	return c, nil
 }
 
-// DialBeside connects to the same server as another connection, in the same way, as someone else. It never reconnects.
+// DialBeside connects to the same server as another connection, in the same way, as someone else.
+// It never reconnects, and ends when the other has gone to another server.
 func DialBeside(other *nats.Conn, login, password string) (*Conn, error) {
 	address, err := url.Parse(other.ConnectedUrl())
 	if err != nil || address.Host == "" {
 		return nil, errors.New("not connected to NATS")
 	}
 	address.User = url.UserPassword(login, password)
-	return Dial(address.String(), nats.NoReconnect(), access.Like(other))
+	c, err := connect(address.String(), nats.NoReconnect(), access.Like(other))
+	if err == nil {
+		quorum.Accompany(c.NATS, other)
+	}
+	return c, err
 }

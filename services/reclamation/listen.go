@@ -9,6 +9,7 @@ import (
 
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/internal/quorum"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 )
@@ -56,10 +57,12 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		// A server that is cut off from the others answers a ping, but not for the log.
+		// A server that is cut off from the others answers a ping, but not for the log. Agents on one can leave it only
+		// once their probe passes elsewhere.
 		asking, cancel := context.WithTimeout(ctx, eventlog.HeartbeatInterval)
 		_, err := r.Log.End(asking)
 		cancel()
+		hears := err == nil && quorum.Passes(r.Log.Conn())
 		before := reconnects
 		reconnects = r.Log.Conn().Stats().Reconnects
 		r.Observe(func(s *state.State) {
@@ -71,7 +74,7 @@ func (c *core) listen(ctx context.Context, r *runner.Runner) error {
 			if time.Since(began)-time.Duration(answered.Load()) >= issuerSilentAfter {
 				c.excuseLockedOut(s, now)
 			}
-			c.Listen(s, now, err == nil)
+			c.Listen(s, now, hears)
 		})
 	}
 }

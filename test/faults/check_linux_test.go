@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/audit"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/query"
@@ -21,7 +22,7 @@ import (
 )
 
 func (c *cluster) stream(name string) (*jetstream.StreamInfo, error) {
-	js, err := jetstream.New(c.log.Conn())
+	js, err := access.JetStream(c.reader)
 	require.NoError(c.t, err)
 	stream, err := js.Stream(c.t.Context(), name)
 	if err != nil {

@@ -39,6 +39,7 @@ type cluster struct {
 	copies  map[event.Writer][]*process
 	proxy   *proxy
 	log     *eventlog.Log
+	reader  *nats.Conn // which may read the log
 	admin   *client.Client
 	work    *work
 }
@@ -74,6 +75,7 @@ func startCluster(t *testing.T) *cluster {
 	var err error
 	c.log, err = eventlog.Open(c.context(), c.connect(), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
+	c.reader = c.log.Conn()
 	c.admin, err = client.Connect(c.url(adminLogin))
 	require.NoError(t, err)
 	t.Cleanup(c.admin.Close)
@@ -145,7 +147,7 @@ func (c *cluster) pairs() map[event.Writer]pair {
 func (c *cluster) events() (events []event.Event) {
 	rig.Eventually(c.t, "the log is read", func() bool {
 		events = nil
-		return eventlog.Scan(c.t.Context(), c.log.Conn(), 1, func(e event.Event, _ uint64) { events = append(events, e) }) == nil
+		return eventlog.Scan(c.t.Context(), c.reader, 1, func(e event.Event, _ uint64) { events = append(events, e) }) == nil
 	})
 	return events
 }

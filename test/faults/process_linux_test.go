@@ -21,6 +21,10 @@ func TestMain(m *testing.M) {
 		serveNATS(os.Args[2])
 		return
 	}
+	if binary = os.Getenv(isolatedVariable); binary != "" {
+		m.Run()
+		return
+	}
 	rig.Main(m, &binary)
 }
 

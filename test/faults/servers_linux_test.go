@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -20,6 +21,7 @@ import (
 
 const serverRole = "be-a-nats-server"
 
+// serveNATS gives up the lead of its streams at SIGUSR1.
 func serveNATS(file string) {
 	options, err := server.ProcessConfigFile(file)
 	if err != nil {
@@ -31,6 +33,18 @@ func serveNATS(file string) {
 	}
 	s.ConfigureLogger()
 	s.Start()
+	abdicate := make(chan os.Signal, 1)
+	signal.Notify(abdicate, unix.SIGUSR1)
+	go func() {
+		for range abdicate {
+			all, _ := s.Jsz(&server.JSzOptions{Accounts: true, Streams: true})
+			for _, account := range all.AccountDetails {
+				for _, stream := range account.Streams {
+					_ = s.JetStreamStepdownStream(account.Name, stream.Name)
+				}
+			}
+		}
+	}()
 	s.WaitForShutdown()
 }
 
@@ -57,9 +71,8 @@ func newServers(t *testing.T, dir string, n int) (servers []*natsServer) {
 	for i := range n {
 		name := fmt.Sprint("s", i)
 		s := &natsServer{address: addresses[i], monitor: addresses[3+i], store: filepath.Join(dir, name)}
-		require.NoError(t, os.Mkdir(s.store, 0o700))
-		if s.mounted = i == 2 && unix.Mount("tmpfs", s.store, "tmpfs", 0, "size=64m") == nil; s.mounted {
-			t.Cleanup(func() { require.NoError(t, unix.Unmount(s.store, unix.MNT_DETACH)) })
+		if i == 2 {
+			s.mountDisk(t)
 		}
 		config := fmt.Sprintf(`server_name: %s
 			listen: %q
@@ -73,6 +86,13 @@ func newServers(t *testing.T, dir string, n int) (servers []*natsServer) {
 		servers = append(servers, s)
 	}
 	return servers
+}
+
+func (s *natsServer) mountDisk(t *testing.T) {
+	require.NoError(t, os.MkdirAll(s.store, 0o700))
+	if s.mounted = unix.Mount("tmpfs", s.store, "tmpfs", 0, "size=64m") == nil; s.mounted {
+		t.Cleanup(func() { require.NoError(t, unix.Unmount(s.store, unix.MNT_DETACH)) })
+	}
 }
 
 // awaitCurrent returns once it has caught up with the others on every stream.

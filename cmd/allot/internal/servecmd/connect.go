@@ -14,6 +14,7 @@ import (
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/monitor"
+	"github.com/allotproject/allot/internal/quorum"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/tracing/export"
 )
@@ -45,6 +46,9 @@ func dial(ctx context.Context, profile access.Profile, logger *slog.Logger, opti
 	var backoff eventlog.Backoff
 	for tries := 0; ; tries++ {
 		conn, err := nats.Connect(profile.URL, options...)
+		if err == nil {
+			quorum.Stay(conn, logger)
+		}
 		if !passing(err) {
 			return conn, access.Explain(err)
 		}
