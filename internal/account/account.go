@@ -15,6 +15,8 @@ type Account struct {
 	Name, Home string
 	UID, GID   int
 	Groups     []int
+	// Numbered says that it is from [IDs], so the node knows neither its name nor a home.
+	Numbered bool `json:",omitempty"`
 	// Confined says that the agent or other users' jobs have the account too, so a job must be kept apart from them.
 	Confined bool `json:",omitempty"`
 	// Closed are paths, without links, that a job must not read even where the account can.

@@ -40,3 +40,9 @@ func (a Account) OthersMay(path string, want fs.FileMode) bool {
 	owner := info.Sys().(*syscall.Stat_t)
 	return info.Mode()&want == want || int(owner.Uid) != a.UID && int(owner.Gid) != a.GID
 }
+
+// Owns is false for a path that does not exist.
+func (a Account) Owns(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == a.UID
+}

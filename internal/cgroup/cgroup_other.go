@@ -27,3 +27,6 @@ func (Group) Kill() bool { return false }
 
 // Remove does nothing.
 func (Group) Remove() {}
+
+// Add does nothing.
+func (Group) Add(int) error { return nil }

@@ -51,6 +51,16 @@ func (g Group) startV1(command *exec.Cmd) error {
 	return command.Start()
 }
 
+// Add moves a running process into the group, which is slower than starting it there.
+func (g Group) Add(pid int) error {
+	for _, dir := range g.folders() {
+		if err := cgroups.WriteCgroupProc(dir, pid); err != nil {
+			return fmt.Errorf("entering its cgroup: %w", err)
+		}
+	}
+	return nil
+}
+
 // tryEntry fails where a v2 process cannot be born into a group, as before Linux 5.7.
 func (g Group) tryEntry() error {
 	if !g.V2 {

@@ -13,23 +13,26 @@ import (
 
 // pin opens a mount's source as the account, and binds what it opened to a path that only root can change.
 // Given the user's own path, the engine would follow it as root, and later, when it could be a link to anywhere.
-func pin(mount Mount, as account.Account, at string) (Mount, error) {
+func pin(mount Mount, as account.Account, at string) (_ Mount, actual string, err error) {
 	var source *os.File
-	err := as.Do(func() (err error) {
+	err = as.Do(func() (err error) {
 		source, err = openReachable(mount.Host)
 		// The engine makes mount points as root, which it must not do where the account could not.
 		mount.ReadOnly = mount.ReadOnly || err == nil && unix.Faccessat(unix.AT_FDCWD, descriptor(source), unix.W_OK, unix.AT_EACCESS) != nil
 		return err
 	})
 	if err != nil {
-		return mount, err
+		return mount, "", err
 	}
 	defer source.Close()
 	if err := makeMountPoint(at, source); err != nil {
-		return mount, err
+		return mount, "", err
+	}
+	if actual, err = os.Readlink(descriptor(source)); err != nil {
+		return mount, "", err
 	}
 	mount.Host = at
-	return mount, unix.Mount(descriptor(source), at, "", unix.MS_BIND, "")
+	return mount, actual, unix.Mount(descriptor(source), at, "", unix.MS_BIND, "")
 }
 
 func descriptor(file *os.File) string { return fmt.Sprint("/proc/self/fd/", file.Fd()) }

@@ -8,8 +8,8 @@ import (
 	"github.com/allotproject/allot/internal/account"
 )
 
-func pin(mount Mount, _ account.Account, _ string) (Mount, error) {
-	return mount, errors.ErrUnsupported
+func pin(mount Mount, _ account.Account, _ string) (_ Mount, actual string, err error) {
+	return mount, "", errors.ErrUnsupported
 }
 
 func unpinAll(string) {}

@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/sandbox"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -25,6 +28,8 @@ type Spec struct {
 	Dir     string
 	Env     []string
 	Account account.Account
+	// Sandbox, if there is one, says what the user's mounts must not show.
+	Sandbox *sandbox.Plan
 	// GPUs are UUIDs, which the node's CDI specification must name.
 	GPUs      []string
 	MilliCPUs int
@@ -94,6 +99,13 @@ func (c Container) identity(a account.Account) []string {
 // resources include what NCCL needs: the node's shared memory, locked memory and InfiniBand.
 func resources(spec Spec) []string {
 	args := append(ulimits(), "--ipc=host")
+	if spec.Account.Confined && spec.Sandbox.Shm != "" {
+		args = append(ulimits(), "--ipc=private", "--volume="+spec.Sandbox.Shm+":/dev/shm")
+	} else if spec.Account.Confined { // its own, and as large
+		var shm unix.Statfs_t
+		_ = unix.Statfs("/dev/shm", &shm)
+		args = append(ulimits(), "--ipc=private", fmt.Sprint("--shm-size=", max(64<<20, shm.Blocks*uint64(shm.Bsize))))
+	}
 	if devices, _ := os.ReadDir(InfiniBand); len(devices) > 0 {
 		args = append(args, "--device="+InfiniBand)
 	}

@@ -50,7 +50,7 @@ func Examine(ctx context.Context, n Node) []Finding {
 		[]Finding{dataFolder(n.Data), diskSpace(n.Data)},
 		examineServer(ctx, n.Server),
 		[]Finding{infiniBand(root), lockedMemory(), sharedMemory(), containerRuntime(), cdiSpecs(root, cards)},
-		[]Finding{limits(), accounts()},
+		[]Finding{limits(), accounts(), isolation()},
 	)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/cgroup"
+	"github.com/allotproject/allot/internal/sandbox"
 )
 
 // limits tries each kind in a cgroup of its own, as the agent does when it starts.
@@ -23,4 +24,13 @@ func accounts() Finding {
 		return c.found(Warning, "jobs could run only as %s", own.Name).fix("Run the agent as root, so that it can switch to each user's account.")
 	}
 	return c.found(OK, "jobs can run under their users' accounts")
+}
+
+// isolation tries a sandbox, as the agent does when it starts.
+func isolation() Finding {
+	const c check = "isolation"
+	if cause := sandbox.Probe().Apart; cause != nil {
+		return c.found(Warning, "only accounts could keep users apart, so jobs that share one would be refused: %v", cause).fix("To run them, " + sandbox.Remedy() + ".")
+	}
+	return c.found(OK, "namespaces keep apart the jobs that share an account")
 }

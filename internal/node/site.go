@@ -3,6 +3,7 @@ package node
 import (
 	"time"
 
+	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/container"
 )
 
@@ -12,8 +13,12 @@ type Site struct {
 	Data string
 	// DefaultAccount runs the jobs of users that the configuration maps to none.
 	DefaultAccount string
-	// Personal is for one person's cluster: unmapped jobs have the agent's account, even root's, and its environment.
+	// AccountIDs, in its place, gives each of them an account that has only a number.
+	AccountIDs account.IDs
+	// Personal is for "allot up": the administrator's jobs have the agent's account, even root's, and its environment.
 	Personal bool
+	// Secrets are the files and folders with credentials that lie outside Data.
+	Secrets []string
 	// Env is defaults for every job's environment.
 	Env []string
 	// Prolog and Epilog run before and after each attempt, for at most ScriptTimeout.

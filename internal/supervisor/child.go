@@ -14,6 +14,8 @@ type child struct {
 	status syscall.WaitStatus // once it has ended
 	// marker is set if the child is only an engine's client. It is in the environment of the guest that it stands for.
 	marker string
+	// visit is set if the child is a guest that a keeper has started.
+	visit *Visit
 }
 
 // signal does nothing once the child has ended, since its id may then be another's.
@@ -21,7 +23,9 @@ func (c *child) signal(signal syscall.Signal) {
 	select {
 	case <-c.ended:
 	default:
-		if reached := c.marker != "" && signalEntrant(c.marker, signal); !reached || signal == syscall.SIGKILL {
+		if c.visit != nil {
+			c.visit.Signal(signal)
+		} else if reached := c.marker != "" && signalEntrant(c.marker, signal); !reached || signal == syscall.SIGKILL {
 			_ = syscall.Kill(-c.pid, signal)
 		}
 	}

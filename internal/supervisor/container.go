@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"crypto/rand"
+	"io"
 	"os"
 	"os/exec"
 	"path"
@@ -26,12 +27,12 @@ type inContainer struct {
 }
 
 func (c *inContainer) start(output *os.File) (command *child, gone <-chan struct{}, err error) {
-	mounts, err := c.mounts()
+	mounts, err := c.mounts(output)
 	if err != nil {
 		return nil, nil, err
 	}
 	run, err := c.container.Run(container.Spec{
-		Image: c.Image, Mounts: mounts, Command: c.Command, Dir: c.Dir, Env: c.Env, Account: c.Account,
+		Image: c.Image, Mounts: mounts, Command: c.Command, Dir: c.Dir, Env: c.Env, Account: c.Account, Sandbox: c.Sandbox,
 		GPUs: c.GPUs, MilliCPUs: c.Limits.MilliCPUs, Memory: c.Limits.Memory,
 	})
 	if DiskFull(err) {
@@ -47,15 +48,17 @@ func (c *inContainer) start(output *os.File) (command *child, gone <-chan struct
 }
 
 // mounts add the folders that every job has, at their own paths, unless the user's mounts cover them.
-func (c *inContainer) mounts() ([]container.Mount, error) {
-	mounts, dir := slices.Clone(c.Mounts), path.Clean(c.Dir)
-	own := []string{c.Checkpoints, c.Footprint.Scratch, c.folder.Reports()}
+func (c *inContainer) mounts(output io.Writer) ([]container.Mount, error) {
+	mounts, dir, own := slices.Clone(c.Mounts), path.Clean(c.Dir), c.OwnFolders(c.folder)
 	covered := slices.ContainsFunc(mounts, func(m container.Mount) bool { return m.Covers(dir) })
 	if !covered && dir != "/" && !slices.Contains(own, dir) {
-		if err := c.Account.Do(func() error { return checkDirectory(dir) }); err != nil {
+		if c.Sandbox != nil && c.Sandbox.Bars(dir) {
+			noteBarred(output, dir)
+		} else if err := c.Account.Do(func() error { return checkDirectory(dir) }); err != nil {
 			return nil, err
+		} else {
+			mounts = append(mounts, container.Mount{Host: dir, Inside: dir, Named: true})
 		}
-		own = append(own, dir)
 	}
 	for _, dir := range own {
 		mounts = append(mounts, container.Mount{Host: dir, Inside: dir})
@@ -91,7 +94,7 @@ func (c *inContainer) kill() {
 
 // explain has only the output to tell the engine's failures from the command's own.
 func (c *inContainer) explain(exit event.Exit) event.Exit {
-	said := c.folder.lastLine()
+	said := strings.ReplaceAll(c.folder.lastLine(), c.Command[0], event.Program(c.Command))
 	// Podman's init and Docker's each have their words for a command that they cannot run.
 	unstarted := strings.Contains(said, "failed to exec pid1: ") || strings.Contains(said, "[FATAL tini")
 	switch {
@@ -100,7 +103,7 @@ func (c *inContainer) explain(exit event.Exit) event.Exit {
 	case exit.Code != 0 && unstarted && strings.HasSuffix(said, "No such file or directory"):
 		return ExitFor(cannotStart(c.Command[0], syscall.ENOENT))
 	case exit.Code != 0 && unstarted:
-		return ExitFor(Refusef("cannot run %.200s: %s", path.Base(c.Command[0]), said))
+		return ExitFor(Refusef("cannot run %.200s: %s", event.Program(c.Command), said))
 	case exit.Code >= engineFailed && exit.Code <= notFound && c.container.NeverRan():
 		exit.Detail = "its container could not start: " + said
 	case exit.Code > 128 && exit.Detail == "":

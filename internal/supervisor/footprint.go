@@ -15,7 +15,9 @@ type Footprint struct {
 	Group     cgroup.Group
 	Container *container.Container
 	Scratch   string
-	Epilog    Script
+	// Temp holds what a sandbox shows as /tmp.
+	Temp   string
+	Epilog Script
 }
 
 // erase returns only when no process of the attempt is left. Its error is the epilog's, or that of the scratch folder.
@@ -24,5 +26,5 @@ func (f Footprint) erase(folder Folder) error {
 		f.Container.Remove()
 	}
 	f.Group.Remove()
-	return errors.Join(f.Epilog.run(context.Background(), folder, "epilog"), jobfolder.Remove(f.Scratch))
+	return errors.Join(f.Epilog.run(context.Background(), folder, "epilog"), jobfolder.Remove(f.Scratch), jobfolder.Remove(f.Temp))
 }

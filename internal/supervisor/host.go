@@ -2,6 +2,8 @@ package supervisor
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -11,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/sandbox"
 	"github.com/allotproject/allot/internal/script"
 )
 
@@ -19,11 +22,27 @@ type onHost struct {
 	Launch
 	family  family
 	command *child
+	// A sandbox is entered by a thread of this process, or by a keeper. In that, kept is set.
+	cell   *sandbox.Cell
+	keeper *keeper
+	kept   bool
 }
 
 func (h *onHost) start(output *os.File) (command *child, gone <-chan struct{}, err error) {
 	adoptOrphans()
 	h.family.children = map[int]*child{}
+	if h.keeperKind() != sandbox.Thread && !h.kept {
+		return h.startKept(output)
+	}
+	if h.Sandbox != nil {
+		if h.cell, err = h.Sandbox.Enter(h.Dir); err != nil {
+			return nil, nil, err
+		}
+		if h.cell.Barred {
+			noteBarred(output, h.Dir)
+		}
+		h.Dir = h.cell.Dir
+	}
 	if h.command, err = h.spawn(&exec.Cmd{Args: h.Command, Env: h.Env, Stdout: output, Stderr: output, SysProcAttr: script.Attributes()}); err != nil {
 		return nil, nil, err
 	}
@@ -41,27 +60,54 @@ func (h *onHost) enter(guest Guest) (*child, error) {
 			lend(stream, h.Account)
 		}
 	}
+	if h.keeper != nil {
+		return h.keeper.enter(guest)
+	}
 	command := &exec.Cmd{Args: guest.Command, Env: slices.Concat(h.Env, guest.Env)}
 	guest.attach(command)
 	return h.spawn(command)
 }
 
-func (h *onHost) signal(signal syscall.Signal) { _ = syscall.Kill(-h.command.pid, signal) }
+func (h *onHost) signal(signal syscall.Signal) {
+	if h.keeper != nil {
+		h.keeper.signal(signal)
+	} else {
+		_ = syscall.Kill(-h.command.pid, signal)
+	}
+}
 
 func (h *onHost) kill() {
-	if !h.Footprint.Group.Kill() {
+	if h.keeper != nil {
+		h.keeper.swept.Store(true)
+	}
+	if !h.Footprint.Group.Kill() && (h.keeper == nil || !h.keeper.signal(sweep)) {
 		killDescendants(h.command.pid)
 	}
 }
 
 func (h *onHost) explain(exit event.Exit) event.Exit {
-	if h.Footprint.Group.RanOutOfMemory() {
+	switch {
+	case h.Footprint.Group.RanOutOfMemory():
 		return outOfMemory(exit, h.Limits.Memory)
+	case h.keeper != nil && h.keeper.lost.Load():
+		return event.Exit{Fault: true, Detail: "its supervisor was killed"}
 	}
 	return exit
 }
 
-func (h *onHost) spawn(command *exec.Cmd) (*child, error) {
+func noteBarred(output io.Writer, dir string) {
+	_, _ = fmt.Fprintf(output, "allot: the working directory %.200q is closed to this job, so it starts in an empty one; choose another with --dir\n", dir)
+}
+
+func (h *onHost) spawn(command *exec.Cmd) (c *child, err error) {
+	if h.cell == nil {
+		return h.spawnHere(command)
+	}
+	h.cell.Do(func() { c, err = h.spawnHere(command) })
+	return c, err
+}
+
+func (h *onHost) spawnHere(command *exec.Cmd) (*child, error) {
 	command.Dir, command.Env = h.Dir, append(slices.Clip(command.Env), "PWD="+h.Dir)
 	command.SysProcAttr.Credential = h.Account.Credential()
 	if err := h.Account.Do(func() error { return locate(command) }); err != nil {
@@ -107,11 +153,11 @@ func checkDirectory(dir string) error {
 func cannotStart(program string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return failf(notFound, "command not found: %.200s", program)
+		return failf(notFound, "command not found: %.200s", event.Program([]string{program}))
 	case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.ENOMEM):
 		return err
 	}
-	return Refusef("cannot run %.200s: %v", filepath.Base(program), errors.Unwrap(err))
+	return Refusef("cannot run %.200s: %v", event.Program([]string{program}), errors.Unwrap(err))
 }
 
 // lookupEnv takes a variable's last value, as a started process does.

@@ -9,6 +9,7 @@ import (
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/container"
+	"github.com/allotproject/allot/internal/sandbox"
 )
 
 // Launch is what to run. It reaches the supervisor through a socket and is never stored, since Env holds secrets.
@@ -21,6 +22,10 @@ type Launch struct {
 	Limits  cgroup.Limits
 	// Checkpoints is the job's folder for them, which is made if need be.
 	Checkpoints string
+	// Home is made too, if the account's is only for this user's jobs.
+	Home string
+	// Sandbox is nil if the account keeps the job from all that is not its own.
+	Sandbox *sandbox.Plan
 	Terms
 	Prolog Script
 
@@ -32,13 +37,30 @@ type Launch struct {
 	Footprint Footprint
 }
 
+// OwnFolders are those that the job can write.
+func (l *Launch) OwnFolders(folder Folder) []string {
+	own := []string{l.Checkpoints, l.Footprint.Scratch, folder.Reports()}
+	if l.Home != "" {
+		own = append(own, l.Home)
+	}
+	return own
+}
+
+// keeperKind is [sandbox.Thread] if the launch needs no keeper.
+func (l *Launch) keeperKind() sandbox.Kind {
+	if l.Sandbox == nil || l.Image != "" {
+		return sandbox.Thread
+	}
+	return sandbox.KindFor(l.Account.Confined)
+}
+
 // prepare makes all that the command needs.
 func (l *Launch) prepare(folder Folder, output *output) error {
-	for _, dir := range []string{l.Checkpoints, l.Footprint.Scratch, folder.Reports()} {
+	for _, dir := range l.OwnFolders(folder) {
 		if err := l.Account.MakeFolder(dir); err != nil {
 			return err
 		}
-		if err := l.Account.Do(func() error { _, err := os.Stat(dir); return err }); err != nil {
+		if err := l.Account.Do(func() error { _, err := os.Stat(dir); return err }); err != nil && !l.Account.Confined {
 			output.note(fmt.Sprintf("account %s cannot reach %s; the folders above it need chmod o+x", l.Account.Name, dir))
 		}
 	}

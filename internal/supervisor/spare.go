@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/allotproject/allot/internal/sandbox"
 )
 
 // Starting the program takes as long as all else between a job's submission and its start. So an agent keeps one
@@ -17,7 +19,11 @@ import (
 var spare struct {
 	sync.Mutex
 	line *net.UnixConn
+	// keeper is the kind that the last job needed, and that the next spare starts beforehand.
+	keeper sandbox.Kind
 }
+
+const keeperVariable = "ALLOT_KEEPER"
 
 // spareDelay keeps the start of the next spare out of the way of the job that took the last.
 const spareDelay = 50 * time.Millisecond
@@ -33,12 +39,12 @@ func dispatch(socket *os.File, o order) (err error) {
 	defer time.AfterFunc(spareDelay, replaceSpare)
 	spare.Lock()
 	line := spare.line
-	spare.line = nil
+	spare.line, spare.keeper = nil, o.Launch.keeperKind()
 	spare.Unlock()
 	if line != nil && send(line, socket, o) == nil {
 		return nil
 	}
-	if line, err = spawn(); err != nil {
+	if line, err = spawn(o.Launch.keeperKind()); err != nil {
 		return err
 	}
 	return send(line, socket, o)
@@ -48,11 +54,12 @@ func replaceSpare() {
 	spare.Lock()
 	defer spare.Unlock()
 	if spare.line == nil {
-		spare.line, _ = spawn() // the next job tries again, and says why it cannot
+		spare.line, _ = spawn(spare.keeper) // the next job tries again, and says why it cannot
 	}
 }
 
-func spawn() (*net.UnixConn, error) {
+// newLine makes a pair of sockets, with one end to pass on.
+func newLine() (line *net.UnixConn, theirs *os.File, err error) {
 	syscall.ForkLock.RLock() // so that no other child inherits the pair
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -61,19 +68,32 @@ func spawn() (*net.UnixConn, error) {
 	}
 	syscall.ForkLock.RUnlock()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	ours, theirs := os.NewFile(uintptr(pair[0]), "line"), os.NewFile(uintptr(pair[1]), "line")
 	defer ours.Close()
+	if line, err = lineOf(ours); err != nil {
+		theirs.Close()
+	}
+	return line, theirs, err
+}
+
+func spawn(keeper sandbox.Kind) (*net.UnixConn, error) {
+	line, theirs, err := newLine()
+	if err != nil {
+		return nil, err
+	}
 	defer theirs.Close()
 	command := &exec.Cmd{
-		Path: executable(), Args: []string{"allot", Command}, Env: AgentEnvironment(), Stdin: theirs, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		Path: executable(), Args: []string{"allot", Command}, Env: append(AgentEnvironment(), keeperVariable+"="+string(keeper)),
+		Stdin: theirs, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := command.Start(); err != nil {
+		line.Close()
 		return nil, err
 	}
 	go func() { _ = command.Wait() }()
-	return lineOf(ours)
+	return line, nil
 }
 
 func lineOf(file *os.File) (*net.UnixConn, error) {
@@ -99,6 +119,9 @@ func receive() (o order, agents net.Listener, err error) {
 		return o, nil, err
 	}
 	defer line.Close()
+	if kind := sandbox.Kind(os.Getenv(keeperVariable)); kind != sandbox.Thread {
+		ready, _ = startKeeper(kind) // or else the job tries again, and says why it cannot
+	}
 	files, err := receiveFiles(line)
 	if err != nil || len(files) == 0 {
 		return o, nil, errors.Join(err, io.EOF)
@@ -108,5 +131,9 @@ func receive() (o order, agents net.Listener, err error) {
 		return o, nil, err
 	}
 	err = json.NewDecoder(line).Decode(&o)
+	if ready != nil && ready.kind != o.Launch.keeperKind() {
+		ready.dismiss()
+		ready = nil
+	}
 	return o, agents, err
 }

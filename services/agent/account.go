@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,13 +8,21 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/sandbox"
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
+// anyMember stands for a user, other than the administrator, whose name is not known. No user can have it.
+const anyMember = "(a member)"
+
+// spareIDs lie between two ranges that systemd keeps for itself.
+var spareIDs = account.IDs{First: 60706, Last: 61183}
+
 // account is the one that the attempt runs as. The agent's own never stands in for one that was named.
 func (t *attempt) account() (account.Account, error) {
-	return t.agent.accountOf(t.job.Account, "user "+t.job.User)
+	return t.agent.accountOf(t.job.Account, t.job.User)
 }
 
 // reader is on whose behalf the attempt's datasets are read.
@@ -23,19 +30,75 @@ func (t *attempt) reader() event.Reader { return event.ReaderOf(t.job.User, t.jo
 
 // readerAccount is the one that reads a dataset's source.
 func (a *agent) readerAccount(reader event.Reader) (account.Account, error) {
-	return a.accountOf(reader.Account, "its user")
+	return a.accountOf(reader.Account, cluster.Admin)
 }
 
-func (a *agent) accountOf(mapped, user string) (account.Account, error) {
-	name, own := cmp.Or(mapped, a.Site.DefaultAccount), account.Own()
-	if name == "" {
-		if own.IsRoot() && !a.Site.Personal {
-			return own, supervisor.Refusef(`it would run as root on node %s; map %s under "accounts" in the cluster file, or start the agent with --default-account`, a.Name, user)
-		}
-		return own, nil
+func (a *agent) accountOf(mapped, user string) (as account.Account, err error) {
+	if err := os.MkdirAll(a.Checkpoints, 0o711); err != nil { // or there would be nothing to hide yet
+		return as, err
 	}
+	admin := user == cluster.Admin
+	if mapped == "" {
+		as, err = a.defaultAccount(user)
+	} else {
+		as, err = a.lookUp(mapped)
+	}
+	if err != nil {
+		return as, err
+	}
+	// Root cannot be confined, and the administrator may have the agent's account for their own.
+	shared := as.IsOwn() || !as.Numbered && as.Name == a.sharedAccount()
+	as.Confined = shared && !as.IsRoot() && !(admin && (as.IsOwn() || sandbox.Probe().Apart != nil))
+	if shared {
+		as.Closed = sandbox.Resolve(append([]string{a.Site.Data, a.Checkpoints, a.Cache.Dir}, a.Site.Secrets...)...)
+	}
+	return as, nil
+}
+
+// sharedAccount names the one that members have unless they are mapped, or is empty.
+func (a *agent) sharedAccount() string {
+	if !account.Own().IsRoot() {
+		return ""
+	}
+	named, err := account.Lookup(a.Site.DefaultAccount)
+	if rootByDefault := a.Site.Personal || err == nil && named.IsRoot(); !rootByDefault {
+		return a.Site.DefaultAccount
+	}
+	if _, err := account.Lookup("nobody"); err != nil || sandbox.Probe().Apart != nil {
+		return ""
+	}
+	return "nobody"
+}
+
+// defaultAccount is root only for the administrator.
+func (a *agent) defaultAccount(user string) (as account.Account, err error) {
+	ids := a.Site.AccountIDs
+	if ids == (account.IDs{}) {
+		switch as = account.Own(); {
+		case a.Site.DefaultAccount != "":
+			as, err = a.lookUp(a.Site.DefaultAccount)
+		case as.IsRoot() && !a.Site.Personal:
+			who := "user " + user
+			if user == anyMember {
+				who = "its user"
+			}
+			err = supervisor.Refusef(`it would run as root on node %s; map %s under "accounts" in the cluster file, or start the agent with --default-account`,
+				a.Name, who)
+		}
+		if err != nil || !as.IsRoot() || user == cluster.Admin {
+			return as, err
+		}
+		if name := a.sharedAccount(); name != "" {
+			return a.lookUp(name)
+		}
+		ids = spareIDs
+	}
+	return ids.Account(filepath.Join(a.Checkpoints, ".accounts"), user)
+}
+
+func (a *agent) lookUp(name string) (account.Account, error) {
 	named, err := account.Lookup(name)
-	switch {
+	switch own := account.Own(); {
 	case errors.Is(err, account.ErrUnknown):
 		return named, supervisor.Refusef(`node %s has no account %s; create it, or correct "accounts" in the cluster file`, a.Name, name)
 	case err != nil:
@@ -49,8 +112,8 @@ func (a *agent) accountOf(mapped, user string) (account.Account, error) {
 // letIn lets another account pass through the agent's folders to its own, but not list them.
 func (t *attempt) letIn(as account.Account) error {
 	a := t.agent
-	if err := os.MkdirAll(a.Checkpoints, 0o711); err != nil || as.IsOwn() {
-		return err
+	if as.IsOwn() {
+		return nil
 	}
 	const pass = 0o011
 	for _, dir := range []string{string(t.folder), a.Checkpoints} {

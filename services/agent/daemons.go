@@ -28,10 +28,15 @@ func newDaemons() *daemons {
 	return &daemons{clients: map[supervisor.Folder]mps.Daemon{}, down: map[supervisor.Folder]bool{}}
 }
 
-func (a *agent) daemonFor(uuid string, launch *supervisor.Launch) mps.Daemon {
-	id := sha256.Sum256(fmt.Append(nil, a.Dir, uuid, launch.Account.UID))
+// daemonFor has users who share an account share no daemon, and so no memory either.
+func (a *agent) daemonFor(uuid, user string, launch *supervisor.Launch) mps.Daemon {
+	id, shm := sha256.Sum256(fmt.Append(nil, a.Dir, uuid, launch.Account.UID)), ""
+	if launch.Account.Confined {
+		id = sha256.Sum256(append(id[:], user...))
+		shm = fmt.Sprintf("/dev/shm/allot-mps-%.6x", id)
+	}
 	return mps.Daemon{
-		Program: a.Site.MPS, Dir: a.MPSDir(id), GPU: uuid, Account: launch.Account,
+		Program: a.Site.MPS, Dir: a.MPSDir(id), GPU: uuid, Account: launch.Account, Shm: shm,
 		Group:  cgroup.Probe().Parent.Child(fmt.Sprintf("allot-mps-%.6x", id)),
 		Limits: cgroup.Limits{OnlyGPUs: launch.Limits.OnlyGPUs, Minors: launch.Limits.Minors},
 	}

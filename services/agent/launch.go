@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -21,6 +22,9 @@ func (t *attempt) start(h *hold) (conn *supervisor.Conn, err error) {
 		return nil, err
 	}
 	if err := t.enclose(launch); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(t.isolate(launch), t.lendData(launch)); err != nil {
 		return nil, err
 	}
 	if err := t.takePart(h, launch); err != nil {

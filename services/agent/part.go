@@ -27,10 +27,15 @@ func (t *attempt) takePart(h *hold, launch *supervisor.Launch) (err error) {
 		if t.part.instance, err = a.devices.instanceFor(h); err == nil {
 			t.confineToInstance(launch)
 		}
+	case slice.Milli > 0 && a.Site.MPS != "" && launch.Account.Borrowed():
+		_ = t.folder.Note("this slice only takes turns on its GPU: MPS for other users' jobs needs an agent that runs as root")
 	case slice.Milli > 0 && a.Site.MPS != "":
-		daemon := a.daemonFor(h.GPUs[0], launch)
+		daemon := a.daemonFor(h.GPUs[0], t.job.User, launch)
 		t.part.daemon, err = &daemon, a.daemons.join(h.folder, daemon)
 		launch.Mounts = append(launch.Mounts, container.Mount{Host: daemon.Dir, Inside: daemon.Dir})
+		if plan := launch.Sandbox; plan != nil {
+			plan.Own, plan.Shm = append(plan.Own, daemon.Dir), daemon.Shm
+		}
 	}
 	if err != nil {
 		t.agent.Logger.Warn("could not give a job its part of a GPU", "job", t.assignment.Job, "error", err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/internal/cgroup"
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/internal/tracing"
 )
@@ -31,10 +32,10 @@ func (t *attempt) login(launch *supervisor.Launch) []string {
 	switch {
 	case launch.Image != "": // the image has its own PATH, and the account's home is not in it
 		return append(env, "HOME="+launch.Footprint.Scratch)
-	case t.agent.Site.Personal && as.IsOwn():
+	case t.agent.Site.Personal && as.IsOwn() && t.job.User == cluster.Admin:
 		return supervisor.AgentEnvironment()
 	}
-	env = append(env, "HOME="+as.Home, "PATH=/usr/local/bin:/usr/bin:/bin")
+	env = append(env, "HOME="+cmp.Or(launch.Home, as.Home), "PATH=/usr/local/bin:/usr/bin:/bin")
 	for _, name := range []string{"PATH", "LANG", "TZ"} {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/cgroup"
+	"github.com/allotproject/allot/internal/sandbox"
 	"github.com/allotproject/allot/internal/script"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -37,7 +38,9 @@ type Daemon struct {
 	// Program is the path of [Control].
 	Program string
 	// Dir has its pipes and logs, and is the account's alone.
-	Dir     string
+	Dir string
+	// Shm, if it is set, is the folder that the daemon and its clients have for /dev/shm.
+	Shm     string `json:",omitempty"`
 	GPU     string
 	Account account.Account
 	// Group keeps it, since the account can command it, to the GPU that the jobs have.
@@ -74,7 +77,7 @@ func (d Daemon) Start() error {
 	if err := d.Group.Make(d.Limits); err != nil || d.Ping() == nil {
 		return err
 	}
-	if _, err := d.run("", "-d"); err != nil {
+	if err := d.launch(); err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
@@ -84,11 +87,26 @@ func (d Daemon) Start() error {
 	}
 }
 
+func (d Daemon) launch() error {
+	start := func() error {
+		_, err := d.run("", "-d")
+		return err
+	}
+	if d.Shm == "" {
+		return start()
+	}
+	if err := d.Account.MakeFolder(d.Shm); err != nil {
+		return err
+	}
+	return sandbox.WithShm(d.Shm, start)
+}
+
 // Quit ends the daemon and its server, and leaves nothing of them.
 func (d Daemon) Quit() {
 	_, _ = d.run("quit") // it may be gone already
 	d.Group.Remove()
 	_ = os.RemoveAll(d.Dir)
+	_ = os.RemoveAll(d.Shm)
 }
 
 func (d Daemon) run(input string, args ...string) (answer string, err error) {

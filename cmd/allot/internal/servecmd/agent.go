@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +35,7 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 	}
 	f, flags := &agentFlags{alone: alone}, command.Flags()
 	flags.StringVar(&f.name, "node", hostName(), "the node's name, which a join token also gives")
-	flags.StringVar(&alone.join, "join", "", "the node's join `TOKEN`; other users see it among the processes, which --credential avoids")
+	flags.StringVar(&alone.join, "join", "", "the node's join `TOKEN`; other users can glimpse it among the processes, which --credential avoids")
 	flags.StringVar(&f.data, "data", string(datadir.Default()), "folder for the jobs' output and exit statuses")
 	flags.StringVar(&f.checkpoints, "checkpoints", "", "folder for the jobs' checkpoints, best shared by all nodes (default DATA/checkpoints)")
 	flags.StringVar(&f.address, "address", "", "where other nodes reach this one (default the host name)")
@@ -55,6 +56,8 @@ type agentFlags struct {
 }
 
 func (f *agentFlags) run(command *cobra.Command, _ []string) error {
+	f.alone.join = strings.Clone(f.alone.join)
+	eraseArgument(f.alone.join)
 	if err := f.alone.read(); err != nil {
 		return err
 	}
@@ -81,6 +84,7 @@ func (f *agentFlags) run(command *cobra.Command, _ []string) error {
 	if setup.Site, err = f.launch.site(datadir.Dir(dir), setup); err != nil {
 		return err
 	}
+	setup.Site.Secrets = secrets(f.alone.credential, f.alone.key)
 	if err := f.cache.equip(&setup, 1); err != nil {
 		return err
 	}

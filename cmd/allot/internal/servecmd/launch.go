@@ -28,6 +28,7 @@ type launchFlags struct {
 func addLaunchFlags(command *cobra.Command) *launchFlags {
 	f, flags := &launchFlags{}, command.Flags()
 	flags.StringVar(&f.given.DefaultAccount, "default-account", "", "Unix `ACCOUNT` for users that the cluster file maps to none (default the agent's, unless that is root)")
+	flags.Var(&f.given.AccountIDs, "account-ids", "give each such user an account of their own instead, from these unused ids, as `FIRST-LAST`")
 	flags.StringArrayVar(&f.given.Env, "job-env", nil, "a default for every job's environment, as `NAME=VALUE`; may be repeated")
 	flags.StringVar(&f.given.Prolog, "prolog", "", "`PROGRAM` to run before each attempt; if it fails, the job is tried again")
 	flags.StringVar(&f.given.Epilog, "epilog", "", "`PROGRAM` to run after each attempt, before its GPUs are free")
@@ -52,6 +53,9 @@ func (f *launchFlags) site(dir datadir.Dir, setup node.Setup) (site node.Site, e
 	}
 	if err := checkDefaultAccount(site.DefaultAccount); err != nil {
 		return site, err
+	}
+	if site.AccountIDs != (account.IDs{}) && (site.DefaultAccount != "" || !account.Own().IsRoot()) {
+		return site, cli.Usagef("--account-ids needs an agent that runs as root, and has no --default-account")
 	}
 	if site.Prolog, err = findProgram("--prolog", site.Prolog); err != nil {
 		return site, err
@@ -117,7 +121,14 @@ func findEngine(name string) (string, error) {
 }
 
 // personalSite is that of "allot up".
-func (c *localCluster) personalSite() node.Site { return personalSite(c.dir) }
+func (c *localCluster) personalSite() node.Site {
+	site := personalSite(c.dir)
+	site.Secrets = secrets(c.network.key)
+	for _, setup := range c.nodes {
+		site.Secrets = append(site.Secrets, setup.Cache.Dir)
+	}
+	return site
+}
 
 func personalSite(dir datadir.Dir) node.Site {
 	return node.Site{Data: string(dir), Personal: true, Engine: container.Engine{Path: container.FindEngine()}}

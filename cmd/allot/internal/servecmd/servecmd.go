@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
+	"github.com/allotproject/allot/internal/sandbox"
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
@@ -16,6 +17,12 @@ func Commands() []*cobra.Command {
 	return []*cobra.Command{up(), serve(), probe(), demoReplica(), {
 		Use: supervisor.Command, Hidden: true, Args: cli.Args(),
 		RunE: func(*cobra.Command, []string) error { return supervisor.Main() },
+	}, {
+		Use: supervisor.KeeperCommand, Hidden: true, Args: cli.Args(),
+		RunE: func(*cobra.Command, []string) error { return supervisor.Keep() },
+	}, {
+		Use: sandbox.TrialCommand, Hidden: true, Args: cli.Args("the kind"),
+		RunE: func(_ *cobra.Command, args []string) error { return sandbox.Trial(sandbox.Kind(args[0])) },
 	}}
 }
 

@@ -15,7 +15,7 @@ import (
 func (c *localCluster) printNodes() {
 	fmt.Fprintln(os.Stderr, c.origin)
 	if os.Geteuid() == 0 {
-		fmt.Fprintln(os.Stderr, `Jobs run as root, unless "accounts" in the cluster file maps their user to another account.`)
+		fmt.Fprintln(os.Stderr, `Jobs run as root for admin, and unprivileged for other users, unless "accounts" in the cluster file says otherwise.`)
 	}
 }
 

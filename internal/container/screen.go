@@ -1,0 +1,53 @@
+package container
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/allotproject/allot/internal/sandbox"
+)
+
+// screen holds a user's mount, whose source has the real path actual, to what a sandbox would show of it.
+// It returns the options that cover what is hidden below.
+func (c Container) screen(mount *Mount, actual string, plan *sandbox.Plan) (masks []string, err error) {
+	access := plan.Admit(actual)
+	if access == sandbox.None || strings.Contains(mount.Host, ":") {
+		return nil, syscall.EACCES
+	}
+	mount.ReadOnly = mount.ReadOnly || access == sandbox.Read
+	// Only root can pin a source. Otherwise the engine follows the path later, when a job could have made it a link.
+	for dir := actual; plan.Account.Borrowed() && dir != "/"; dir = filepath.Dir(dir) {
+		if plan.Movable(dir) {
+			return nil, fmt.Errorf("any job could replace it; mount %s instead", filepath.Dir(dir))
+		}
+	}
+	for _, hidden := range plan.Hidden(actual) {
+		// The job could rename a folder on the way to it, and the next would find nothing to hide. So that is hidden too.
+		for dir := filepath.Dir(hidden); plan.Account.Confined && dir != actual; dir = filepath.Dir(dir) {
+			if plan.Movable(dir) {
+				hidden = dir
+			}
+		}
+		below := strings.TrimPrefix(hidden, actual)
+		inside := path.Join(mount.Inside, below)
+		switch info, err := os.Stat(filepath.Join(mount.Host, below)); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil || strings.Contains(inside, ":"):
+			return nil, syscall.EACCES
+		case !info.IsDir():
+			masks = append(masks, "--volume="+os.DevNull+":"+inside+":ro")
+		case c.Engine.isPodman(): // which would fill it with what it covers
+			masks = append(masks, "--tmpfs="+inside+":mode=755,notmpcopyup")
+		default:
+			masks = append(masks, "--tmpfs="+inside+":mode=755")
+		}
+	}
+	return slices.Compact(masks), nil
+}
