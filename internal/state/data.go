@@ -75,14 +75,18 @@ func (d *NodeData) Order(origin event.Origin) *event.Order {
 }
 
 // DataNeeds lists what must be on a node before the job can start there.
-func (j *Job) DataNeeds() []event.Need { return needsOf(j.Data, j.Account, j.Team) }
+func (j *Job) DataNeeds() []event.Need {
+	return needsOf(j.Data, event.ReaderOf(j.User, j.Account, j.Team))
+}
 
 // DataNeeds are those of each of its replicas.
-func (r Revision) DataNeeds() []event.Need { return needsOf(r.Terms.Data, r.Account, r.Terms.Team) }
+func (r Revision) DataNeeds() []event.Need {
+	return needsOf(r.Terms.Data, event.ReaderOf(r.User, r.Account, r.Terms.Team))
+}
 
-func needsOf(data []api.Dataset, account, team string) (needs []event.Need) {
+func needsOf(data []api.Dataset, reader event.Reader) (needs []event.Need) {
 	for _, d := range data {
-		if need := (event.Need{Origin: event.OriginOf(d), Reader: event.Reader{Account: account, Team: team}}); !slices.Contains(needs, need) {
+		if need := (event.Need{Origin: event.OriginOf(d), Reader: reader}); !slices.Contains(needs, need) {
 			needs = append(needs, need)
 		}
 	}

@@ -42,6 +42,7 @@ type Revision struct {
 	Number  int
 	Applied uint64 // the log sequence of the event that has its command
 	Terms   event.Terms
+	User    string // who applied it
 	Account string
 	// Failures counts its replicas that failed before any was ready.
 	Failures int
@@ -96,7 +97,7 @@ func (s *State) applyService(e *event.ServiceApplied) {
 	v.edit(e)
 	v.ServiceSpec, v.User, v.Deleting, v.Failures = spec, e.User, false, 0
 	if e.Revision != v.Latest.Number {
-		v.Latest = Revision{Number: e.Revision, Applied: e.Seq, Terms: e.Terms(), Account: e.Account}
+		v.Latest = Revision{Number: e.Revision, Applied: e.Seq, Terms: e.Terms(), User: e.User, Account: e.Account}
 	}
 	s.forgetTroubles(v.Latest.DataNeeds()...)
 	v.Latest.Failures = 0 // applying it again gives a halted rollout another try
