@@ -26,12 +26,15 @@ x-service: &service
   depends_on: {nats: *healthy}
   healthcheck: *probe
 
+# An agent is root only to give each user's jobs an account of their own, which has no capabilities.
 x-node: &node
   <<: *service
+  user: "0:0"
+  cap_add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID, SYS_PTRACE]
   depends_on: {admission: *healthy}
 
 services:
-  # Generates each credential into a volume of its own, and keeps those that exist. It alone is root, to hand them over.
+  # Generates each credential into a volume of its own, and keeps those that exist. It is root to hand them over.
   init:
     <<: *container
     build:
@@ -49,6 +52,7 @@ services:
       - |
         said=$$(allot init /secrets --insecure --store-dir=. --node=n0,n1,gpu0 "$$@" 2>&1) || { echo "$$said" >&2; exit 1; }
         chown -R 10001:10001 /secrets/*/
+        chown -R 0:0 /secrets/agent-*/
         # A NATS server that ran as root may have written the log.
         [ "$$(stat -c %u /log/)" = 10001 ] || chown -R 10001:10001 /log/
       - init
@@ -94,11 +98,11 @@ services:
 
   n0:
     <<: *node
-    command: [serve, agent, --address=n0, --simulate-gpus=8, --checkpoints=/checkpoints, "--http=:8484"]
+    command: [serve, agent, --address=n0, --simulate-gpus=8, --checkpoints=/checkpoints, --account-ids=20000-59999, "--http=:8484"]
     volumes: ["secrets-n0:/secrets:ro", "n0:/data", "checkpoints:/checkpoints"]
   n1:
     <<: *node
-    command: [serve, agent, --address=n1, --simulate-gpus=8, --checkpoints=/checkpoints, "--http=:8484"]
+    command: [serve, agent, --address=n1, --simulate-gpus=8, --checkpoints=/checkpoints, --account-ids=20000-59999, "--http=:8484"]
     volumes: ["secrets-n1:/secrets:ro", "n1:/data", "checkpoints:/checkpoints"]
 
   # It stays, since "up --wait" takes a container that ends for a failure.
@@ -130,6 +134,7 @@ services:
     <<: *container
     profiles: [cli]
     restart: "no"
+    working_dir: /tmp # and so that of its jobs
     volumes: ["secrets-admin:/secrets:ro"]
   console:
     <<: *cli
@@ -140,7 +145,7 @@ services:
   gpu0:
     <<: *node
     profiles: [gpu]
-    command: [serve, agent, --address=gpu0, --label=gpus=real, --checkpoints=/checkpoints, "--http=:8484"]
+    command: [serve, agent, --address=gpu0, --label=gpus=real, --checkpoints=/checkpoints, --account-ids=20000-59999, "--http=:8484"]
     deploy: {resources: {reservations: {devices: [{driver: nvidia, count: all, capabilities: [gpu, compute, utility]}]}}}
     shm_size: 8g # for data loaders and NCCL
     volumes: ["secrets-gpu0:/secrets:ro", "gpu0:/data", "checkpoints:/checkpoints"]

@@ -34,6 +34,9 @@ func (s *stack) create(name string, spec service) container {
 			c.handOver(c.root + dir)
 		}
 	}
+	if spec.WorkingDir == "/tmp" {
+		require.NoError(s.t, os.MkdirAll(c.root+"/tmp", 0o755))
+	}
 	return c
 }
 
@@ -87,7 +90,11 @@ func replace(pattern *regexp.Regexp, text string, with func(first, second string
 func (c container) translate(text string) string {
 	if os.Geteuid() != 0 {
 		uid, _, _ := strings.Cut(c.image.user, ":")
-		text = strings.NewReplacer(c.image.user, fmt.Sprint(os.Getuid(), ":", os.Getgid()), uid, strconv.Itoa(os.Getuid())).Replace(text)
+		own := fmt.Sprint(os.Getuid(), ":", os.Getgid())
+		text = strings.NewReplacer(c.image.user, own, " 0:0", " "+own, "65534:65534", own, uid, strconv.Itoa(os.Getuid())).Replace(text)
+		if strings.HasPrefix(text, "--account-ids=") { // which only root can give out
+			return "--default-account="
+		}
 	}
 	text = replace(addressPattern, text, func(host, port string) string {
 		if host == "" || host == "127.0.0.1" {

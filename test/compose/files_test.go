@@ -41,7 +41,11 @@ func TestContainersAreConfined(t *testing.T) {
 			assert.Equal(t, "none", spec.NetworkMode)
 			continue
 		}
-		assert.Regexp(t, `^[1-9]`, cmp.Or(spec.User, own.user), name)
+		if slices.Contains(spec.Command, "agent") {
+			assert.Contains(t, spec.Command, "--account-ids=20000-59999", name)
+		} else {
+			assert.Regexp(t, `^[1-9]`, cmp.Or(spec.User, own.user), name)
+		}
 		assert.NotRegexp(t, `^[^/]*[.:][^/]*/`, spec.Image, "an image names no registry")
 		assert.True(t, len(spec.Healthcheck.Test) > 0 || slices.Contains(spec.Profiles, "cli") || name == "welcome", "%s has no health check", name)
 		for _, port := range spec.Ports {

@@ -112,6 +112,22 @@ func TestNewContainersKeepCredentialsAndCheckpoints(t *testing.T) {
 	conn.Close()
 }
 
+func TestAJobReachesNeitherItsAgentNorAnotherUser(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("needs root")
+	}
+	s := newStack(t, single)
+	s.up()
+	s.cli("run", "--", "sh", "-c", `echo hush > $ALLOT_CHECKPOINT_DIR/state`)
+	alice := map[string]string{"ALLOT_URL": regexp.MustCompile(`nats://\S+`).FindString(s.cli("credential", "issue", "--user", "alice"))}
+	cli := s.create("alice", service{Image: s.image.name, NetworkMode: "none", Environment: alice})
+	saved, _ := filepath.Glob(s.volume("checkpoints/1*/state"))
+	require.Len(t, saved, 1)
+	script := "cat " + s.volume("secrets-n0/env") + " " + saved[0] + " /proc/$PPID/environ 2>&1; true"
+	said := start(t, cli.command("allot", "run", "--", "sh", "-c", script)).result()
+	assert.Equal(t, 3, strings.Count(said, "Permission denied"), said)
+}
+
 func TestALogThatRootWroteIsTakenOver(t *testing.T) {
 	s := newStack(t, single)
 	conf, err := filepath.Abs(checkout + "/deploy/nats.conf")
