@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -63,14 +64,11 @@ func (p *Plan) enter(dir string, cell *Cell) error {
 	if err := (&view{Plan: p}).arrange(dir, cell); err != nil {
 		return err
 	}
-	if err := dropPrivileges(); err != nil || !p.Account.Confined {
+	if err := cmp.Or(enterDomain(), dropPrivileges()); err != nil || !p.Account.Confined {
 		return err
 	}
 	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0) // a kernel that refuses has no keys for the job either
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	return closeAbstractSockets()
+	return unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 }
 
 // dropPrivileges takes from what this thread starts the means to lift a mask, or to look through another process.
@@ -86,9 +84,9 @@ func dropPrivileges() error {
 	return err
 }
 
-// closeAbstractSockets has Landlock refuse connections to those outside the sandbox, which no mount can hide.
-// Before Linux 6.12 they stay as open as the node's ports.
-func closeAbstractSockets() error {
+// enterDomain has Landlock close the abstract sockets of outside processes, which no mount can hide, and their /proc files.
+// Before Linux 6.12 those sockets stay as open as the node's ports.
+func enterDomain() error {
 	rules := unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET}
 	ruleset, _, missing := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)
 	if missing != 0 {

@@ -25,6 +25,8 @@ type Plan struct {
 	Own, Lent []string
 	// Temp is a folder that the sandbox may make and fill. The caller removes it afterwards.
 	Temp string
+	// Around is the folder above the agent's. If it is open to all, it is shown wherever it lies, like a working directory.
+	Around string
 	// Shm stands in for /dev/shm if it is set. Otherwise a confined job gets a new one.
 	Shm string
 	// Private are the homes and temporary folders of a confined account, and Sealed is where its sockets are.

@@ -30,6 +30,8 @@ type view struct {
 type tree struct {
 	path string
 	fd   int
+	// hidden is what must be covered in it.
+	hidden []string
 }
 
 func (v *view) try(what, path string, do func() error) {
@@ -57,11 +59,14 @@ func (v *view) arrange(dir string, cell *Cell) error {
 	}
 	work := v.takeDir(dir, cell)
 	if v.Account.Confined {
-		hidden := v.Hidden(cell.Dir)
+		var around []tree
+		if info, err := os.Stat(v.Around); err == nil && info.Mode()&0o002 != 0 {
+			around = v.takeDir(v.Around, &Cell{})
+		}
 		v.setApart()
-		if work != nil {
-			v.place(*work)
-			v.hide(hidden...)
+		for _, t := range slices.Concat(around, work) {
+			v.place(t)
+			v.hide(t.hidden...)
 		}
 		v.pinParents()
 	}
@@ -81,8 +86,8 @@ func (v *view) arrange(dir string, cell *Cell) error {
 	return v.err
 }
 
-// takeDir settles where commands start. It returns nil if that needs no mount of its own.
-func (v *view) takeDir(dir string, cell *Cell) *tree {
+// takeDir settles where commands start. It returns the mount that this needs, if any.
+func (v *view) takeDir(dir string, cell *Cell) []tree {
 	cell.Dir = dir
 	if withinAny(filepath.Clean(dir), slices.Concat(v.Own, v.Lent)) {
 		return nil
@@ -110,7 +115,9 @@ func (v *view) takeDir(dir string, cell *Cell) *tree {
 	if cell.Dir = actual; !withinAny(actual, v.Private) && (access == Read || !v.Account.Borrowed()) {
 		return nil
 	}
-	return new(v.clone(fd, actual, access))
+	t := v.clone(fd, actual, access)
+	t.hidden = v.Hidden(actual)
+	return []tree{t}
 }
 
 // setApart replaces all through which processes of one account would meet.
@@ -119,10 +126,10 @@ func (v *view) setApart() {
 	for i, path := range Resolve(temporary...) {
 		empty := filepath.Join(v.Temp, strconv.Itoa(i))
 		v.try("making", empty, func() error { return errors.Join(os.MkdirAll(empty, 0o700), os.Chmod(empty, os.ModeSticky|0o777)) })
-		replacements = append(replacements, tree{path, v.take(empty, Write).fd})
+		replacements = append(replacements, tree{path: path, fd: v.take(empty, Write).fd})
 	}
 	if v.Shm != "" {
-		replacements = append(replacements, tree{"/dev/shm", v.take(v.Shm, Write).fd})
+		replacements = append(replacements, tree{path: "/dev/shm", fd: v.take(v.Shm, Write).fd})
 	}
 	for _, name := range services {
 		if _, err := os.Stat("/run/" + name); err == nil {

@@ -29,7 +29,7 @@ func (t *attempt) isolate(launch *supervisor.Launch) error {
 	if len(as.Closed) > 0 {
 		launch.Footprint.Temp = t.folder.Path("tmp")
 		launch.Sandbox = sandbox.NewPlan(as, launch.Footprint.Temp)
-		launch.Sandbox.Own = launch.OwnFolders(t.folder)
+		launch.Sandbox.Own, launch.Sandbox.Around = launch.OwnFolders(t.folder), filepath.Dir(t.agent.Site.Data)
 	}
 	return nil
 }

@@ -188,7 +188,8 @@ func checkForwarding(s shell, id string) *daemon {
 
 	self, err := os.Executable()
 	require.NoError(s.t, err)
-	server := s.start("exec", id, "--", "env", echoVariable+"=1", self)
+	require.NoError(s.t, exec.Command("cp", self, s.path("echo")).Run()) // a member's job has a /tmp of its own
+	server := s.start("exec", id, "--", "env", echoVariable+"=1", "./echo")
 	server.awaitText("\n")
 	forwarder, conn := s.forward(id, strings.TrimSpace(server.Text()))
 	sent := noise()

@@ -149,7 +149,7 @@ func TestUnprivilegedAgentSaysWhatItCannotDo(t *testing.T) {
 	agent := s.agent()
 
 	script := fmt.Sprintf("id -un; grep -c ALLOT_URL /proc/%d/environ 2>&1 | grep -o denied", agent.command.Process.Pid)
-	assert.Equal(t, "nobody\ndenied", s.as("una").outputOf(s.twoGPUs(script)))
+	assert.Equal(t, "nobody\ndenied", s.outputOf(s.twoGPUs(script)))
 	assert.Contains(t, s.as("bob").failureOf(s.twoGPUs("true")), "runs as nobody, and must run as root to switch to account daemon")
 	assert.Equal(t, 1, strings.Count(agent.Text(), `limits cannot be enforced" limits="[cpu memory devices]"`))
 
