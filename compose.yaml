@@ -31,6 +31,7 @@ x-node: &node
   <<: *service
   user: "0:0"
   cap_add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID, SYS_PTRACE]
+  stop_grace_period: 10m # for its jobs to save their work
   depends_on: {admission: *healthy}
 
 services:
@@ -50,9 +51,13 @@ services:
       - sh
       - -ec
       - |
+        # Up to format 2, the log was in NATS's global account.
+        if [ -d /log/jetstream/'$$G' ] && [ ! -e /log/jetstream/ALLOT ]; then mv /log/jetstream/'$$G' /log/jetstream/ALLOT; fi
+        if [ -d /log/jetstream ]; then set -- "$$@" --log-moved; fi
         said=$$(allot init /secrets --insecure --store-dir=. --node=n0,n1,gpu0 "$$@" 2>&1) || { echo "$$said" >&2; exit 1; }
         chown -R 10001:10001 /secrets/*/
         chown -R 0:0 /secrets/agent-*/
+        chown -R 65534:65534 /secrets/monitor
         # A NATS server that ran as root may have written the log.
         [ "$$(stat -c %u /log/)" = 10001 ] || chown -R 10001:10001 /log/
       - init
@@ -68,6 +73,7 @@ services:
       - secrets-reclamation:/secrets/reclamation
       - secrets-chargeback:/secrets/chargeback
       - secrets-gateway:/secrets/gateway
+      - secrets-monitor:/secrets/monitor
       - secrets-n0:/secrets/agent-n0
       - secrets-n1:/secrets/agent-n1
       - secrets-gpu0:/secrets/agent-gpu0
@@ -98,11 +104,11 @@ services:
 
   n0:
     <<: *node
-    command: [serve, agent, --address=n0, --simulate-gpus=8, --checkpoints=/checkpoints, --account-ids=20000-59999, "--http=:8484"]
+    command: [serve, agent, --address=n0, --simulate-gpus=8, --checkpoints=/checkpoints, --account-ids=20000-59999, --stop-jobs, "--http=:8484"]
     volumes: ["secrets-n0:/secrets:ro", "n0:/data", "checkpoints:/checkpoints"]
   n1:
     <<: *node
-    command: [serve, agent, --address=n1, --simulate-gpus=8, --checkpoints=/checkpoints, --account-ids=20000-59999, "--http=:8484"]
+    command: [serve, agent, --address=n1, --simulate-gpus=8, --checkpoints=/checkpoints, --account-ids=20000-59999, --stop-jobs, "--http=:8484"]
     volumes: ["secrets-n1:/secrets:ro", "n1:/data", "checkpoints:/checkpoints"]
 
   # It stays, since "up --wait" takes a container that ends for a failure.
@@ -145,7 +151,7 @@ services:
   gpu0:
     <<: *node
     profiles: [gpu]
-    command: [serve, agent, --address=gpu0, --label=gpus=real, --checkpoints=/checkpoints, --account-ids=20000-59999, "--http=:8484"]
+    command: [serve, agent, --address=gpu0, --label=gpus=real, --checkpoints=/checkpoints, --account-ids=20000-59999, --stop-jobs, "--http=:8484"]
     deploy: {resources: {reservations: {devices: [{driver: nvidia, count: all, capabilities: [gpu, compute, utility]}]}}}
     shm_size: 8g # for data loaders and NCCL
     volumes: ["secrets-gpu0:/secrets:ro", "gpu0:/data", "checkpoints:/checkpoints"]
@@ -164,6 +170,7 @@ services:
     volumes:
       - ./deploy/compose/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ./deploy/prometheus/alerts.yml:/etc/prometheus/alerts.yml:ro
+      - secrets-monitor:/secrets:ro
       - prometheus:/prometheus
   grafana:
     <<: *container
@@ -204,6 +211,7 @@ volumes:
   secrets-reclamation:
   secrets-chargeback:
   secrets-gateway:
+  secrets-monitor:
   secrets-n0:
   secrets-n1:
   secrets-gpu0:

@@ -21,7 +21,7 @@ func TestImageNamesCannotReachTheNodesFiles(t *testing.T) {
 
 func TestMounts(t *testing.T) {
 	for text, want := range map[string]Mount{
-		"/data": {"/data", "/data", false}, "/data:ro": {"/data", "/data", true}, "/a:/b/../c/:ro": {"/a", "/c", true},
+		"/data": {"/data", "/data", false, true}, "/data:ro": {"/data", "/data", true, true}, "/a:/b/../c/:ro": {"/a", "/c", true, true},
 	} {
 		got, err := ParseMount(text)
 		require.NoError(t, err)

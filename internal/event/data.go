@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -57,10 +58,14 @@ type Reader struct {
 	// Account is empty for the node's default.
 	Account string `json:"account,omitempty"`
 	Team    string `json:"team"`
+	// Member says that the default is that of users other than the administrator, which may read less.
+	Member bool `json:"member,omitempty"`
 }
 
 // ReaderOf is the reader for a user's job, whose account is empty unless the configuration maps one.
-func ReaderOf(_, account, team string) Reader { return Reader{Account: account, Team: team} }
+func ReaderOf(user, account, team string) Reader {
+	return Reader{Account: account, Team: team, Member: account == "" && user != cluster.Admin}
+}
 
 // Need is a dataset for a reader.
 type Need struct {

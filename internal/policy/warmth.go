@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,7 +62,7 @@ func (k *stock) datasets(needs []event.Need, asOf time.Time) *datasets {
 	asOf = k.roundUp(needs, asOf)
 	key.WriteString(asOf.String())
 	for _, need := range needs {
-		key.WriteString(need.Source + "\n" + need.Version + "\n" + need.Account + "\n" + need.Team + "\n")
+		key.WriteString(need.Source + "\n" + need.Version + "\n" + need.Account + "\n" + need.Team + "\n" + strconv.FormatBool(need.Member))
 	}
 	if d := k.ofNeeds[key.String()]; d != nil {
 		return d

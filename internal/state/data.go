@@ -76,7 +76,11 @@ func (d *NodeData) Order(origin event.Origin) *event.Order {
 
 // DataNeeds lists what must be on a node before the job can start there.
 func (j *Job) DataNeeds() []event.Need {
-	return needsOf(j.Data, event.ReaderOf(j.User, j.Account, j.Team))
+	user := j.User
+	if j.Replica != nil {
+		user = j.Replica.Applier
+	}
+	return needsOf(j.Data, event.ReaderOf(user, j.Account, j.Team))
 }
 
 // DataNeeds are those of each of its replicas.

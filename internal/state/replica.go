@@ -10,6 +10,8 @@ import (
 
 // Replica is what a job has in addition when it is one of a service's.
 type Replica struct {
+	// Applier is the user who applied its revision, and whose access it has.
+	Applier  string
 	Service  string
 	Revision int
 	For      time.Time // when it was wanted ready
@@ -82,7 +84,7 @@ func (s *State) addReplica(e *event.ReplicaAdded) {
 	revision := v.Revision(e.Revision)
 	job := &Job{
 		ID: e.Replica, Terms: revision.Terms, User: v.User, Account: revision.Account, Admitted: revision.Applied, Submitted: e.Time,
-		Replica: &Replica{Service: v.Name, Revision: revision.Number, For: e.For},
+		Replica: &Replica{Service: v.Name, Revision: revision.Number, For: e.For, Applier: revision.User},
 	}
 	if place := e.Place; place != nil {
 		if i := slices.IndexFunc(v.Places, place.Equal); i >= 0 {

@@ -24,8 +24,8 @@ type keeper struct {
 	swept, lost atomic.Bool
 }
 
-// ready is the keeper that a spare supervisor has started beforehand, if any.
-var ready *keeper
+// ownKeeper is this supervisor's, if it has one. A spare starts it beforehand.
+var ownKeeper *keeper
 
 func startKeeper(kind sandbox.Kind) (*keeper, error) {
 	line, theirs, err := newLine()
@@ -50,11 +50,12 @@ func (k *keeper) dismiss() {
 
 // startKept has a keeper start the command. The keeper is this process's only child, unless it is killed.
 func (h *onHost) startKept(output *os.File) (command *child, gone <-chan struct{}, err error) {
-	if h.keeper = ready; h.keeper == nil {
-		if h.keeper, err = startKeeper(h.keeperKind()); err != nil {
+	if ownKeeper == nil {
+		if ownKeeper, err = startKeeper(h.keeperKind()); err != nil {
 			return nil, nil, err
 		}
 	}
+	h.keeper = ownKeeper
 	k, launch := h.keeper, h.Launch
 	if launch.Account.Borrowed() { // it will find the cgroups read-only
 		launch.Footprint.Group, err = cgroup.Group{}, h.Footprint.Group.Add(k.process.Pid)

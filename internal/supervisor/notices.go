@@ -114,5 +114,8 @@ func (s *supervisor) ancestor() int {
 	if c := s.Footprint.Container; c != nil {
 		return c.Init()
 	}
+	if ownKeeper != nil {
+		return ownKeeper.process.Pid
+	}
 	return os.Getpid()
 }

@@ -59,10 +59,37 @@ func signalEntrant(marker string, signal syscall.Signal) bool {
 func signalGroupUnder(first int, signal syscall.Signal) bool {
 	for p := range processes {
 		if p.parent == first && p.group == p.id && p.session == first {
+			holdOpen(first)
 			return syscall.Kill(-p.group, signal) == nil
 		}
 	}
 	return false
+}
+
+// holdOpen stops a container's first process until its children have all ended. It would otherwise end with the command,
+// and take the rest along: a shell may die at once while its child saves a checkpoint.
+func holdOpen(first int) {
+	process, err := os.FindProcess(first)
+	if err != nil || process.Signal(syscall.SIGSTOP) != nil {
+		return
+	}
+	busy := func() bool {
+		for p := range processes {
+			if p.parent == first && !p.ended {
+				return true
+			}
+		}
+		return false
+	}
+	go func() {
+		// One look could miss a process that is being handed to the first.
+		for quiet := 0; quiet < 2; time.Sleep(5 * stragglerPause) {
+			if quiet++; busy() {
+				quiet = 0
+			}
+		}
+		_ = process.Signal(syscall.SIGCONT)
+	}()
 }
 
 func killEach(doomed func(process) bool) (killed int) {
@@ -74,7 +101,10 @@ func killEach(doomed func(process) bool) (killed int) {
 	return killed
 }
 
-type process struct{ id, parent, group, session int }
+type process struct {
+	id, parent, group, session int
+	ended                      bool // but not yet collected
+}
 
 func (p process) has(variable string) bool {
 	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.id))
@@ -94,7 +124,8 @@ func processes(yield func(process) bool) {
 		}
 		p, status := process{id: id}, ""
 		afterName := string(stat)[strings.LastIndexByte(string(stat), ')')+1:]
-		if _, err := fmt.Sscan(afterName, &status, &p.parent, &p.group, &p.session); err == nil && !yield(p) {
+		_, err = fmt.Sscan(afterName, &status, &p.parent, &p.group, &p.session)
+		if p.ended = status == "Z"; err == nil && !yield(p) {
 			return
 		}
 	}

@@ -120,7 +120,7 @@ func receive() (o order, agents net.Listener, err error) {
 	}
 	defer line.Close()
 	if kind := sandbox.Kind(os.Getenv(keeperVariable)); kind != sandbox.Thread {
-		ready, _ = startKeeper(kind) // or else the job tries again, and says why it cannot
+		ownKeeper, _ = startKeeper(kind) // or else the job tries again, and says why it cannot
 	}
 	files, err := receiveFiles(line)
 	if err != nil || len(files) == 0 {
@@ -131,9 +131,9 @@ func receive() (o order, agents net.Listener, err error) {
 		return o, nil, err
 	}
 	err = json.NewDecoder(line).Decode(&o)
-	if ready != nil && ready.kind != o.Launch.keeperKind() {
-		ready.dismiss()
-		ready = nil
+	if ownKeeper != nil && ownKeeper.kind != o.Launch.keeperKind() {
+		ownKeeper.dismiss()
+		ownKeeper = nil
 	}
 	return o, agents, err
 }

@@ -30,7 +30,10 @@ func (t *attempt) reader() event.Reader { return event.ReaderOf(t.job.User, t.jo
 
 // readerAccount is the one that reads a dataset's source.
 func (a *agent) readerAccount(reader event.Reader) (account.Account, error) {
-	return a.accountOf(reader.Account, cluster.Admin)
+	if reader.Member || reader.Account != "" {
+		return a.accountOf(reader.Account, anyMember)
+	}
+	return a.accountOf("", cluster.Admin)
 }
 
 func (a *agent) accountOf(mapped, user string) (as account.Account, err error) {

@@ -100,9 +100,14 @@ func TestNewContainersKeepCredentialsAndCheckpoints(t *testing.T) {
 	s.up()
 	issued := regexp.MustCompile(`nats://\S+`).FindString(s.cli("credential", "issue", "--user", "alice"))
 	s.cli("run", "--gpus", "16", "--", "sh", "-c", `id -u > "$ALLOT_CHECKPOINT_DIR/$ALLOT_NODE"`)
+	saving := s.startCLI(nil, "run", "--checkpoint", "--", "sh", "-c",
+		`cd $ALLOT_CHECKPOINT_DIR; cat saved && exit; trap 'echo resumed > saved; exit 1' TERM; echo started; while :; do sleep 0.05; done`)
+	saving.awaitText("started")
 	s.down()
 	s.up()
 
+	s.cli("wait", "2")
+	assert.Contains(t, s.cli("logs", "2"), "resumed")
 	assert.Equal(t, api.JobState("succeeded"), s.job("1").State)
 	saved, _ := filepath.Glob(s.volume("checkpoints/1/n[01]"))
 	require.Len(t, saved, 2)
@@ -130,7 +135,7 @@ func TestAJobReachesNeitherItsAgentNorAnotherUser(t *testing.T) {
 
 func TestALogThatRootWroteIsTakenOver(t *testing.T) {
 	s := newStack(t, single)
-	conf, err := filepath.Abs(checkout + "/deploy/nats.conf")
+	conf, err := filepath.Abs("testdata/nats-format-2.conf")
 	require.NoError(t, err)
 	server := start(t, s.create("nats", service{
 		Image: "nats", Entrypoint: []string{"nats-server", "--config=/etc/nats/allot.conf", "--addr=nats", "--port=4222"},

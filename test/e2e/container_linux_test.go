@@ -50,10 +50,10 @@ func startPodmanSite(t *testing.T) podmanSite {
 	return s
 }
 
-func (s podmanSite) agent() *daemon {
+func (s podmanSite) agent(flags ...string) *daemon {
 	parent := "allot-test-" + rand.Text()
 	s.t.Cleanup(func() { removeCgroups(parent) })
-	return s.site.agent("--address=127.0.0.1", "--container-option=--pull=never", "--container-option=--cgroups=no-conmon", "--container-option=--cgroup-parent="+parent)
+	return s.site.agent(append(flags, "--address=127.0.0.1", "--container-option=--pull=never", "--container-option=--cgroups=no-conmon", "--container-option=--cgroup-parent="+parent)...)
 }
 
 // removeCgroups removes the parent that the runtime made beside or below this process's own groups.
@@ -186,4 +186,35 @@ func TestReplicaServesFromAContainer(t *testing.T) {
 	s.allot("service", "delete", "chat")
 	rig.Eventually(t, "its GPUs are free", func() bool { return strings.Contains(s.allot("nodes"), "0/4") })
 	s.assertNothingLeft()
+}
+
+func TestContainerOfASharedAccountShowsNothingOfOthers(t *testing.T) {
+	t.Parallel()
+	s := startPodmanSite(t)
+	s.agent("--default-account=nobody")
+	ada, una := s.as("ada"), s.as("una")
+	saved := ada.outputOf(s.inImage("echo hush > $ALLOT_CHECKPOINT_DIR/state; echo $ALLOT_CHECKPOINT_DIR"))
+	require.FileExists(t, saved+"/state")
+
+	below := strings.TrimPrefix(saved, s.dir)
+	pry := s.inImage("touch made $ALLOT_CHECKPOINT_DIR/own && cat ."+below+"/state /again"+below+"/state || :", s.dir+":/again")
+	assert.Equal(t, 2, strings.Count(una.outputOf(pry), "No such file"))
+	require.NoError(t, os.Symlink(saved, s.path("link")))
+	for _, source := range []string{saved, s.path("link"), "/run", "/tmp"} {
+		assert.Equal(t, "cannot mount "+source+" as account nobody: permission denied", una.failureOf(s.inImage("true", source+":/loot")))
+	}
+	s.assertNothingLeft()
+}
+
+func TestContainerOutlastsAShellThatDiesOfTheSignal(t *testing.T) {
+	t.Parallel()
+	s := startPodmanSite(t)
+	s.agent()
+	spec := s.inImage(`sh -c 'trap "sleep 1; echo > saved; exit" TERM; echo > ready; while :; do sleep 0.05; done'; echo after`)
+	spec.Grace = new(api.Duration(2 * rig.Patience))
+	id := s.as("ada").submitSpec(spec)
+	s.awaitFile("ready")
+	s.allot("cancel", id)
+	s.try("wait", id)
+	assert.FileExists(t, s.path("saved"))
 }

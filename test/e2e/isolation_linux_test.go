@@ -100,9 +100,7 @@ func TestMembersAreKeptApartUnderUp(t *testing.T) {
 	for _, operator := range []string{"root", "daemon"} {
 		t.Run(operator, func(t *testing.T) {
 			t.Parallel()
-			s := sharedShell(t, operator)
-			s.needNamespaces()
-			s.up("--config", "cluster.yaml")
+			s := upFor(t, operator)
 			assertKeptApart(s, 1)
 
 			own := s.outputOf(s.twoGPUs("echo $OPERATORS_KEY $(id -un) $(cat ~/key data/env /proc/[0-9]*/root$PWD/data/env data/checkpoints/1/state 2> /dev/null)"))
@@ -147,4 +145,36 @@ func TestWithoutNamespacesOnlyTheOperatorsJobsRun(t *testing.T) {
 		`echo 0 > /proc/sys/user/max_user_namespaces; exec setpriv --inh-caps=-all --ambient-caps=-all "$@"`, "sh")
 	assert.Equal(t, "hush-operator", s.outputOf(s.twoGPUs("echo $OPERATORS_KEY")))
 	assert.Regexp(t, "cannot keep the jobs of user una from others of account daemon .* allow user namespaces", s.as("una").failureOf(s.twoGPUs("true")))
+}
+
+func TestADatasetIsReadWithItsUsersAccess(t *testing.T) {
+	t.Parallel()
+	for name, start := range map[string]func(*testing.T) shell{
+		"as root":       func(t *testing.T) shell { return upFor(t, "root") },
+		"as an account": func(t *testing.T) shell { return upFor(t, "daemon") },
+		"without sandboxes": func(t *testing.T) shell {
+			s := sharedShell(t, "root")
+			s.upUnder("setpriv", "--bounding-set=-sys_admin")
+			return s
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := start(t)
+			una, script := s.as("una"), `cat $ALLOT_DATA_D; chmod +w $ALLOT_DATA_D 2> /dev/null || echo " is read-only"`
+			require.NoError(t, os.WriteFile(s.path("open"), []byte("for all"), 0o644))
+			assert.Equal(t, "for all is read-only", una.outputOf(site{shell: s}.withData(s.twoGPUs(script), s.path("open"))))
+			assert.Contains(t, s.outputOf(site{shell: s}.withData(s.twoGPUs("cat $ALLOT_DATA_D"), s.path("home/key"))), "hush-home")
+			for _, closed := range []string{"home/key", "data/env"} {
+				s.awaitReason(una.submitSpec(site{shell: s}.withData(s.twoGPUs(script), s.path(closed))), api.WaitDataMissing, "may not read")
+			}
+		})
+	}
+}
+
+func upFor(t *testing.T, operator string) shell {
+	s := sharedShell(t, operator)
+	s.needNamespaces()
+	s.up("--config", "cluster.yaml")
+	return s
 }

@@ -39,6 +39,7 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 	flags.StringVar(&f.data, "data", string(datadir.Default()), "folder for the jobs' output and exit statuses")
 	flags.StringVar(&f.checkpoints, "checkpoints", "", "folder for the jobs' checkpoints, best shared by all nodes (default DATA/checkpoints)")
 	flags.StringVar(&f.address, "address", "", "where other nodes reach this one (default the host name)")
+	flags.BoolVar(&f.stopJobs, "stop-jobs", false, "give each job its signal and its grace when the agent stops, as in a container that ends with it")
 	f.inventory, f.observer = addInventoryFlags(command), addObserveFlags(command)
 	f.launch, f.cache = addLaunchFlags(command), addCacheFlags(command)
 	command.RunE = f.run
@@ -47,6 +48,7 @@ Jobs go on when the agent stops, and the next agent with the same --data adopts 
 
 type agentFlags struct {
 	name, data, checkpoints, address string
+	stopJobs                         bool
 
 	alone     *standalone
 	inventory *inventoryFlags
@@ -93,5 +95,9 @@ func (f *agentFlags) run(command *cobra.Command, _ []string) error {
 			return err
 		}
 	}
-	return f.alone.run(command.Context(), func(ctx context.Context, env runner.Env) error { return agent.Run(ctx, env, setup) })
+	err = f.alone.run(command.Context(), func(ctx context.Context, env runner.Env) error { return agent.Run(ctx, env, setup) })
+	if err == nil && f.stopJobs {
+		agent.StopJobs(setup)
+	}
+	return err
 }

@@ -122,14 +122,9 @@ func findEngine(name string) (string, error) {
 
 // personalSite is that of "allot up".
 func (c *localCluster) personalSite() node.Site {
-	site := personalSite(c.dir)
-	site.Secrets = secrets(c.network.key)
+	site := node.Site{Data: string(c.dir), Personal: true, Engine: container.Engine{Path: container.FindEngine()}, Secrets: secrets(c.network.key)}
 	for _, setup := range c.nodes {
 		site.Secrets = append(site.Secrets, setup.Cache.Dir)
 	}
 	return site
-}
-
-func personalSite(dir datadir.Dir) node.Site {
-	return node.Site{Data: string(dir), Personal: true, Engine: container.Engine{Path: container.FindEngine()}}
 }
