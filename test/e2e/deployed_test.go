@@ -119,7 +119,7 @@ func onBoth(t *testing.T, config string, test func(t *testing.T, admin shell)) {
 
 func (s shell) apply(config string) {
 	s.write("cluster.yaml", config)
-	s.allot("config", "apply", "cluster.yaml")
+	s.allot("config", "apply", "cluster.yaml", "--force")
 }
 
 // issue returns a user's shell, and the URL that is in it.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 const twoAdmins = "admins: [root2]\n" + twoTeams
@@ -47,6 +48,11 @@ func TestAChangeCannotUndoOneThatItHasNotSeen(t *testing.T) {
 	c.limit("root2", "nlp", 4)
 	refusal := c.webClient("admin").refused(http.StatusConflict, "PUT /config", asBody(t, stale))
 	assert.Regexp(t, `teams.nlp.limit \(by root2\).*version 3`, refusal.Message)
+	stranger := listen(t, s.url())
+	require.NoError(t, stranger.Publish(api.ConfigSubject("admin"), []byte(asBody(t, stale))))
+	rig.Eventually(t, "the same is refused over NATS", func() bool {
+		return strings.Count(s.allot("log", "show", "--json"), `"code":"conflict"`) == 2
+	})
 
 	s.replace("cluster.yaml", "guaranteed: 6", "guaranteed: 5")
 	assert.Regexp(t, `teams.nlp.limit \(by root2\).*--force`, s.refused("config", "apply", "cluster.yaml"))
