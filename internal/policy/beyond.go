@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -13,8 +11,8 @@ import (
 // payer is a running job's claim on its team's guarantee, as bills see it.
 type payer struct {
 	*holder
-	index int // among the running jobs
-	price decimal.Decimal
+	index int     // among the running jobs
+	price float64 // only for ordering
 }
 
 // Beyond gives, for each running job in order, how much of it lies outside its own team's guarantee. Rights go to whole
@@ -45,7 +43,7 @@ func (st *Standing) Beyond() []event.Milli {
 
 // comparePayers leaves the discount, among jobs of one price, to those that the scheduler has as borrowers.
 func comparePayers(a, b payer) int {
-	if c := b.price.Cmp(a.price); c != 0 {
+	if c := cmp.Compare(b.price, a.price); c != 0 {
 		return c
 	}
 	if owner := a.guarantor == a.team; owner != (b.guarantor == b.team) {
@@ -65,19 +63,20 @@ func compareClaims(a, b *holder) int {
 }
 
 // listPrices works each price out once.
-func (st *Standing) listPrices() func(*holder) decimal.Decimal {
+func (st *Standing) listPrices() func(*holder) float64 {
 	type class struct {
 		model string
 		tier  api.Tier
 	}
-	known := map[class]decimal.Decimal{}
-	return func(h *holder) decimal.Decimal {
+	known := map[class]float64{}
+	return func(h *holder) float64 {
 		if len(st.state.Config.Prices.Rates) == 0 {
-			return decimal.Zero
+			return 0
 		}
 		c := class{st.state.Nodes.Find(h.Attempt.Members[0].Node).Model(), h.Tier}
 		if _, priced := known[c]; !priced {
-			known[c], _ = st.state.Config.Price(c.model, c.tier, false, st.now)
+			list, _ := st.state.Config.Price(c.model, c.tier, false, st.now)
+			known[c] = list.InexactFloat64()
 		}
 		return known[c]
 	}
