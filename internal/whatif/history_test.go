@@ -153,6 +153,17 @@ func TestAThrottledArrayStaysThrottled(t *testing.T) {
 	require.Equal(t, Waits{Jobs: 5}, summarize(reality.Waits))
 }
 
+func TestEveryTaskOfALargeArrayIsReplayed(t *testing.T) {
+	const tasks = 400
+	p := newPast(t, "nodes: [{name: n, count: 5, gpus: 8}]", 0, 24)
+	first := p.submit(api.JobSpec{Array: &api.Array{Count: tasks}}, 1, time.Hour)
+	request(p, eventlog.Change, api.Change{Jobs: []api.JobID{first + tasks - 1}, GPUs: new(2.0)})
+	w := p.at(24).study().World
+	require.Len(t, w.Jobs, tasks)
+	require.Equal(t, time.Hour, w.job(first+tasks-2).Program.Work)
+	require.Equal(t, 2.0, w.job(first+tasks-1).GPUs)
+}
+
 func TestAServiceKeepsItsGPUs(t *testing.T) {
 	p := newPast(t, "nodes: [{name: n, count: 3, gpus: 2}]", 0, 48)
 	require.NoError(t, p.Serve(cluster.Admin, api.ServiceSpec{
