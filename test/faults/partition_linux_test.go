@@ -26,17 +26,16 @@ func TestPartitions(t *testing.T) {
 	}
 	s := startSite(t)
 	s.startWork()
+	t.Logf("at %s: started", since(s.began))
 	victim := s.hosts[0]
 
 	s.giveLead(0)
-	s.herd(victim, s.hub, s.edge)
-	s.cut("the leader, with every client", victim)
+	s.cut("the leader, with every client", victim, s.hub, s.edge)
 
 	// The judge stays in touch this time, and hears nothing from the agents until they move.
 	s.herd(s.hosts[1], s.hub)
-	s.herd(victim, s.edge)
 	require.NotEqual(t, s.servers[0].name, s.leader("ALLOT_LOG"))
-	s.cut("a follower, with the edge", victim)
+	s.cut("a follower, with the edge", victim, s.edge)
 
 	s.fillDisk(s.servers[0])
 
@@ -45,8 +44,8 @@ func TestPartitions(t *testing.T) {
 	s.checkJobs()
 }
 
-// cut keeps the server apart for longer than a node may be silent. All must work before it is back.
-func (s *site) cut(what string, victim *machine) {
+// cut keeps the server apart, with the clients on some machines, for longer than a node may be silent. All must work before it is back.
+func (s *site) cut(what string, victim *machine, with ...*machine) {
 	stop := filepath.Join(s.dir, "stop")
 	defer os.Remove(stop)
 	talker, err := s.submit(s.context(), s.job(1, "n=0; until [ -e stop ] || [ ! -e journal ]; do echo $((n+=1)); sleep 0.1; done; echo $n > count"))
@@ -56,8 +55,9 @@ func (s *site) cut(what string, victim *machine) {
 	follower := s.edge.command(s.as(token, "logs", "--follow", fmt.Sprint(talker))...)
 	go func() { followed <- stdout(s.t.Context(), follower) }()
 	s.awaitRun(talker, 1)
-	s.herd(victim, s.edge)
-	require.True(s.t, s.answersHTTP())
+	s.herd(victim, with...)
+	s.flows()
+	rig.Eventually(s.t, "the HTTP API answers", s.answersHTTP)
 
 	began := time.Now()
 	victim.cutFrom(s.addressesBut(victim)...)

@@ -155,7 +155,6 @@ func (s *site) herd(to *machine, from ...*machine) {
 	for _, m := range from {
 		rig.Eventually(s.t, m.address+" has moved", func() bool { return m.sockets(others[0])+m.sockets(others[1]) == 0 })
 	}
-	s.flows()
 }
 
 // awaitCurrent waits until all three servers have the whole log.
