@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/moby/sys/mountinfo"
+
 	"github.com/allotproject/allot/internal/sandbox"
 )
 
@@ -28,7 +30,17 @@ func (c Container) screen(mount *Mount, actual string, plan *sandbox.Plan) (mask
 			return nil, fmt.Errorf("any job could replace it; mount %s instead", filepath.Dir(dir))
 		}
 	}
-	for _, hidden := range plan.Hidden(actual) {
+	var mounted []string // below it, which a pin would leave out, and an engine leaves writable
+	if plan.Account.Borrowed() {
+		all, err := mountinfo.GetMounts(nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range all {
+			mounted = append(mounted, m.Mountpoint)
+		}
+	}
+	for _, hidden := range plan.Hidden(actual, mounted...) {
 		// The job could rename a folder on the way to it, and the next would find nothing to hide. So that is hidden too.
 		for dir := filepath.Dir(hidden); plan.Account.Confined && dir != actual; dir = filepath.Dir(dir) {
 			if plan.Movable(dir) {

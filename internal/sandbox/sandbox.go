@@ -36,6 +36,9 @@ type Plan struct {
 // temporary folders are replaced by empty ones, on the disk.
 var temporary = []string{"/tmp", "/var/tmp"}
 
+// kernels are the node's own views of its processes and terminals, which lead past every mask.
+var kernels = []string{"/proc", "/dev/pts"}
+
 // NewPlan hides what the account has on this node.
 func NewPlan(as account.Account, temp string) *Plan {
 	p := &Plan{Account: as, Temp: temp}
@@ -88,7 +91,7 @@ func (p *Plan) Admit(path string) Access {
 	as := p.Account
 	info, err := os.Stat(path)
 	switch {
-	case err != nil || as.Permits(path) != nil || withinAny(path, p.Sealed):
+	case err != nil || as.Permits(path) != nil || withinAny(path, p.Sealed) || withinAny(path, kernels):
 		return None
 	case slices.Contains(p.Private, path) && info.Mode()&sticky != 0: // like /tmp itself
 		return None
@@ -110,9 +113,9 @@ func (p *Plan) Bars(dir string) bool {
 	return errors.Is(err, fs.ErrPermission) || err == nil && p.Admit(actual) == None
 }
 
-// Hidden lists what must be covered below an admitted path, parents first.
-func (p *Plan) Hidden(dir string) []string {
-	hidden := slices.Concat(p.Private, p.Sealed, p.Account.Closed)
+// Hidden lists what must be covered below an admitted path, with those of some more paths that are there.
+func (p *Plan) Hidden(dir string, more ...string) []string {
+	hidden := slices.Concat(p.Private, p.Sealed, p.Account.Closed, kernels, more)
 	if slices.Contains(p.Private, dir) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {

@@ -200,7 +200,7 @@ func TestContainerOfASharedAccountShowsNothingOfOthers(t *testing.T) {
 	pry := s.inImage("touch made $ALLOT_CHECKPOINT_DIR/own && cat ."+below+"/state /again"+below+"/state || :", s.dir+":/again")
 	assert.Equal(t, 2, strings.Count(una.outputOf(pry), "No such file"))
 	require.NoError(t, os.Symlink(saved, s.path("link")))
-	for _, source := range []string{saved, s.path("link"), "/run", "/tmp"} {
+	for _, source := range []string{saved, s.path("link"), "/run", "/tmp", "/proc"} {
 		assert.Equal(t, "cannot mount "+source+" as account nobody: permission denied", una.failureOf(s.inImage("true", source+":/loot")))
 	}
 	s.assertNothingLeft()

@@ -19,6 +19,7 @@ import (
 const membersConfig = `
 nodes: [{name: small, gpus: 4}]
 teams: [{name: all, guaranteed: 4, members: [una, vic]}]
+# hush-cluster
 `
 
 // sharedShell has a folder that every account can work in, and a home with the operator's secret.
@@ -46,7 +47,7 @@ func (s shell) needNamespaces() {
 	}
 }
 
-// upUnder starts a cluster by a shell script that ends by running its arguments.
+// upUnder starts a cluster through a command that runs its further arguments.
 func (s shell) upUnder(launcher ...string) {
 	var said rig.Output
 	up := exec.Command(launcher[0], append(launcher[1:], binary, "up", "--nats-port=0", "--http-port=0", "--config=cluster.yaml")...)
@@ -101,7 +102,8 @@ func TestMembersAreKeptApartUnderUp(t *testing.T) {
 		t.Run(operator, func(t *testing.T) {
 			t.Parallel()
 			s := upFor(t, operator)
-			assertKeptApart(s, 1)
+			require.NoError(t, os.Chmod(s.path("cluster.yaml"), 0o644))
+			assertKeptApart(s, 1, "cluster.yaml")
 
 			own := s.outputOf(s.twoGPUs("echo $OPERATORS_KEY $(id -un) $(cat ~/key data/env /proc/[0-9]*/root$PWD/data/env data/checkpoints/1/state 2> /dev/null)"))
 			assert.Equal(t, "hush-operator "+operator+" hush-home", own)
@@ -109,6 +111,7 @@ func TestMembersAreKeptApartUnderUp(t *testing.T) {
 			una := s.as("una")
 			assert.Equal(t, "killed by SIGSEGV", una.failureOf(s.twoGPUs("sleep 600 & kill -SEGV $$")))
 			assert.Equal(t, "command not found: pythn", una.failureOf(api.JobSpec{Command: []string{"pythn"}}))
+			assert.Regexp(t, "ok +isolation +namespaces", s.try("doctor", "--no-gpus").stdout)
 			spec := s.twoGPUs("ls -A; touch new 2> /dev/null || echo read-only")
 			spec.Dir = s.path("data/users")
 			assert.Regexp(t, "^allot: the working directory .* is closed to this job.*\nread-only$", una.outputOf(spec))
@@ -177,4 +180,14 @@ func upFor(t *testing.T, operator string) shell {
 	s.needNamespaces()
 	s.up("--config", "cluster.yaml")
 	return s
+}
+
+func TestAJoinTokenLeavesTheCommandLine(t *testing.T) {
+	t.Parallel()
+	s := startSite(t)
+	token := strings.TrimPrefix(s.awaitFile("data/users/_services.env"), "ALLOT_URL=")
+	agent := site{s.shell, s.shell}.agent("--join=" + token)
+	line, err := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", agent.command.Process.Pid))
+	require.NoError(t, err)
+	assert.Contains(t, string(line), "--join="+strings.Repeat("*", len(token)))
 }

@@ -122,7 +122,7 @@ func findEngine(name string) (string, error) {
 
 // personalSite is that of "allot up".
 func (c *localCluster) personalSite() node.Site {
-	site := node.Site{Data: string(c.dir), Personal: true, Engine: container.Engine{Path: container.FindEngine()}, Secrets: secrets(c.network.key)}
+	site := node.Site{Data: string(c.dir), Personal: true, Engine: container.Engine{Path: container.FindEngine()}, Secrets: secrets(c.network.key, c.configFile)}
 	for _, setup := range c.nodes {
 		site.Secrets = append(site.Secrets, setup.Cache.Dir)
 	}

@@ -55,7 +55,7 @@ Ctrl-C gives each job its signal and its grace; the next start resumes them. A s
 			if err != nil {
 				return err
 			}
-			local.config, local.simulated = &file, file.Nodes
+			local.config, local.configFile, local.simulated = &file, *config, file.Nodes
 		}
 		if flags.Changed("simulate-gpus") {
 			if local.simulated, err = cluster.ParseShape(*shape); err != nil {
