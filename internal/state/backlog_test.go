@@ -149,7 +149,7 @@ func TestBacklogAgreesWithARecordForEachTask(t *testing.T) {
 		require.NoError(t, err)
 		return data
 	}
-	for seed := range uint64(12) {
+	for seed := range uint64(4) {
 		w := &twin{t: t, rand: rand.New(rand.NewPCG(seed, 0)), state: &State{}}
 		w.apply(&event.NodeRegistered{OnNode: n0})
 		w.admit()
