@@ -12,7 +12,33 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/allotproject/allot/internal/account"
 )
+
+// Open opens a job's folder, but no link in its place. The account may be unable to pass the folders above it, and on
+// NFS may be the only one that can enter it.
+func Open(dir string, as account.Account) (*os.Root, error) {
+	root, err := os.OpenRoot(dir)
+	if errors.Is(err, fs.ErrPermission) {
+		err = as.Do(func() (err error) {
+			root, err = os.OpenRoot(dir)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	if err = as.Do(func() error { _, err := root.Stat("."); return err }); err == nil {
+		if info, failure := os.Lstat(dir); failure != nil || !info.IsDir() {
+			err = errors.New("it is no folder")
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return root, nil
+}
 
 // Pack writes the folders, files and links below a root. Sockets and pipes mean nothing elsewhere, and are left out.
 func Pack(to io.Writer, root *os.Root) error {
@@ -49,12 +75,7 @@ func Pack(to io.Writer, root *os.Root) error {
 }
 
 // Unpack fills an empty folder, and returns once all is on disk.
-func Unpack(from io.Reader, dir string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+func Unpack(from io.Reader, root *os.Root) error {
 	var made []*tar.Header
 	for archive := tar.NewReader(from); ; {
 		header, err := archive.Next()

@@ -40,8 +40,13 @@ func (t *attempt) fetchCheckpoints(ctx context.Context) error {
 		if err := cmp.Or(t.letIn(as), jobfolder.Remove(incoming), as.MakeFolder(incoming)); err != nil {
 			return eventlog.Permanent{Err: err}
 		}
+		root, err := jobfolder.Open(incoming, as)
+		if err != nil {
+			return eventlog.Permanent{Err: err}
+		}
+		defer root.Close()
 		chunks := &chunkReader{ctx: ctx, desk: a.desk, request: desk.CheckpointRequest{AttemptID: t.id(), Transfer: rand.Text()}}
-		switch err := as.Do(func() error { return jobfolder.Unpack(chunks, incoming) }); {
+		switch err := as.Do(func() error { return jobfolder.Unpack(chunks, root) }); {
 		case err == nil:
 			return nil
 		case chunks.err == nil: // not for a full disk, which would fail the job: another node may have room
@@ -190,9 +195,6 @@ func (a *agent) openLeft(request desk.CheckpointRequest) (root *os.Root, as acco
 	} else if noted && v.Attempt < left.Attempt {
 		return nil, as, errors.New("that attempt never began there")
 	}
-	err = as.Do(func() (err error) {
-		root, err = os.OpenRoot(c.dir)
-		return errors.Unwrap(err)
-	})
+	root, err = jobfolder.Open(c.dir, as)
 	return root, as, err
 }

@@ -59,8 +59,8 @@ func (o *outsideNATS) stop() {
 	o.server.WaitForShutdown()
 }
 
-func (s shell) serveAgent(node string) *daemon {
-	agent := s.start("serve", "agent", "--node", node, "--simulate-gpus", "4", "--default-account", account.Own().Name)
+func (s shell) serveAgent(node string, flags ...string) *daemon {
+	agent := s.start(append([]string{"serve", "agent", "--node", node, "--simulate-gpus", "4", "--default-account", account.Own().Name}, flags...)...)
 	agent.awaitText("registered")
 	return agent
 }
@@ -117,6 +117,7 @@ func TestTwoCopiesOfEveryServiceDoNothingTwice(t *testing.T) {
 func TestSecondAgentForANodeIsRefused(t *testing.T) {
 	t.Parallel()
 	_, services, _ := startOutsideNATS(t)
+	services.start("serve", "admission")
 	services.serveAgent("n0")
 	second := []string{"serve", "agent", "--node", "n0", "--simulate-gpus", "4"}
 	assert.Contains(t, services.try(second...).stderr, "another agent is using")
@@ -158,7 +159,7 @@ func TestLostNodesJobRunsElsewhereAndIsKilledOnItsReturn(t *testing.T) {
 	first := admin.awaitFile("pid")
 
 	agent.end(syscall.SIGKILL)
-	services.serveAgent("n1")
+	services.serveAgent("n1", "--checkpoints", "unshared") // or the next attempt would fence the first
 	assert.Equal(t, []string{"n1"}, asJSON[api.Job](admin, "wait", id).Nodes)
 	assert.Regexp(t, `n0 +lost .* 1/4`, admin.allot("nodes"))
 	assert.True(t, alive(t, first))
