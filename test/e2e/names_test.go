@@ -24,6 +24,7 @@ func TestOthersSeeNoMoreOfACommandThanItsProgram(t *testing.T) {
 		id := c.allot("submit", "--", word)
 		assert.Equal(t, 127, c.try("wait", id).status)
 		assert.Equal(t, "program", ada.job(id).Name)
+		assert.NotContains(t, ada.allot("status", id, "--json")+ada.allot("why", id), "classified")
 	}
 }
 

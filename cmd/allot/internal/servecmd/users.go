@@ -44,8 +44,11 @@ func (c *localCluster) keepUsers(ctx context.Context, env runner.Env, ready func
 		for len(changes) > 0 {
 			<-changes
 		}
-		if _, err := c.admitUsers(ctx, admin); err != nil && ctx.Err() == nil {
-			c.logger.Warn("could not update the users", "error", err)
+		if err := env.Log.Retry(ctx, "updating the users", func() error {
+			_, err := c.admitUsers(ctx, admin)
+			return err
+		}); err != nil {
+			return err
 		}
 	}
 }
