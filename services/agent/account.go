@@ -51,7 +51,7 @@ func (a *agent) accountOf(mapped, user string) (as account.Account, err error) {
 	}
 	// Root cannot be confined, and the administrator may have the agent's account for their own.
 	shared := as.IsOwn() || !as.Numbered && as.Name == a.sharedAccount()
-	as.Confined = shared && !as.IsRoot() && !(admin && (as.IsOwn() || sandbox.Probe().Apart != nil))
+	as.Confined = shared && !as.IsRoot() && (!admin || !as.IsOwn() && sandbox.Probe().Apart == nil)
 	if shared {
 		as.Closed = sandbox.Resolve(append([]string{a.Site.Data, a.Checkpoints, a.Cache.Dir}, a.Site.Secrets...)...)
 	}
