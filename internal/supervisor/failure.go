@@ -46,11 +46,22 @@ func ExitFor(err error) event.Exit {
 	if f, ok := errors.AsType[failure](err); ok {
 		exit.Code = f.code
 	} else if DiskFull(err) {
-		exit.Code, exit.Detail = failed, "the node's disk is full: "+err.Error()
+		exit.Fault, exit.Detail = true, diskIsFull+err.Error()
 	} else {
 		exit.Fault = true
 	}
 	return exit
+}
+
+const diskIsFull = "the node's disk is full: "
+
+// unwritable is for output that the disk does not take. The job may be what has filled it, and would fill the next node's.
+func unwritable(cause error) error {
+	err := fmt.Errorf("its output cannot be written: %w", rootCause(cause))
+	if DiskFull(err) {
+		return failure{failed, diskIsFull + err.Error()}
+	}
+	return err
 }
 
 // DiskFull also holds for a quota that is used up.

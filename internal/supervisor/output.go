@@ -59,7 +59,7 @@ func (o *output) copy(folder Folder, limit int64) {
 		}
 	}
 	if !errors.Is(err, io.EOF) && !errors.Is(err, os.ErrDeadlineExceeded) {
-		o.err = fmt.Errorf("its output cannot be written: %w", rootCause(err))
+		o.err = unwritable(err)
 		close(o.broken)
 		_, _ = io.Copy(io.Discard, o.reader)
 	}

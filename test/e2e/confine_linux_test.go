@@ -13,6 +13,7 @@ import (
 	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/test/rig"
 )
 
 func needCgroups(t *testing.T) cgroup.Group {
@@ -86,5 +87,9 @@ func TestFullDiskFailsTheJob(t *testing.T) {
 	assert.Equal(t, 1, s.job(next).Attempt)
 
 	require.ErrorIs(t, os.WriteFile(s.path("big/rest"), make([]byte, 1<<20), 0o600), unix.ENOSPC)
-	assert.Regexp(t, "^"+full+".*/attempts/3.1/", s.failureOf(s.twoGPUs("true")))
+	unstarted := s.submitSpec(s.twoGPUs("true"))
+	rig.Eventually(t, "the node is withheld again", func() bool { return strings.Contains(s.allot("nodes"), full) })
+	require.NoError(t, os.Remove(s.path("big/rest")))
+	s.allot("wait", unstarted)
+	assert.Equal(t, 2, s.job(unstarted).Attempt, "one that could not start is not to blame")
 }
