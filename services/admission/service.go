@@ -40,7 +40,11 @@ func applyService(s *state.State, answer event.Answer, body []byte, _ time.Time)
 	}
 	spec, err := policy.AdmitService(s, answer.User, file.ServiceSpec)
 	applied := &event.ServiceApplied{Answer: answer, Service: spec, Account: s.Config.Accounts[answer.User], Revision: 1}
-	if before := s.Services.Find(spec.Name); before != nil && err == nil {
+	before := s.Services.Find(spec.Name)
+	if err == nil && spec.Route != "" && (before == nil || before.Route != spec.Route) && !s.Config.IsAdmin(answer.User) {
+		err = forbidden("route: it can take another service's traffic, so an administrator must apply it once; without it the service is at /%s", spec.Name)
+	}
+	if before != nil && err == nil {
 		if applied.Revision = before.Latest.Number; before.Team != spec.Team || !reflect.DeepEqual(before.Replica, spec.Replica) {
 			applied.Revision++
 		}

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"strings"
+
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/policy"
@@ -21,6 +23,7 @@ type (
 		Rule        string   `json:"rule"`
 		Service     string   `json:"service"`
 		Middlewares []string `json:"middlewares"`
+		Priority    int      `json:"priority,omitempty"`
 	}
 	traefikService struct {
 		LoadBalancer struct {
@@ -46,7 +49,8 @@ type (
 // traefikConfiguration routes to each service's ready replicas. A request that cannot reach one, as after a crash,
 // is tried on another.
 func traefikConfiguration(s *state.State, login string) (config traefik) {
-	const retry = "_retry" // no service's name starts like that
+	const retry = "_retry"  // no service's name starts like that
+	const hostsFirst = 1000 // more than the length of any prefix's rule
 	if len(s.Services) == 0 {
 		return config
 	}
@@ -59,6 +63,10 @@ func traefikConfiguration(s *state.State, login string) (config traefik) {
 			continue
 		}
 		router := traefikRouter{Rule: v.Route, Service: v.Name, Middlewares: []string{retry}}
+		// Traefik prefers the longer rule, so a service named like a path would take that path on every host.
+		if strings.Contains(v.Route, "Host") {
+			router.Priority = hostsFirst + len(v.Route)
+		}
 		if prefix := "/" + v.Name; v.Route == "" {
 			router.Rule, router.Middlewares = "Path(`"+prefix+"`) || PathPrefix(`"+prefix+"/`)", []string{v.Name, retry}
 			config.HTTP.Middlewares[v.Name] = traefikMiddleware{StripPrefix: traefikStrip{Prefixes: []string{prefix}}}

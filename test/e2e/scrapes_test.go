@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -96,4 +97,17 @@ func TestEveryProcessOnEveryAddressGuardsItsMetrics(t *testing.T) {
 	assert.Equal(t, http.StatusOK, scrapeStatus(t, "http://"+solver+"/metrics", "Authorization", monitor), "a known scraper sees the outage")
 	unknown := "Bearer " + httpapi.Token("nats://ada:wrong@host")
 	assert.Equal(t, http.StatusServiceUnavailable, scrapeStatus(t, "http://"+solver+"/metrics", "Authorization", unknown))
+}
+
+func TestNoMemberCanRouteAnothersTrafficToTheirService(t *testing.T) {
+	t.Parallel()
+	admin := newShell(t)
+	admin.up("--simulate-gpus", "1x2")
+	alice, _ := admin.issue("alice")
+	const service = "{name: chat, command: [sleep, '60'], min: 0, max: %d, route: 'Host(`llm.example`)'}"
+	admin.write("chat.yaml", fmt.Sprintf(service, 1))
+	assert.Contains(t, alice.refused("service", "apply", "chat.yaml"), "an administrator must apply it once")
+	admin.allot("service", "apply", "chat.yaml")
+	admin.write("chat.yaml", fmt.Sprintf(service, 2))
+	alice.allot("service", "apply", "chat.yaml", "--force")
 }
