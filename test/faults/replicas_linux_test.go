@@ -68,4 +68,5 @@ func (c *cluster) move(from, to *nats.Conn) {
 	require.NoError(c.t, saved.Restore(c.context(), to))
 	c.log, err = eventlog.Open(c.context(), to, slog.New(slog.DiscardHandler))
 	require.NoError(c.t, err)
+	c.reader = to
 }
