@@ -137,7 +137,7 @@ var particular = map[event.Writer]Permissions{
 }
 
 var issuer = Permissions{
-	Publish:   []string{"$SYS._INBOX.>", "$SYS.REQ.SERVER.PING.CONNZ", "$SYS.REQ.SERVER.*.KICK", "$SYS.REQ.SERVER.PING.HEALTHZ", "$SYS.REQ.SERVER.*.RELOAD"},
+	Publish:   []string{"$SYS._INBOX.>", "$SYS.REQ.SERVER.PING.CONNZ", "$SYS.REQ.SERVER.*.KICK"},
 	Subscribe: []string{"$SYS.REQ.USER.AUTH"},
 }
 

@@ -38,7 +38,6 @@ func (k Key) Task(profile access.Profile) runner.Task {
 		group, ctx := errgroup.WithContext(ctx)
 		group.Go(func() error { return i.answerCallouts(ctx) })
 		group.Go(func() error { return i.enforce(ctx, reconnected) })
-		group.Go(func() error { return i.revive(ctx) })
 		return group.Wait()
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/allotproject/allot/test/rig"
 )
 
-// TestPartitions cuts a server from the other two, but not from its clients. It then fills that server's disk.
+// TestPartitions cuts a server from the other two, but not from its clients.
 func TestPartitions(t *testing.T) {
 	if !isolate(t) {
 		return
@@ -36,8 +36,6 @@ func TestPartitions(t *testing.T) {
 	s.herd(s.hosts[1], s.hub)
 	require.NotEqual(t, s.servers[0].name, s.leader("ALLOT_LOG"))
 	s.cut("a follower, with the edge", victim, s.edge)
-
-	s.fillDisk(s.servers[0])
 
 	s.finishWork()
 	s.checkUndisturbed()
@@ -87,18 +85,6 @@ func (s *site) cut(what string, victim *machine, with ...*machine) {
 	}
 	s.checkUndisturbed()
 	victim.heal()
-	s.awaitCurrent()
-}
-
-// fillDisk wants the server back without a restart.
-func (s *site) fillDisk(server *natsServer) {
-	if !server.mounted {
-		return
-	}
-	_, undo := server.fillDisk()
-	server.await("JetStream Shutdown")
-	s.flows()
-	undo()
 	s.awaitCurrent()
 }
 

@@ -42,10 +42,7 @@ func startSite(t *testing.T) *site {
 	run(t, binary, "init", s.secret(), "--server", strings.Join(s.addressesBut(nil), ","))
 	for n, host := range s.hosts {
 		name := fmt.Sprint("nats-", 1+n)
-		server := &natsServer{store: s.secret("data", name)}
-		server.mountDisk(t)
-		server.process = s.start(host, name, os.Args[0], serverRole, s.secret("nats", name+".conf"))
-		c.servers = append(c.servers, server)
+		c.servers = append(c.servers, &natsServer{process: s.start(host, name, os.Args[0], serverRole, s.secret("nats", name+".conf"))})
 	}
 	var services []*process
 	for _, name := range access.Services {
