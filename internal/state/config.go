@@ -21,7 +21,7 @@ func (s *State) configure(e *event.Configured) {
 	const lastToSpellOut = 2
 	written := e.Config.Team(cluster.DefaultTeam)
 	if len(s.Config.Teams) == 0 {
-		s.Edits.SpeltOut = e.Header.Version <= lastToSpellOut && s.GPUs > 0 && reflect.DeepEqual(written, new(cluster.Implicit(s.GPUs)))
+		s.Edits.SpeltOut = e.Version <= lastToSpellOut && s.GPUs > 0 && reflect.DeepEqual(written, new(cluster.Implicit(s.GPUs)))
 	} else {
 		s.Edits.SpeltOut = s.Edits.SpeltOut && reflect.DeepEqual(written, s.Config.Team(cluster.DefaultTeam))
 	}

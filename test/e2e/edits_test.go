@@ -20,9 +20,9 @@ const twoAdmins = "admins: [root2]\n" + twoTeams
 
 func (s shell) config() *cluster.Config { return new(asJSON[cluster.Config](s, "config", "show")) }
 
-func (s shell) replace(name, old, new string) {
+func (s shell) replace(name, old, with string) {
 	require.Contains(s.t, s.read(name), old)
-	s.write(name, strings.Replace(s.read(name), old, new, 1))
+	s.write(name, strings.Replace(s.read(name), old, with, 1))
 }
 
 func asBody(t *testing.T, config *cluster.Config) string {

@@ -54,7 +54,7 @@ func TestEnvironmentTravelsButStaysOutOfTheLog(t *testing.T) {
 	s.allot("release", id)
 	assert.Equal(t, secret+" fast", s.awaitFile("seen"))
 
-	js, err := jetstream.New(stranger.Conn)
+	js, err := jetstream.NewWithAPIPrefix(stranger.Conn, "allotjs")
 	require.NoError(t, err)
 	rig.Eventually(t, "the server holds no copy", func() bool {
 		for _, name := range []string{"ALLOT_ENV", "ALLOT_INBOX"} {
