@@ -37,6 +37,9 @@ func examineServer(ctx context.Context, profile access.Profile) []Finding {
 	}
 	defer conn.Close()
 
+	if err := eventlog.CheckVersion(conn.ConnectedServerVersion()); err != nil {
+		return []Finding{c.found(Failure, "%v", err).fix(`"make nats-server" builds one that will do.`)}
+	}
 	ctx, cancel := context.WithTimeout(ctx, serverPatience)
 	defer cancel()
 	asked := time.Now()

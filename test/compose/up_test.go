@@ -162,7 +162,7 @@ func TestTheClusterOutlivesAServer(t *testing.T) {
 	s := newStack(t, clustered)
 	s.up()
 	assert.Contains(t, s.cli("run", "--", "echo", "with three"), "with three")
-	js, err := s.connect().JetStream()
+	js, err := s.connect().JetStream(nats.APIPrefix("allotjs"))
 	require.NoError(t, err)
 	log, err := js.StreamInfo("ALLOT_LOG")
 	require.NoError(t, err)

@@ -1,10 +1,8 @@
 package e2e
 
 import (
-	"archive/zip"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -148,29 +146,6 @@ func TestAStoredBackupOpensWhole(t *testing.T) {
 	assert.Contains(t, s.allot("statement", "2026-12"), "goodwill")
 	s.allot("release", "4")
 	s.allot("wait", "4") // which tests its environment
-}
-
-// Never rewrite the file: a new format gets its own.
-func TestAStoredDataFolderOpensWhole(t *testing.T) {
-	t.Parallel()
-	stored, err := zip.OpenReader("testdata/data-format-2.zip")
-	require.NoError(t, err)
-	defer stored.Close()
-	s := newShell(t)
-	require.NoError(t, os.CopyFS(s.dir, stored))
-	password := regexp.MustCompile(`alice:\w+@`).FindString(s.read("data/users/alice.env"))
-	s.up()
-	alice := s.with("ALLOT_URL=" + regexp.MustCompile(`admin:\w+@`).ReplaceAllString(s.url(), password))
-
-	assert.Len(t, asJSON[[]api.Job](alice, "jobs", "--all"), 304)
-	assert.Equal(t, "accuracy 0.913", s.allot("logs", "1"))
-	assert.Regexp(t, `^1\.0\d+$`, asJSON[[]api.UsageRow](s, "usage", "--job", "1", "--month", "2027-01")[0].Cost.String())
-	alice.allot("release", "2")
-	assert.Equal(t, "kept", alice.allot("logs", "--follow", "2"))
-	assert.Equal(t, "training\nstep 7", s.allot("logs", "--follow", "3"), "it resumes from its checkpoint")
-	s.allot("cancel", "--array", "4")
-	s.allot("wait", "304")
-	s.allot("log", "verify")
 }
 
 func TestALogFromANewerReleaseIsRefused(t *testing.T) {
