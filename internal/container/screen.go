@@ -40,7 +40,11 @@ func (c Container) screen(mount *Mount, actual string, plan *sandbox.Plan) (mask
 			mounted = append(mounted, m.Mountpoint)
 		}
 	}
-	for _, hidden := range plan.Hidden(actual, mounted...) {
+	all, err := plan.Hidden(actual, mounted...)
+	if err != nil {
+		return nil, err
+	}
+	for _, hidden := range all {
 		// The job could rename a folder on the way to it, and the next would find nothing to hide. So that is hidden too.
 		for dir := filepath.Dir(hidden); plan.Account.Confined && dir != actual; dir = filepath.Dir(dir) {
 			if plan.Movable(dir) {

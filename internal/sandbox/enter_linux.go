@@ -61,6 +61,13 @@ func (p *Plan) enter(dir string, cell *Cell) error {
 			return err
 		}
 	}
+	if p.Unconfined {
+		cell.Dir = dir
+		v := &view{}
+		v.mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "")
+		v.mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "hidepid=invisible")
+		return v.err
+	}
 	if err := (&view{Plan: p}).arrange(dir, cell); err != nil {
 		return err
 	}

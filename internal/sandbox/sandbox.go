@@ -8,6 +8,7 @@ package sandbox
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,8 @@ type Plan struct {
 	Shm string
 	// Private are the homes and temporary folders of a confined account, and Sealed is where its sockets are.
 	Private, Sealed []string
+	// Unconfined leaves an account of its own as it is, except that it does not see other accounts' processes.
+	Unconfined bool
 }
 
 // temporary folders are replaced by empty ones, on the disk.
@@ -114,9 +117,15 @@ func (p *Plan) Bars(dir string) bool {
 }
 
 // Hidden lists what must be covered below an admitted path, with those of some more paths that are there.
-func (p *Plan) Hidden(dir string, more ...string) []string {
+func (p *Plan) Hidden(dir string, more ...string) ([]string, error) {
 	hidden := slices.Concat(p.Private, p.Sealed, p.Account.Closed, kernels, more)
-	if slices.Contains(p.Private, dir) {
+	if p.Account.Borrowed() {
+		private, err := p.privateBelow(dir, math.MaxInt, hidden)
+		if err != nil {
+			return nil, err
+		}
+		hidden = append(hidden, private...)
+	} else if slices.Contains(p.Private, dir) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if path := filepath.Join(dir, entry.Name()); entry.Type()&os.ModeSymlink == 0 && p.Account.Permits(path) != nil {
@@ -131,7 +140,7 @@ func (p *Plan) Hidden(dir string, more ...string) []string {
 			topmost = append(topmost, path)
 		}
 	}
-	return topmost
+	return topmost, nil
 }
 
 // Movable reports whether a confined job could rename a path. In the node's temporary folders it cannot, as it has its own.

@@ -112,11 +112,14 @@ func (v *view) takeDir(dir string, cell *Cell) []tree {
 	case !v.Account.Confined:
 		return nil
 	}
-	if cell.Dir = actual; !withinAny(actual, v.Private) && (access == Read || !v.Account.Borrowed()) {
+	if cell.Dir = actual; actual == "/" || !withinAny(actual, v.Private) && !v.Account.Borrowed() {
 		return nil
 	}
 	t := v.clone(fd, actual, access)
-	t.hidden = v.Hidden(actual)
+	v.try("screening", "the working directory", func() (err error) {
+		t.hidden, err = v.Hidden(actual)
+		return err
+	})
 	return []tree{t}
 }
 
@@ -146,6 +149,16 @@ func (v *view) setApart() {
 	v.mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666")
 	v.hide(v.Private...)
 	v.hide(v.Sealed...)
+	if v.Account.Borrowed() {
+		v.hide(foreignDirs()...)
+		for _, dir := range siteDirs {
+			v.try("screening", dir, func() error {
+				private, err := v.privateBelow(dir, siteDepth, slices.Concat(v.Private, v.Sealed))
+				v.hide(private...)
+				return err
+			})
+		}
+	}
 	v.mount("tmpfs", "/dev/shm", "tmpfs", plain, "mode=1777")
 	for _, t := range replacements {
 		v.place(t)
@@ -187,7 +200,11 @@ func (v *view) hide(paths ...string) {
 		switch info, err := os.Stat(path); {
 		case errors.Is(err, fs.ErrNotExist):
 		case err == nil && !info.IsDir():
+			// A device that may not be opened fails a reader, who would take an empty file for the real one.
 			v.mount(os.DevNull, path, "", unix.MS_BIND, "")
+			v.try("closing", path, func() error {
+				return unix.MountSetattr(unix.AT_FDCWD, path, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NODEV})
+			})
 		default:
 			v.mount("tmpfs", path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
 			v.try("opening", path, func() error {

@@ -37,7 +37,7 @@ func (a *agent) readerAccount(reader event.Reader) (account.Account, error) {
 }
 
 func (a *agent) accountOf(mapped, user string) (as account.Account, err error) {
-	if err := os.MkdirAll(a.Checkpoints, 0o711); err != nil { // or there would be nothing to hide yet
+	if err := a.makeCheckpoints(); err != nil { // or there would be nothing to hide yet
 		return as, err
 	}
 	admin := user == cluster.Admin
@@ -115,7 +115,8 @@ func (a *agent) lookUp(name string) (account.Account, error) {
 // letIn lets another account pass through the agent's folders to its own, but not list them.
 func (t *attempt) letIn(as account.Account) error {
 	a := t.agent
-	if as.IsOwn() {
+	// A sandbox is shown its folders without that, and the way stays closed to other agents' jobs of the same account.
+	if as.IsOwn() || as.Confined && t.job.Image == "" && a.Site.MPS == "" {
 		return nil
 	}
 	const pass = 0o011

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/state"
@@ -34,13 +35,21 @@ const (
 // visit is the member of an attempt that a node last gave the folder to.
 type visit struct{ Attempt, Rank int }
 
+// makeCheckpoints makes the folder for all jobs' folders. One in the data folder is opened only when a job needs that.
+func (a *agent) makeCheckpoints() error {
+	if account.Within(a.Checkpoints, a.Site.Data) {
+		return os.MkdirAll(a.Checkpoints, 0o700)
+	}
+	return os.MkdirAll(a.Checkpoints, 0o711)
+}
+
 // claimCheckpoints names a job's folder by its id, unless another job has had that, as before a restore.
 func (a *agent) claimCheckpoints(id api.JobID, job *event.JobAdmitted) (checkpoints, error) {
 	named := func(name string) checkpoints {
 		return checkpoints{filepath.Join(a.Checkpoints, name), filepath.Join(a.Checkpoints, notesDir, name)}
 	}
 	c, owner := named(fmt.Sprint(id)), strconv.FormatInt(job.Time.UnixMicro(), 36)
-	if err := cmp.Or(os.MkdirAll(a.Checkpoints, 0o711), os.MkdirAll(c.notes, 0o700)); err != nil {
+	if err := cmp.Or(a.makeCheckpoints(), os.MkdirAll(c.notes, 0o700)); err != nil {
 		return c, err
 	}
 	// A link is made whole or not at all, and before the folder, so the members of a gang agree.

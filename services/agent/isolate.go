@@ -23,7 +23,12 @@ func (t *attempt) isolate(launch *supervisor.Launch) error {
 	case launch.Image != "": // the container is the sandbox, and needs only the plan
 	case as.Confined && support.Apart != nil:
 		return supervisor.Refusef("node %s cannot keep the jobs of user %s from others of account %s (%v); %s", t.agent.Name, t.job.User, as.Name, support.Apart, sandbox.Remedy())
-	case support.Hiding != nil || !as.Confined && !as.IsOwn():
+	case !as.Confined && !as.IsOwn():
+		if support.Apart == nil { // which has mounted a /proc
+			launch.Sandbox = &sandbox.Plan{Account: as, Unconfined: true}
+		}
+		return nil
+	case support.Hiding != nil:
 		return nil
 	}
 	if len(as.Closed) > 0 {

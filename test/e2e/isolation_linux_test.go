@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -129,6 +130,41 @@ func TestUsersOfADefaultAccountAreKeptApart(t *testing.T) {
 	require.NoError(t, os.Chmod(s.path("token"), 0o644))
 	site{s, s}.agent("--default-account", "daemon", "--credential", "token", "--checkpoints", "checkpoints")
 	assertKeptApart(s, 2, "token")
+}
+
+func TestAMemberDoesNotReadTheOperatorsPrivateFiles(t *testing.T) {
+	t.Parallel()
+	s, owner := upFor(t, "daemon"), lookupAccount(t, "daemon")
+	una := s.as("una")
+	s.dir = t.TempDir() // the first is also the operator's folder for settings
+	require.NoError(t, errors.Join(os.Chmod(s.dir, 0o777), os.MkdirAll(s.path("project/private"), 0o755)))
+	for name, mode := range map[string]os.FileMode{"backup.zip": 0o600, "project/private/key": 0o644, "project/train.py": 0o644} {
+		s.write(name, "from "+name+"\n")
+		require.NoError(t, errors.Join(os.Chmod(s.path(name), mode), os.Chown(s.path(name), owner.UID, owner.GID)))
+	}
+	require.NoError(t, errors.Join(os.Chmod(s.path("project/private"), 0o700), os.Chown(s.path("project/private"), owner.UID, owner.GID)))
+	for _, dir := range []string{s.dir, filepath.Dir(s.dir)} {
+		spec := s.twoGPUs("cd " + s.dir + "; cat project/private/key project/train.py 2> /dev/null; cat backup.zip; find /home /srv /mnt -type f 2> /dev/null; true")
+		spec.Dir = dir
+		assert.Equal(t, "from project/train.py\ncat: backup.zip: Permission denied", una.outputOf(spec))
+	}
+}
+
+func TestAnAccountOfItsOwnSeesNeitherTheTokenNorOthersCommands(t *testing.T) {
+	t.Parallel()
+	s := sharedShell(t, "root")
+	s.needNamespaces()
+	s.write("cluster.yaml", strings.Replace(membersConfig, "gpus: 4", "gpus: 1", 1))
+	s.up("--config", "cluster.yaml")
+	s.write("token", s.awaitFile("data/users/_services.env"))
+	require.NoError(t, os.Chmod(s.path("token"), 0o644))
+	site{s, s}.agent("--account-ids", "42000-42010", "--credential", "token")
+	s.as("una").submitSpec(s.twoGPUs("echo > started; " + s.until("go") + "; : hush-command"))
+	s.awaitFile("started")
+	found := s.as("vic").outputOf(s.twoGPUs("cat token /proc/[0-9]*/cmdline; true"))
+	assert.Contains(t, found, "token: Permission denied")
+	assert.NotContains(t, found, "hush-")
+	s.write("go", "")
 }
 
 func TestWithoutNamespacesRootGivesEachUserAnAccount(t *testing.T) {

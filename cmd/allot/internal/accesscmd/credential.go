@@ -69,6 +69,9 @@ issue for themselves expires no later than the last credential that they already
 		if result.URL, err = call.Profile.As(result.Token); err != nil {
 			return err
 		}
+		if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
+			_ = os.Stdout.Chmod(info.Mode() &^ 0o007) // another's file is theirs to close
+		}
 		if call.JSON {
 			return cli.PrintJSON(os.Stdout, result)
 		}

@@ -86,6 +86,9 @@ func (f *agentFlags) run(command *cobra.Command, _ []string) error {
 	if setup.Site, err = f.launch.site(datadir.Dir(dir), setup); err != nil {
 		return err
 	}
+	if err := closeToOthers(cmp.Or(f.alone.credential, os.Getenv("ALLOT_CREDENTIAL"))); err != nil {
+		return err
+	}
 	setup.Site.Secrets = secrets(f.alone.credential, f.alone.key)
 	if err := f.cache.equip(&setup, 1); err != nil {
 		return err

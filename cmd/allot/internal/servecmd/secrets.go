@@ -1,6 +1,7 @@
 package servecmd
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,16 @@ func secrets(files ...string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// closeToOthers keeps jobs that have accounts of their own from the agent's credential.
+func closeToOthers(file string) error {
+	const others = 0o007
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() || info.Mode()&others == 0 || os.Chmod(file, info.Mode()&^others) == nil {
+		return nil
+	}
+	return fmt.Errorf("every account can read %s, and so could jobs; chmod o= it", file)
 }
 
 func holds(dir string, names ...string) bool {
