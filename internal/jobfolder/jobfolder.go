@@ -40,9 +40,16 @@ func Open(dir string, as account.Account) (*os.Root, error) {
 	return root, nil
 }
 
-// Pack writes the folders, files and links below a root. Sockets and pipes mean nothing elsewhere, and are left out.
-func Pack(to io.Writer, root *os.Root) error {
+// Pack writes the folders, files and links below a root, which the job knew by a path. Sockets and pipes mean nothing
+// elsewhere, and are left out.
+func Pack(to io.Writer, root *os.Root, path string) error {
 	archive := tar.NewWriter(to)
+	var locked []*tar.Header
+	defer func() {
+		for _, header := range slices.Backward(locked) {
+			_ = root.Chmod(header.Name, header.FileInfo().Mode())
+		}
+	}()
 	err := fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 			return err
@@ -52,11 +59,18 @@ func Pack(to io.Writer, root *os.Root) error {
 			return err
 		}
 		link, _ := root.Readlink(name)
+		if filepath.IsAbs(link) && account.Within(filepath.Clean(link), path) { // the folder may have another path there
+			link, _ = filepath.Rel(filepath.Join(path, filepath.Dir(name)), link)
+		}
 		header, err := tar.FileInfoHeader(info, link)
 		if err != nil {
 			return err
 		}
 		header.Name, header.Format = name, tar.FormatPAX // which keeps fractions of a second
+		// The job may have closed a file to itself, and as its owner can open it again.
+		if mode := info.Mode(); (mode&0o400 == 0 || mode.IsDir() && mode&0o100 == 0) && root.Chmod(name, mode|0o500) == nil {
+			locked = append(locked, header)
+		}
 		if err := archive.WriteHeader(header); err != nil || !info.Mode().IsRegular() {
 			return err
 		}

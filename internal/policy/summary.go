@@ -37,7 +37,7 @@ func (r *Round) summary(c *candidate) string {
 	case api.WaitBudget:
 		return r.state.Stopped(c.Job)
 	case api.WaitBackoff:
-		return "its last attempt hit a fault; it is retried " + r.when(c.RetryAt)
+		return "its last attempt went wrong; it is retried " + r.when(c.RetryAt)
 	case api.WaitNoNode:
 		return fmt.Sprintf("no present nodes can hold %s; it waits for nodes to join", needsOf(c.Job))
 	case api.WaitLimit:

@@ -118,6 +118,8 @@ type LogsRequest struct {
 	After uint64 `json:"after,omitempty"`
 	// Tail leaves out all but about so many of the last bytes that each attempt has written on each node so far.
 	Tail int64 `json:"tail,omitempty"`
+	// SkipSilent takes what only a silent node has as missing. Otherwise that is "unavailable" until the node is unreachable.
+	SkipSilent bool `json:"skip_silent,omitempty"`
 }
 
 // LogsPage is the next part of a job's output. An empty page is the end of what there is so far.

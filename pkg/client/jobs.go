@@ -29,6 +29,7 @@ func (c *Client) Cancel(ctx context.Context, ids ...api.JobID) error {
 }
 
 // Change holds, releases or alters jobs: all that it names or, if it is refused, none.
+// A hold on several passes over those that are running.
 func (c *Client) Change(ctx context.Context, change api.Change) error {
 	_, err := rpc.Request(ctx, c.conn, api.ChangeSubject(c.User()), change)
 	return err

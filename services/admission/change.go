@@ -3,6 +3,8 @@ package admission
 import (
 	"cmp"
 	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/allotproject/allot/internal/document"
@@ -27,6 +29,11 @@ func change(s *state.State, answer event.Answer, body []byte, now time.Time) (ev
 		return nil, err
 	}
 	jobs, err := selected(s, answer.User, 0, request.Jobs)
+	// A hold on several passes over those that have started since they were listed, or a busy array could never be held.
+	if len(request.Jobs) > 1 && reflect.DeepEqual(request, api.Change{Jobs: request.Jobs, Hold: new(true)}) {
+		jobs = slices.DeleteFunc(jobs, func(job *state.Job) bool { return job.Attempt != nil })
+		request.Jobs = slices.DeleteFunc(request.Jobs, func(id api.JobID) bool { return s.Running.Find(id) != nil })
+	}
 	for _, job := range jobs {
 		if err := policy.CheckChange(s, answer.User, job, request, now); err != nil {
 			return nil, fmt.Errorf("job %d: %w", job.ID, err)

@@ -5,10 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,9 +25,11 @@ import (
 // transferLife is how long a node waits to be asked for the next chunk.
 const transferLife = time.Minute
 
+const replacedSuffix = ".replaced"
+
 // replaced is where the folder of a gang's member stays when another takes its place, since a peer may yet ask for it.
 func (c checkpoints) replaced() checkpoints {
-	return checkpoints{c.dir + ".replaced", filepath.Join(c.notes, "replaced")}
+	return checkpoints{c.dir + replacedSuffix, filepath.Join(c.notes, "replaced")}
 }
 
 // fetchCheckpoints waits for a silent node until that is judged lost, if the job has anything to lose.
@@ -36,6 +40,7 @@ func (t *attempt) fetchCheckpoints(ctx context.Context) error {
 	}
 	a, incoming := t.agent, t.checkpoints.dir+".incoming"
 	defer func() { _ = jobfolder.Remove(incoming) }()
+	var waiting sync.Once
 	if err := a.Log.Retry(ctx, "fetching a checkpoint", func() error {
 		if err := cmp.Or(t.letIn(as), jobfolder.Remove(incoming), as.MakeFolder(incoming)); err != nil {
 			return eventlog.Permanent{Err: err}
@@ -54,6 +59,9 @@ func (t *attempt) fetchCheckpoints(ctx context.Context) error {
 		case desk.IsNotFound(chunks.err) || !t.job.Checkpoint && !t.work.Kept:
 			return eventlog.Permanent{Err: desk.NotFound("%v", chunks.err)}
 		}
+		waiting.Do(func() {
+			_ = t.folder.Note(fmt.Sprintf("waiting for the checkpoint of attempt %d, until its node answers or is lost: %v", t.work.LastRun.Attempt, chunks.err))
+		})
 		return chunks.err
 	}); err != nil {
 		return err
@@ -166,7 +174,7 @@ func (a *agent) transferFor(request desk.CheckpointRequest) (*transfer, error) {
 	archive, writer := io.Pipe()
 	go func() {
 		defer root.Close()
-		writer.CloseWithError(as.Do(func() error { return jobfolder.Pack(writer, root) }))
+		writer.CloseWithError(as.Do(func() error { return jobfolder.Pack(writer, root, strings.TrimSuffix(root.Name(), replacedSuffix)) }))
 	}()
 	if l.transfers == nil {
 		l.transfers = map[string]*transfer{}

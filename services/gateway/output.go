@@ -85,7 +85,7 @@ func (g *gateway) sourcesFor(user string, request api.LogsRequest, page *api.Log
 		page.Finished = past.State.Finished()
 		for _, from := range past.Sources {
 			node, job := s.Nodes.Find(from.Node), s.Attempting(event.AttemptID{Job: past.ID, Attempt: from.Attempt})
-			sources = append(sources, reading{from, from.Exited || job == nil, node != nil && node.State == api.NodeReady})
+			sources = append(sources, reading{from, from.Exited || job == nil, node != nil && node.State == api.NodeReady && !request.SkipSilent})
 			if page.Attempts = from.Attempt; request.Attempt == 0 || from.Attempt == request.Attempt {
 				page.Ranks = from.Rank + 1
 			}

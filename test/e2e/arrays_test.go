@@ -103,3 +103,15 @@ func TestAFloodOfRequestsDoesNotFillTheLog(t *testing.T) {
 	require.NoError(t, err)
 	assert.Less(t, events, requests*3/4)
 }
+
+func TestAHoldOnSeveralPassesOverOneThatHasStarted(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.up("--simulate-gpus", "1x1")
+	s.submit("echo > started; "+s.until("go"), "--array", "1-2")
+	s.awaitFile("started")
+	s.allot("hold", "1", "2")
+	s.write("go", "")
+	s.allot("wait", "1")
+	assert.Contains(t, s.job("2").Reason, "held")
+}

@@ -30,7 +30,7 @@ func (d *deployed) separate(node string, flags ...string) {
 // saver says what it finds, and saves in several kinds of file when it is told to stop.
 func (s shell) saver() string {
 	return `cd $ALLOT_CHECKPOINT_DIR; echo "attempt $ALLOT_ATTEMPT rank $ALLOT_NODE_RANK found $(cat latest 2>/dev/null) $(cat steps/big 2>/dev/null | cksum)"
-trap 'mkdir -p steps; seq 400000 > steps/big; echo $ALLOT_ATTEMPT.$ALLOT_NODE_RANK > steps/last; ln -sf steps/last latest; exit 0' TERM; echo saving when told; ` + s.until("go")
+trap 'mkdir steps locked; chmod 0 locked; seq 400000 > steps/big; echo $ALLOT_ATTEMPT.$ALLOT_NODE_RANK > steps/last; ln -sf $PWD/steps/last latest; exit 0' TERM; echo saving when told; ` + s.until("go")
 }
 
 func (s shell) awaitAttempt(id string, attempt, ranks int) (output string) {
@@ -47,7 +47,8 @@ func TestACheckpointMovesWithItsJobOrIsReportedLost(t *testing.T) {
 	d := deploy(t, 1).serveAll()
 	d.apply("{scheduling: {node_timeout: 1s}, prices: {default: 3600}}")
 	d.separate("n0")
-	id := d.submit(d.saver(), "--checkpoint")
+	alice, _ := d.issue("alice") // whose account, unlike root's, can close a folder to itself
+	id := alice.submit(d.saver(), "--checkpoint")
 	d.awaitAttempt(id, 1, 1)
 	d.separate("n1")
 	d.allot("node", "drain", "n0")
@@ -55,6 +56,9 @@ func TestACheckpointMovesWithItsJobOrIsReportedLost(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, d.awaitAttempt(id, 2, 1), "found 1.0 "+string(sum))
 	assert.Zero(t, d.job(id).WorkLost)
+	link, err := os.Readlink(d.path("n1/checkpoints/1/latest"))
+	require.NoError(t, err)
+	assert.Equal(t, "steps/last", link, "it does not lead to the first node's folder")
 
 	d.allot("node", "drain", "n1")
 	rig.Eventually(t, "it has saved", func() bool { return d.job(id).State == api.Pending })

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,7 +24,6 @@ func TestEveryByteOfOutputArrivesOrIsSaidToBeMissing(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 1).serveAll()
 	d.join("n0")
-	d.apply("scheduling: {node_timeout: 1s}")
 	want, err := exec.Command("seq", "5200000").Output() // more than the server copies
 	require.NoError(t, err)
 	followed := d.try("run", "--", "seq", "5200000")
@@ -33,7 +34,6 @@ func TestEveryByteOfOutputArrivesOrIsSaidToBeMissing(t *testing.T) {
 
 	d.services["n0"].end(syscall.SIGKILL)
 	assert.Equal(t, "small", d.allot("logs", small), "from the server's copy")
-	rig.Eventually(t, "the node is lost", func() bool { return strings.Contains(d.allot("nodes"), "lost") })
 	copied := d.try("logs", "1")
 	assert.Equal(t, 1, copied.status)
 	assert.Contains(t, copied.stderr, fmt.Sprint(len(want)-len(copied.stdout), " bytes are missing: only node n0 has them"))
@@ -83,4 +83,31 @@ func TestARunningGangShowsEveryRank(t *testing.T) {
 	s.allot("wait", id)
 	assert.Equal(t, "rank 0\nend 0\nrank 1\nend 1\nrank 2\nend 2", s.allot("logs", id))
 	assert.Equal(t, "rank 1\nend 1", s.allot("logs", id, "--rank", "1"))
+}
+
+func TestAGangsLinesStayWhole(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.up("--simulate-gpus", "2x1")
+	id := s.submit(`yes "rank $ALLOT_NODE_RANK step 1 loss 0.1234" | head -n 100000; echo > done$ALLOT_NODE_RANK; `+s.until("go"), "--gpus", "2")
+	s.awaitFile("done0")
+	s.awaitFile("done1")
+	lines := strings.Split(s.allot("logs", id), "\n")
+	slices.Sort(lines)
+	assert.Equal(t, []string{"rank 0 step 1 loss 0.1234", "rank 1 step 1 loss 0.1234"}, slices.Compact(lines))
+	s.write("go", "")
+}
+
+func TestJSONOutputKeepsBytesThatAreNoText(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.up("--simulate-gpus", "1x1")
+	s.allot("run", "--", "printf", `caf\351\n\303`)
+	var all []byte
+	for line := range strings.Lines(s.allot("logs", "--json", "1")) {
+		var piece struct{ Data []byte }
+		require.NoError(t, json.Unmarshal([]byte(line), &piece))
+		all = append(all, piece.Data...)
+	}
+	assert.Equal(t, "caf\351\n\303", string(all))
 }

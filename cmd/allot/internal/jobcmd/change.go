@@ -68,6 +68,9 @@ func update() *cobra.Command {
 		if math.IsNaN(*gpus) || math.IsInf(*gpus, 0) {
 			return cli.Usagef("--gpus: got %v; want a whole number", *gpus)
 		}
+		if job, err := call.Job(ctx, id); err == nil && job.Array == id {
+			fmt.Fprintf(os.Stderr, "Note: this changes only the first task of array %d.\n", id)
+		}
 		change.Jobs = []api.JobID{id}
 		change.GPUs, change.Priority = ifGiven(command, "gpus", *gpus), ifGiven(command, "priority", *priority)
 		change.Tier = ifGiven(command, "tier", api.Tier(*tier))

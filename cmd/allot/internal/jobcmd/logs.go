@@ -19,7 +19,8 @@ func logs() *cobra.Command {
 		Short: "Print a job's output",
 		Long: `Print what a job wrote to its standard output and error, in all its attempts and on all its nodes.
 
-Where the source changes, a heading on standard error says so. With --json each line is one piece of output.
+Where the source changes, a heading on standard error says so. With --json each line is one piece of output,
+with "data" in base64 beside a "text" that is not UTF-8.
 If some of it is gone, that is said there too, and the exit status is 1.`,
 		Example: `  allot logs 7
   allot logs -f 7 --attempt 2 --rank 0

@@ -19,7 +19,7 @@ func printOutput(ctx context.Context, call cli.Call, request api.LogsRequest, fo
 	if follow {
 		read = call.FollowLogs
 	}
-	printer := outputPrinter{job: request.Job, partial: map[source][]byte{}}
+	printer := outputPrinter{job: request.Job, partial: map[source]textPiece{}}
 	for piece, err := range read(ctx, request) {
 		if printer.missing = printer.missing || piece.Missing != 0; err == nil && call.JSON {
 			err = printer.printJSON(piece)
@@ -28,6 +28,13 @@ func printOutput(ctx context.Context, call cli.Call, request api.LogsRequest, fo
 		}
 		if err != nil {
 			return err
+		}
+	}
+	for _, cut := range printer.partial {
+		if len(cut.Data) > 0 {
+			if err := printText(cut); err != nil {
+				return err
+			}
 		}
 	}
 	if printer.missing {
@@ -45,8 +52,10 @@ type source struct {
 type textPiece struct {
 	Job api.JobID `json:"job"`
 	source
-	Offset  int64  `json:"offset"`
-	Text    string `json:"text"`
+	Offset int64  `json:"offset"`
+	Text   string `json:"text"`
+	// Data has the very bytes, where they are not UTF-8 and so not all in Text.
+	Data    []byte `json:"data,omitempty"`
 	Missing int64  `json:"missing,omitempty"`
 	Note    string `json:"note,omitempty"`
 }
@@ -55,20 +64,27 @@ type outputPrinter struct {
 	job     api.JobID
 	last    source
 	missing bool
-	partial map[source][]byte // a character that the end of a piece cut in two
+	partial map[source]textPiece // a character that the end of a piece cut in two
 }
 
 func (p *outputPrinter) printJSON(piece api.Output) error {
 	from := source{piece.Attempt, piece.Rank, piece.Node}
-	offset, data := piece.Offset-int64(len(p.partial[from])), slices.Concat(p.partial[from], piece.Data)
+	offset, data := piece.Offset-int64(len(p.partial[from].Data)), slices.Concat(p.partial[from].Data, piece.Data)
 	whole := len(data)
 	for i := max(0, len(data)-utf8.UTFMax); i < len(data); i++ {
 		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
 			whole = i
 		}
 	}
-	p.partial[from] = data[whole:]
-	return cli.PrintJSON(os.Stdout, textPiece{p.job, from, offset, string(data[:whole]), piece.Missing, piece.Note})
+	p.partial[from] = textPiece{Job: p.job, source: from, Offset: offset + int64(whole), Data: data[whole:]}
+	return printText(textPiece{Job: p.job, source: from, Offset: offset, Data: data[:whole], Missing: piece.Missing, Note: piece.Note})
+}
+
+func printText(piece textPiece) error {
+	if piece.Text = string(piece.Data); utf8.Valid(piece.Data) {
+		piece.Data = nil
+	}
+	return cli.PrintJSON(os.Stdout, piece)
 }
 
 func (p *outputPrinter) print(piece api.Output) error {
