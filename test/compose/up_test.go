@@ -130,7 +130,7 @@ func TestAJobReachesNeitherItsAgentNorAnotherUser(t *testing.T) {
 	require.Len(t, saved, 1)
 	script := "cat " + s.volume("secrets-n0/env") + " " + saved[0] + " /proc/$PPID/environ 2>&1; true"
 	said := start(t, cli.command("allot", "run", "--", "sh", "-c", script)).result()
-	assert.Equal(t, 3, strings.Count(said, "Permission denied"), said)
+	assert.Regexp(t, `^(cat: \S+: Permission denied\n){2}cat: /proc/\S+: (Permission denied|No such file)`, said)
 }
 
 func TestALogThatRootWroteIsTakenOver(t *testing.T) {
