@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/source"
 )
 
 const (
@@ -33,11 +32,11 @@ type Source struct {
 // SourceOf finds the source that covers a dataset. One that is not listed is its first folder, or its host.
 func (d Data) SourceOf(dataset string) (found Source, listed bool) {
 	for _, s := range d.Sources {
-		if source.Within(dataset, s.Prefix) && len(s.Prefix) > len(found.Prefix) {
+		if SourceWithin(dataset, s.Prefix) && len(s.Prefix) > len(found.Prefix) {
 			found, listed = s, true
 		}
 	}
-	found.Prefix, found.Readers = cmp.Or(found.Prefix, source.Top(dataset)), cmp.Or(found.Readers, defaultReaders)
+	found.Prefix, found.Readers = cmp.Or(found.Prefix, SourceTop(dataset)), cmp.Or(found.Readers, defaultReaders)
 	return found, listed
 }
 
@@ -58,7 +57,7 @@ func (c *Config) MayRead(team, dataset string) error {
 		return fmt.Errorf("%s is under none of the cluster's data.sources; an administrator can add one", dataset)
 	}
 	for _, s := range c.Data.Sources {
-		if (s.Prefix == covering.Prefix || source.Within(s.Prefix, dataset)) && !c.OpenTo(s, team) {
+		if (s.Prefix == covering.Prefix || SourceWithin(s.Prefix, dataset)) && !c.OpenTo(s, team) {
 			return fmt.Errorf("team %s may not read %s; an administrator can add it to that source's teams", team, s.Prefix)
 		}
 	}
@@ -72,9 +71,9 @@ func (c *Config) checkData() error {
 	for i, s := range c.Data.Sources {
 		field := fmt.Sprintf("data.sources[%d]", i)
 		same := func(other Source) bool {
-			return source.Within(s.Prefix, other.Prefix) && source.Within(other.Prefix, s.Prefix)
+			return SourceWithin(s.Prefix, other.Prefix) && SourceWithin(other.Prefix, s.Prefix)
 		}
-		switch err := source.Check(s.Prefix); {
+		switch err := CheckSource(s.Prefix); {
 		case err != nil:
 			return document.Invalid(field+".prefix", "%v", err)
 		case slices.ContainsFunc(c.Data.Sources[:i], same):

@@ -8,32 +8,33 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/spec"
 )
 
 func TestImageNamesCannotReachTheNodesFiles(t *testing.T) {
 	for _, name := range []string{"ubuntu", "localhost:5000/team/train:1.2", "train@sha256:0a1b", "docker:27"} {
-		assert.NoError(t, CheckImage(name))
+		assert.NoError(t, spec.CheckImage(name))
 	}
 	for _, name := range []string{"", "--privileged", "/root/image", "oci:layout", "docker-archive:/root/a.tar", "later:/root/a", "a b"} {
-		assert.Error(t, CheckImage(name), name)
+		assert.Error(t, spec.CheckImage(name), name)
 	}
 }
 
 func TestMounts(t *testing.T) {
-	for text, want := range map[string]Mount{
-		"/data": {"/data", "/data", false, true}, "/data:ro": {"/data", "/data", true, true}, "/a:/b/../c/:ro": {"/a", "/c", true, true},
+	for text, want := range map[string]spec.Mount{
+		"/data": {Host: "/data", Inside: "/data", Named: true}, "/data:ro": {Host: "/data", Inside: "/data", ReadOnly: true, Named: true}, "/a:/b/../c/:ro": {Host: "/a", Inside: "/c", ReadOnly: true, Named: true},
 	} {
-		got, err := ParseMount(text)
+		got, err := spec.ParseMount(text)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
 	// A bare name would be one of the engine's volumes, and the option U would change the files' owner.
 	for _, text := range []string{"volume:/data", "/a:b", "/a:/b:U", "/a:/b:U:ro"} {
-		_, err := ParseMount(text)
+		_, err := spec.ParseMount(text)
 		assert.Error(t, err, text)
 	}
 	for _, inside := range []string{"/", "/etc", "/dev", "/dev/null", "/proc/sys"} {
-		assert.Error(t, Mount{Host: "/a", Inside: inside}.check(), inside)
+		assert.Error(t, spec.Mount{Host: "/a", Inside: inside}.Check(), inside)
 	}
 }
 

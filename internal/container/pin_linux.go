@@ -9,11 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/spec"
 )
 
 // pin opens a mount's source as the account, and binds what it opened to a path that only root can change.
 // Given the user's own path, the engine would follow it as root, and later, when it could be a link to anywhere.
-func pin(mount Mount, as account.Account, at string) (_ Mount, actual string, err error) {
+func pin(mount spec.Mount, as account.Account, at string) (_ spec.Mount, actual string, err error) {
 	var source *os.File
 	err = as.Do(func() (err error) {
 		source, err = openReachable(mount.Host)

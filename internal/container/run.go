@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/sandbox"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -23,7 +23,7 @@ const InfiniBand = "/dev/infiniband"
 // Spec is what a container runs, and with what.
 type Spec struct {
 	Image   string
-	Mounts  []Mount
+	Mounts  []spec.Mount
 	Command []string
 	Dir     string
 	Env     []string
@@ -37,39 +37,25 @@ type Spec struct {
 }
 
 // Run prepares the command that runs the container, and ends as the container does.
-func (c Container) Run(spec Spec) (*exec.Cmd, error) {
-	if err := CheckImage(spec.Image); err != nil {
+func (c Container) Run(asked Spec) (*exec.Cmd, error) {
+	if err := spec.CheckImage(asked.Image); err != nil {
 		return nil, err
 	}
-	if err := c.writeEnv(spec.Env); err != nil {
+	if err := c.writeEnv(asked.Env); err != nil {
 		return nil, err
 	}
-	volumes, err := c.volumes(spec)
+	volumes, err := c.volumes(asked)
 	if err != nil {
 		return nil, err
 	}
 	args := slices.Concat([]string{
-		"run", "--name=" + c.Name, "--cidfile=" + idFile, "--env-file=" + envFile, "--workdir=" + spec.Dir,
+		"run", "--name=" + c.Name, "--cidfile=" + idFile, "--env-file=" + envFile, "--workdir=" + asked.Dir,
 		"--init", "--entrypoint=", "--no-healthcheck", "--log-driver=none", "--network=host",
-	}, c.identity(spec.Account), resources(spec), volumes, c.Engine.Options)
+	}, c.identity(asked.Account), resources(asked), volumes, c.Engine.Options)
 	if c.Engine.isPodman() {
 		args = append(args, "--http-proxy=false", "--image-volume=ignore", "--pids-limit=0")
 	}
-	return c.command(context.Background(), slices.Concat(args, []string{spec.Image}, spec.Command)...), nil
-}
-
-var (
-	imageName = regexp.MustCompile(`^[a-zA-Z0-9][\w.:/@-]*$`)
-	// With a transport before it, a name makes Podman read files of the node.
-	transport = regexp.MustCompile(`^(atomic|containers-storage|dir|docker-archive|docker-daemon|oci|oci-archive|ostree|sif|tarball):|:/`)
-)
-
-// CheckImage accepts only the name of an image in a registry or in the node's store.
-func CheckImage(name string) error {
-	if !imageName.MatchString(name) || transport.MatchString(name) {
-		return fmt.Errorf("%.200q is not an image's name; write it like registry.example.com/team/train:1.2", name)
-	}
-	return nil
+	return c.command(context.Background(), slices.Concat(args, []string{asked.Image}, asked.Command)...), nil
 }
 
 // writeEnv keeps the values off the command line, where every user could read them.

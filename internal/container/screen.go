@@ -14,11 +14,12 @@ import (
 	"github.com/moby/sys/mountinfo"
 
 	"github.com/allotproject/allot/internal/sandbox"
+	"github.com/allotproject/allot/internal/spec"
 )
 
 // screen holds a user's mount, whose source has the real path actual, to what a sandbox would show of it.
 // It returns the options that cover what is hidden below.
-func (c Container) screen(mount *Mount, actual string, plan *sandbox.Plan) (masks []string, err error) {
+func (c Container) screen(mount *spec.Mount, actual string, plan *sandbox.Plan) (masks []string, err error) {
 	access := plan.Admit(actual)
 	if access == sandbox.None || strings.Contains(mount.Host, ":") {
 		return nil, syscall.EACCES

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/source"
 )
 
 const (
@@ -49,7 +49,7 @@ func (r remote) survey(ctx context.Context) (survey, error) {
 
 // blind reports whether a copy cannot be compared with its source, and so is only known to be as new as its order.
 func (c *Cache) blind(e *entry) bool {
-	return source.IsURL(e.Source) && e.Version == "" && c.Fingerprint == nil
+	return cluster.IsURL(e.Source) && e.Version == "" && c.Fingerprint == nil
 }
 
 // asOf is as in [event.DataCached].

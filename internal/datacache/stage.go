@@ -10,16 +10,16 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
-	"github.com/allotproject/allot/internal/source"
 )
 
 var errUnsteady = errors.New("it changed while it was copied")
 
 // Stage carries out an order as an account. It copies only if there is no current copy.
 func (c *Cache) Stage(ctx context.Context, order event.Order, as account.Account) error {
-	if err := errors.Join(source.Check(order.Source), source.CheckVersion(order.Version)); err != nil {
+	if err := errors.Join(cluster.CheckSource(order.Source), cluster.CheckVersion(order.Version)); err != nil {
 		return err
 	}
 	st, err := c.begin(ctx, order)
@@ -31,7 +31,7 @@ func (c *Cache) Stage(ctx context.Context, order event.Order, as account.Account
 }
 
 func (c *Cache) stage(ctx context.Context, order event.Order, as account.Account, st *staging) error {
-	if source.IsURL(order.Source) && (!as.IsOwn() || as.Borrowed()) && len(order.Open) == 0 {
+	if cluster.IsURL(order.Source) && (!as.IsOwn() || as.Borrowed()) && len(order.Open) == 0 {
 		return fmt.Errorf("account %s may not use the agent's access to a URL that the cluster's data.sources do not list", as.Name)
 	}
 	from := c.supplierOf(order, as)

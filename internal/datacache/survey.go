@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/source"
 )
 
 // block is the least that a file or folder takes of a disk.
@@ -26,7 +26,7 @@ type supplier interface {
 }
 
 func (c *Cache) supplierOf(order event.Order, as account.Account) supplier {
-	if source.IsURL(order.Source) {
+	if cluster.IsURL(order.Source) {
 		return remote{Origin: order.Origin, options: &c.Options}
 	}
 	return shared{path: order.Source, as: as, open: order.Open, closed: order.Closed}

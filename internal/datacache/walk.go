@@ -10,7 +10,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/allotproject/allot/internal/source"
+	"github.com/allotproject/allot/internal/cluster"
 )
 
 // visitor gets a name within the copy, and the path without links that it stands for.
@@ -85,7 +85,7 @@ func (w *walker) enter(ctx context.Context, name, actual string, info fs.FileInf
 func (w *walker) permits(path string) bool {
 	longest := func(prefixes ...string) (length int) {
 		for _, prefix := range prefixes {
-			if source.Within(path, prefix) {
+			if cluster.SourceWithin(path, prefix) {
 				length = max(length, len(prefix))
 			}
 		}

@@ -2,19 +2,17 @@ package demand
 
 import (
 	"time"
-
-	"github.com/allotproject/allot/internal/traffic"
 )
 
 // Outcome is a sample, and what was forecast for it from the earlier ones.
 type Outcome struct {
-	traffic.Sample
+	Sample
 	Expected float64
 	Replicas int
 }
 
 // Backtest shows a new model the samples one by one, each lasting a step. It keeps at least so many replicas.
-func Backtest(samples []traffic.Sample, s Settings, least int) []Outcome {
+func Backtest(samples []Sample, s Settings, least int) []Outcome {
 	m, outcomes := New(s), make([]Outcome, len(samples))
 	for i, sample := range samples {
 		outcomes[i] = Outcome{Sample: sample, Expected: m.Expected(sample.Time), Replicas: max(least, m.Replicas(sample.Time))}
@@ -58,7 +56,7 @@ func Judge(outcomes []Outcome, s Settings, peak int) Score {
 }
 
 // Peak is the replicas that the highest demand needs.
-func Peak(samples []traffic.Sample, s Settings) (replicas int) {
+func Peak(samples []Sample, s Settings) (replicas int) {
 	for _, sample := range samples {
 		replicas = max(replicas, s.Serve(sample.Value))
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -33,9 +32,9 @@ func noisy(f shape, noise float64) shape {
 	return func(days float64) float64 { return f(days) * math.Exp(noise*random.NormFloat64()) }
 }
 
-func samples(s Settings, length float64, f shape) (series []traffic.Sample) {
+func samples(s Settings, length float64, f shape) (series []Sample) {
 	for t := time.Duration(0); days(t, s.Day) < length; t += s.Step {
-		series = append(series, traffic.Sample{Time: start.Add(t), Value: f(days(t, s.Day))})
+		series = append(series, Sample{Time: start.Add(t), Value: f(days(t, s.Day))})
 	}
 	return series
 }

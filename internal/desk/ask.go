@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -38,4 +39,11 @@ func Ask[Result, Request any](ctx context.Context, conn *nats.Conn, node, verb s
 // Answer is the node's side of that, until ctx ends.
 func Answer[Request, Result any](ctx context.Context, c Client, verb string, handle func(Request) (Result, error)) error {
 	return serve(ctx, c.Conn, access.AskSubject(c.Node, verb), "", func(_ context.Context, _ string, request Request) (Result, error) { return handle(request) })
+}
+
+// Open asks an agent for a tunnel into an attempt, for a user whom the gateway has checked.
+// The reply is an api.Reply of an api.Tunnel.
+type Open struct {
+	event.AttemptID
+	User string `json:"user"`
 }

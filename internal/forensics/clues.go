@@ -1,3 +1,5 @@
+// Package forensics says where jobs' time went: what they waited for, and what they did with their GPUs.
+// Its folds are pure, and give out a record once nothing can change it. Its reports add such records up.
 package forensics
 
 import (

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -43,7 +44,7 @@ func NewQueue(scope Scope, config *cluster.Config) *Queue {
 }
 
 // Add counts a stay, if it is in the scope.
-func (q *Queue) Add(stay *Stay) {
+func (q *Queue) Add(stay *waits.Stay) {
 	if !q.scope.covers(stay.Job, stay.Team, stay.User) {
 		return
 	}
@@ -56,14 +57,14 @@ func (q *Queue) Add(stay *Stay) {
 	verdict := q.judge(stay)
 	row.add(stay, verdict)
 	q.total.add(stay, verdict)
-	if stay.Outcome == Rejected {
+	if stay.Outcome == waits.Rejected {
 		field, _, _ := strings.Cut(stay.Refusal, ":")
 		q.refused[field]++
 		q.refusals[field] = stay.Refusal
 	}
 }
 
-func (q *Queue) judge(stay *Stay) (verdict api.Verdicts) {
+func (q *Queue) judge(stay *waits.Stay) (verdict api.Verdicts) {
 	i, known := q.objectives[stay.Class]
 	if !known {
 		i = q.config.Objective(stay.Class)
@@ -74,21 +75,21 @@ func (q *Queue) judge(stay *Stay) (verdict api.Verdicts) {
 	case stay.Imposed() > q.config.Objectives[i].Wait:
 		verdict.Missed++
 		q.verdicts[i].Missed++
-	case stay.Outcome == Started:
+	case stay.Outcome == waits.Started:
 		verdict.Met++
 		q.verdicts[i].Met++
 	}
 	return verdict
 }
 
-func (r *queueRow) add(stay *Stay, verdict api.Verdicts) {
+func (r *queueRow) add(stay *waits.Stay, verdict api.Verdicts) {
 	switch stay.Outcome {
-	case Rejected:
+	case waits.Rejected:
 		r.Rejected++
 		return
-	case Waiting:
+	case waits.Waiting:
 		r.Waiting++
-	case Abandoned:
+	case waits.Abandoned:
 		r.Abandoned++
 	}
 	r.Met, r.Missed, r.waits = r.Met+verdict.Met, r.Missed+verdict.Missed, append(r.waits, stay.Imposed())

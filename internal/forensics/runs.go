@@ -6,6 +6,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/ledger"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -146,7 +147,7 @@ func (r *run) conclude(job *state.Job, at time.Time, cause event.Cause, lost tim
 		return nil
 	}
 	a, gpus := job.Attempt, int64(job.Amount())
-	out := &Run{Class: classOf(job, r.Model), Job: job.ID, Name: job.Name, User: job.User, Ended: a.Until(at).UnixMilli(), Times: r.Times}
+	out := &Run{Class: waits.ClassOf(job, r.Model), Job: job.ID, Name: job.Name, User: job.User, Ended: a.Until(at).UnixMilli(), Times: r.Times}
 	out.Waiting = gpus * (job.Waited - r.WaitedBefore).Milliseconds()
 	if gone := min(r.Allocated, gpus*lost.Milliseconds()); cause == event.Failure || cause == event.Fault {
 		out.Failed += gone

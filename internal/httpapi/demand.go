@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/allotproject/allot/internal/rpc"
-	"github.com/allotproject/allot/internal/traffic"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -29,8 +29,8 @@ func reportDemand(c *call, d demand) (nothing, error) {
 		return nothing{}, &api.Error{Code: api.CodeForbidden, Message: "only an administrator may report demand"}
 	case d.Value == nil:
 		return nothing{}, &api.Error{Code: api.CodeInvalid, Message: `value: missing; want a body like {"value": 120.5}`}
-	case min(*d.Value, d.Queue) < 0 || max(*d.Value, d.Queue) > traffic.MaxValue:
-		return nothing{}, &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("value, queue: want numbers from 0 to %g", traffic.MaxValue)}
+	case min(*d.Value, d.Queue) < 0 || max(*d.Value, d.Queue) > spec.MaxValue:
+		return nothing{}, &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("value, queue: want numbers from 0 to %g", spec.MaxValue)}
 	}
 	sample, err := json.Marshal(api.DemandSample{Value: *d.Value, Queue: d.Queue})
 	if err == nil {

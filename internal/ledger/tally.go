@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/quota"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -170,7 +170,7 @@ func (t *Tally) settle(s *state.State) {
 			t.Touched[node.Name] = true
 		}
 	}
-	standing := policy.NewStanding(s, now)
+	standing := quota.NewStanding(s, now)
 	for i, borrowed := range standing.Beyond() {
 		t.follow(s.Running[i], borrowed)
 	}

@@ -7,13 +7,13 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/quota"
 	"github.com/allotproject/allot/internal/state"
 )
 
 // unusedPromises gives what each team is to pay for of its guarantee and of its reservations. A reservation is on top
 // of the guarantee, so it is the first to be idle, and a parent pays only for what its children do not.
-func (t *Tally) unusedPromises(s *state.State, standing *policy.Standing, now time.Time) map[string][2]meter {
+func (t *Tally) unusedPromises(s *state.State, standing *quota.Standing, now time.Time) map[string][2]meter {
 	prices := s.Config.Prices
 	if len(s.Config.Teams) == 0 || prices.IdleGuarantee == nil && prices.IdleReservation == nil {
 		return nil

@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -31,7 +31,7 @@ func (watches Watches) Message(e event.Event) *Message {
 	switch e := e.(type) {
 	case *event.JobAdmitted:
 		if w := watches.find(e.Job); w != nil && len(e.Warnings) > 0 {
-			return w.message(policy.OnWarning, w.title()+" has a warning", e.Warnings...)
+			return w.message(spec.OnWarning, w.title()+" has a warning", e.Warnings...)
 		}
 	case *event.AttemptFlagged:
 		if w := watches.find(e.Job); w != nil && (w.tasks() == 1 || w.FirstFlags[e.Kind] == e.Seq) {
@@ -73,7 +73,7 @@ func (w *Watch) flag(e *event.AttemptFlagged) *Message {
 	if w.tasks() > 1 {
 		lines = append(lines, "No further warnings of this kind to this array are reported.")
 	}
-	return w.message(policy.OnWarning, w.title()+" has a warning", lines...)
+	return w.message(spec.OnWarning, w.title()+" has a warning", lines...)
 }
 
 func (w *Watch) notice(e *event.AttemptStopping) *Message {
@@ -81,18 +81,18 @@ func (w *Watch) notice(e *event.AttemptStopping) *Message {
 	if w.tasks() > 1 {
 		lines = append(lines, "No further notices to this array are reported.")
 	}
-	return w.message(policy.OnNotice, w.title()+" has notice to stop", lines...)
+	return w.message(spec.OnNotice, w.title()+" has notice to stop", lines...)
 }
 
 func (w *Watch) end(e *event.JobFinished) *Message {
 	if w.tasks() > 1 {
-		return w.message(policy.OnEnd, w.title()+" has ended", fmt.Sprintf("%d succeeded, %d failed, %d cancelled.", w.Succeeded, w.Failed, w.Cancelled))
+		return w.message(spec.OnEnd, w.title()+" has ended", fmt.Sprintf("%d succeeded, %d failed, %d cancelled.", w.Succeeded, w.Failed, w.Cancelled))
 	}
 	outcome := string(e.State)
 	if e.State == api.Cancelled {
 		outcome = "was " + outcome
 	}
-	return w.message(policy.OnEnd, w.title()+" "+outcome, e.Reason)
+	return w.message(spec.OnEnd, w.title()+" "+outcome, e.Reason)
 }
 
 func (w *Watch) message(occasion, subject string, lines ...string) *Message {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -49,7 +50,7 @@ func (p *Past) Draft(s *state.State, request api.GridRequest, now time.Time) (*D
 	for _, job := range s.Running {
 		for _, t := range p.Open[job.ID] {
 			if t.To = now.UnixMilli(); !job.Attempt.Ending() {
-				t.To += policy.Remaining(job, now).Milliseconds()
+				t.To += rules.Remaining(job, now).Milliseconds()
 			}
 			d.stretches = append(d.stretches, t)
 		}

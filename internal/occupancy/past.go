@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/quota"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -130,7 +130,7 @@ func (p *Past) cut(t *stretch, at time.Time) {
 // judge cuts a stretch where its job began or ceased to borrow.
 func (p *Past) judge(s *state.State) {
 	p.Revision = s.Revision
-	standing := policy.NewStanding(s, s.Time)
+	standing := quota.NewStanding(s, s.Time)
 	for _, job := range s.Running {
 		use := api.UseGuaranteed
 		if standing.Borrowing(job.ID) {

@@ -3,6 +3,7 @@ package policy
 import (
 	"time"
 
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -27,10 +28,10 @@ type likeTasks struct {
 	timeLimit      api.Duration
 }
 
-func (st *Standing) newArrays() *arrays {
+func (st *footing) newArrays() *arrays {
 	a := &arrays{placed: map[api.JobID]int{}, ahead: map[likeTasks]int{}, used: map[*state.Group]int{}}
-	for i := range st.holders {
-		a.place(st.holders[i].Job)
+	for i := range st.Holders {
+		a.place(st.Holders[i].Job)
 	}
 	return a
 }
@@ -58,10 +59,10 @@ func (a *arrays) throttled(job *state.Job) bool {
 // lengthOf gives a task that has never run the same [length] as the one before it, or their guesses would shuffle them.
 func (a *arrays) lengthOf(job *state.Job, now time.Time) time.Duration {
 	if job.Task.Array == 0 || job.Attempts > 0 {
-		return length(job, now)
+		return rules.Length(job, now)
 	}
 	if p := a.previous; p == nil || p.Task.Array != job.Task.Array || p.TimeLimit != job.TimeLimit {
-		a.previous, a.length = job, length(job, now)
+		a.previous, a.length = job, rules.Length(job, now)
 	}
 	return a.length
 }
@@ -79,7 +80,7 @@ func (a *arrays) holdsBack(c *candidate) bool {
 // explainArray counts the tasks that are not among the jobs said to be ahead of one, since the round does not see them.
 func (r *Round) explainArray(why *explanation, c *candidate) {
 	unseen := 0
-	for _, g := range r.state.Backlog.Of(c.Task.Array) {
+	for _, g := range r.State.Backlog.Of(c.Task.Array) {
 		for span := range g.Tasks.Within(state.Span{To: c.ID}) {
 			if !g.Like.Blocked() && !g.Like.Doomed() && g.Like.Tier <= c.Tier && g.Like.Priority >= c.Priority {
 				unseen += int(span.To-span.From) + 1

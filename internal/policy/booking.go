@@ -9,13 +9,13 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 const (
-	// Jobs are booked from this long before their earliest start.
-	bookingHorizon = 7 * 24 * time.Hour
 	// maxBooked bounds the jobs that are planned together.
 	maxBooked = 500
 
@@ -29,7 +29,7 @@ func timed(job *state.Job, now time.Time) bool {
 	switch {
 	case job.Deadline.IsZero() && job.EarliestStart.IsZero():
 		return false
-	case job.Tier == api.Opportunistic, job.CancelledBy != "", job.Blocked(), job.Slice.MIG != "", job.EarliestStart.After(now.Add(bookingHorizon)):
+	case job.Tier == api.Opportunistic, job.CancelledBy != "", job.Blocked(), job.Slice.MIG != "", job.EarliestStart.After(now.Add(rules.BookingHorizon)):
 		return false
 	case job.Deadline.IsZero() && now.Sub(job.EarliestStart) >= staleAfter:
 		return false // its time is long past, so it queues like any other
@@ -58,28 +58,28 @@ type Booking struct {
 // NewBooking keeps each team's timed jobs within its guarantee, so that a deadline is no way around fair share.
 // Borrowers are no obstacle.
 func NewBooking(s *state.State, now time.Time) *Booking {
-	b, st, jobs := &Booking{}, NewStanding(s, now), jobsToBook(s, now)
+	b, st, jobs := &Booking{}, newFooting(s, now), jobsToBook(s, now)
 	b.line, b.step = bookingLine(s, jobs, now)
-	g := st.newGrid(b.line, func(h *holder) time.Time {
-		if h.guarantor == nil {
+	g := st.newGrid(b.line, func(h *quota.Holder) time.Time {
+		if h.Guarantor == nil {
 			return now
 		}
-		return now.Add(expected(h.Job, now))
+		return now.Add(rules.Expected(h.Job, now))
 	})
-	g.addReservations(func(job *state.Job) bool { return pinned(job) || job.Replica != nil })
+	g.addReservations(func(job *state.Job) bool { return rules.Pinned(job) || job.Replica != nil })
 	for _, hold := range g.leaving {
 		g.problem.Holds[hold].Parts = nil // a job that was promised these GPUs will wait the moment that it takes
 	}
 	bookable := g.bookable(jobs)
 	for i := range s.Running {
-		if h := &st.holders[i]; h.guarantor != nil && h.Replica == nil {
-			g.problem.Holds[i].Groups = g.limits.with(g.problem.Holds[i].Groups, bookable[h.team.index])
+		if h := &st.Holders[i]; h.Guarantor != nil && h.Replica == nil {
+			g.problem.Holds[i].Groups = g.limits.with(g.problem.Holds[i].Groups, bookable[h.Owner.Index])
 		}
 	}
 	current := Bookings{jobs: map[api.JobID]event.Reservation{}, places: map[string][]event.Place{}}
 	for _, job := range jobs {
 		ask := g.timedAsk(job, b.step)
-		ask.Groups = g.limits.with(ask.Groups, bookable[g.teamOf(job).index])
+		ask.Groups = g.limits.with(ask.Groups, bookable[g.TeamOf(job).Index])
 		g.problem.Jobs, b.jobs, b.earliest = append(g.problem.Jobs, ask), append(b.jobs, job.ID), append(b.earliest, job.EarliestStart)
 		if job.Reservation != nil {
 			current.jobs[job.ID] = job.Reservation.Reservation
@@ -121,16 +121,16 @@ func jobsToBook(s *state.State, now time.Time) []*state.Job {
 }
 
 func (g *grid) timedAsk(job *state.Job, step time.Duration) planner.Job {
-	from, length := instant.Latest(job.EarliestStart, g.now), expected(job, g.now)
+	from, length := instant.Latest(job.EarliestStart, g.Now), rules.Expected(job, g.Now)
 	if r, next := job.Reservation, g.line.at(from)+1; r != nil && next < len(g.line) && !r.Start.Before(g.line[next]) && from.After(g.line[next-1]) {
 		// Allowing for a start within a step makes it a step longer, and it would no longer fit where it was promised.
 		from = g.line[next]
 	}
-	ask := g.ask(job, g.now)
+	ask := g.ask(job, g.Now)
 	ask.Earliest, ask.Latest = g.line.at(from), len(g.line)-1
 	// It may start part of the way through its first step.
 	ask.Steps = int((from.Sub(g.line[ask.Earliest]) + length + step - 1) / step)
-	if last := latestStart(job); !last.IsZero() {
+	if last := rules.LatestStart(job); !last.IsZero() {
 		if ask.Latest = g.line.at(last); last.Before(g.line[0]) && job.Reservation == nil {
 			ask.Latest = -1
 		}
@@ -140,9 +140,9 @@ func (g *grid) timedAsk(job *state.Job, step time.Duration) planner.Job {
 }
 
 // bookable gives each team a limit: the most that it is guaranteed when any of the jobs may start.
-func (g *grid) bookable(jobs []*state.Job) []bound {
-	limits, times := make([]bound, len(g.teams.all)), []time.Time{g.now}
-	for _, grant := range g.state.Grants {
+func (g *grid) bookable(jobs []*state.Job) []rules.Bound {
+	limits, times := make([]rules.Bound, len(g.Tree.All)), []time.Time{g.Now}
+	for _, grant := range g.State.Grants {
 		if slices.ContainsFunc(jobs, func(job *state.Job) bool {
 			return job.Team == grant.Team && state.InForce(grant.Grant, job.EarliestStart)
 		}) {
@@ -150,8 +150,8 @@ func (g *grid) bookable(jobs []*state.Job) []bound {
 		}
 	}
 	for _, at := range times {
-		for i, guarantee := range g.teams.guaranteesAt(g.state, at) {
-			limits[i] = bound{team: g.teams.all[i].Name, bookable: true, gpus: max(limits[i].gpus, guarantee.effective.total())}
+		for i, guarantee := range g.Tree.GuaranteesAt(g.State, at) {
+			limits[i] = rules.Bound{Team: g.Tree.All[i].Name, Bookable: true, GPUs: max(limits[i].GPUs, guarantee.Effective.Total())}
 		}
 	}
 	return limits
@@ -166,6 +166,6 @@ func (b *Booking) effort() int {
 
 // stale is when to plan again: as one of the problem's own steps begins, once a timestep has passed, or after an hour.
 func (b *Booking) stale() time.Time {
-	steps := (StepLength + b.step - 1) / b.step
+	steps := (rules.StepLength + b.step - 1) / b.step
 	return b.line[0].Add(min(steps*b.step, time.Hour))
 }

@@ -4,14 +4,15 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/instant"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 )
 
 // bookingLine takes the longest step on which everything begins and ends, if there is one: that is exact, and the
 // search is faster the fewer steps it has. Otherwise it rounds to timesteps.
 func bookingLine(s *state.State, jobs []*state.Job, now time.Time) (timeline, time.Duration) {
-	const maxSteps = int(bookingHorizon/StepLength) + horizonSteps
-	step := StepLength
+	const maxSteps = int(rules.BookingHorizon/rules.StepLength) + horizonSteps
+	step := rules.StepLength
 	if len(jobs) == 0 {
 		for _, v := range s.Services {
 			step = min(step, v.Demand.Step.Std())
@@ -30,7 +31,7 @@ func bookingSpan(jobs []*state.Job, now time.Time) time.Duration {
 	span := 24 * time.Hour
 	for _, job := range jobs {
 		wait := instant.Latest(job.EarliestStart, now).Sub(now)
-		span = max(span, wait+6*time.Hour, min(instant.Latest(job.Deadline, now).Sub(now), bookingHorizon))
+		span = max(span, wait+6*time.Hour, min(instant.Latest(job.Deadline, now).Sub(now), rules.BookingHorizon))
 	}
 	return span
 }
@@ -44,17 +45,17 @@ func commonStep(s *state.State, jobs []*state.Job, now time.Time) (common time.D
 	}
 	for _, job := range jobs {
 		divides(job.EarliestStart.Sub(now))
-		divides(expected(job, now))
+		divides(rules.Expected(job, now))
 	}
 	for _, job := range s.Running {
 		if job.Replica == nil {
-			divides(expected(job, now))
+			divides(rules.Expected(job, now))
 		}
 	}
 	for _, v := range s.Services {
 		divides(v.Warming().Truncate(time.Millisecond))
 		divides(v.Drain.Std())
-		for t := range turns(v) {
+		for t := range rules.TurnsOf(v) {
 			divides(t.Sub(now))
 		}
 	}

@@ -3,6 +3,7 @@ package policy
 import (
 	"time"
 
+	"github.com/allotproject/allot/internal/quota"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -10,7 +11,7 @@ import (
 // candidate is a waiting job in a round. Each round makes one for every job, so what only a few have is kept in the round.
 type candidate struct {
 	*state.Job
-	team  *team
+	team  *quota.Team
 	peers *peers
 	place int // in the queue
 
@@ -29,8 +30,8 @@ type candidate struct {
 	seat   *seat         // if it starts on a split GPU
 }
 
-func (st *Standing) newCandidate(job *state.Job, remaining time.Duration) candidate {
-	queued := st.now.Sub(job.Queued)
+func (st *footing) newCandidate(job *state.Job, remaining time.Duration) candidate {
+	queued := st.Now.Sub(job.Queued)
 	c := candidate{
 		Job: job, remaining: remaining, stay: st.mayStay(job), waited: job.Waited + max(0, queued),
 		forbears: forbearance(job, remaining) - queued, reason: st.heldBack(job),
@@ -41,19 +42,19 @@ func (st *Standing) newCandidate(job *state.Job, remaining time.Duration) candid
 }
 
 // heldBack is the reason for which a job may not start however many GPUs are free.
-func (st *Standing) heldBack(job *state.Job) api.WaitReason {
+func (st *footing) heldBack(job *state.Job) api.WaitReason {
 	switch {
-	case job.EarliestStart.After(st.now):
+	case job.EarliestStart.After(st.Now):
 		return api.WaitEarliestStart
 	case job.Hold:
 		return api.WaitHeld
 	case len(job.After) > 0:
 		return api.WaitDependency
-	case st.state.Pause.Paused && job.Replica == nil: // a pause must not take a service down
+	case st.State.Pause.Paused && job.Replica == nil: // a pause must not take a service down
 		return api.WaitPaused
-	case st.state.Stopped(job) != "":
+	case st.State.Stopped(job) != "":
 		return api.WaitBudget
-	case job.RetryAt.After(st.now):
+	case job.RetryAt.After(st.Now):
 		return api.WaitBackoff
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -38,7 +39,7 @@ func (c *clearing) next(s *state.State, limit int) (events []event.Event) {
 	if len(c.victims) == 0 {
 		return nil
 	}
-	if job := s.Job(c.pin.Job); job != nil && pinned(job) && slices.Equal(job.Reservation.Parts, c.pin.Parts) {
+	if job := s.Job(c.pin.Job); job != nil && rules.Pinned(job) && slices.Equal(job.Reservation.Parts, c.pin.Parts) {
 		for _, victim := range c.victims {
 			if job := s.Attempting(victim.AttemptID); job != nil && !job.Attempt.Ending() && len(events) < limit {
 				events = append(events, &victim)

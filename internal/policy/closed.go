@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -71,9 +72,9 @@ func (r *Round) windowInWay(job *state.Job, obstacle planner.Obstacle) *state.Wi
 func (r *Round) fitFor(job *state.Job, node *state.Node) bool {
 	var service *state.Service
 	if job.Replica != nil {
-		service = r.state.Services.Find(job.Replica.Service)
+		service = r.State.Services.Find(job.Replica.Service)
 	}
-	return suits(job, node.Model()) && meets(node, &job.Terms) && r.dedication(node) == dedicationOf(service)
+	return suits(job, node.Model()) && rules.Meets(node, &job.Terms) && r.dedication(node) == dedicationOf(service)
 }
 
 func (r *Round) capacityFor(job *state.Job) (gpus int) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -23,10 +24,10 @@ func (r *Round) Commit(limit int) []event.Event {
 		case c.seat != nil:
 			drafts.seat(c, r.nodes[c.seat.node])
 		default:
-			drafts.start(c.Job, parts, r.nodes, r.now)
+			drafts.start(c.Job, parts, r.nodes, r.Now)
 		}
 	}
-	return append(drafts.allocations(r.state, r.now, limit-len(events)), events...)
+	return append(drafts.allocations(r.State, r.Now, limit-len(events)), events...)
 }
 
 // refresh tells the nodes whose holds have changed, when there is nothing else to decide.
@@ -127,7 +128,7 @@ func (ds drafts) allocations(s *state.State, now time.Time, limit int) (events [
 			room--
 		}
 		all := append(append(make([]api.Assignment, 0, len(node.Holds)+len(added)), node.Holds...), added...)
-		events = append(events, &event.Allocation{Step: Step(now), Node: node.Name, Assignments: all})
+		events = append(events, &event.Allocation{Step: rules.Step(now), Node: node.Name, Assignments: all})
 	}
 	return events
 }

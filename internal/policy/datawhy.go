@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/source"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -38,7 +38,7 @@ func (r *Round) missingData(job *state.Job) (summary, advice string) {
 			largest.Size, fetches = max(largest.Size, node.Cache.Size), fetches || node.Cache.Fetches
 		}
 	}
-	url := slices.IndexFunc(d.needs, func(need event.Need) bool { return source.IsURL(need.Source) })
+	url := slices.IndexFunc(d.needs, func(need event.Need) bool { return cluster.IsURL(need.Source) })
 	switch t, bytes := k.missing(d.needs), k.bytes(origins(d.needs)); {
 	case d.refusal != nil:
 		return d.refusal.Error(), ""
@@ -85,7 +85,7 @@ func (r *Round) explainData(why *explanation, c *candidate) {
 }
 
 func (r *Round) explainDataset(why *explanation, d *datasets, need event.Need) {
-	from, _ := r.state.Config.Data.SourceOf(need.Source)
+	from, _ := r.State.Config.Data.SourceOf(need.Source)
 	var holders, outdated, getters, readers []string
 	for _, node := range r.nodes {
 		if c := node.Data.Copy(need.Origin); d.outdates(c) {
@@ -94,10 +94,10 @@ func (r *Round) explainDataset(why *explanation, d *datasets, need event.Need) {
 			holders = append(holders, node.Name)
 		}
 		if order := node.Data.Order(need.Origin); order != nil {
-			getters = append(getters, fmt.Sprintf("%s (for %s)", node.Name, rough(r.now.Sub(order.Since))))
+			getters = append(getters, fmt.Sprintf("%s (for %s)", node.Name, rough(r.Now.Sub(order.Since))))
 		}
 		if slices.ContainsFunc(node.Data.Orders, func(order event.Order) bool {
-			other, _ := r.state.Config.Data.SourceOf(order.Source)
+			other, _ := r.State.Config.Data.SourceOf(order.Source)
 			return other.Prefix == from.Prefix
 		}) {
 			readers = append(readers, node.Name)
@@ -115,7 +115,7 @@ func (r *Round) explainDataset(why *explanation, d *datasets, need event.Need) {
 	}
 	if t := r.stock().trouble(need); t != nil {
 		why.fact("staging has failed %d time(s), last on %s: %s", t.Tries, t.Nodes[len(t.Nodes)-1], t.Reason)
-		if at := retryStagingAt(t); at.After(r.now) && t.Bytes == 0 {
+		if at := retryStagingAt(t); at.After(r.Now) && t.Bytes == 0 {
 			why.fact("the next try is %s at the earliest", r.when(at))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -28,9 +29,9 @@ func (r *Round) defragment() {
 }
 
 func (r *Round) makeWay(c *candidate) bool {
-	ask := r.ask(c.Job, r.now.Add(c.stay))
+	ask := r.ask(c.Job, r.Now.Add(c.stay))
 	for _, v := range r.allVictims() {
-		if v.movable && v.gpus < c.GPUs && len(v.Attempt.Members) == 1 && !v.Attempt.Reserved {
+		if v.movable && v.HeldGPUs < c.GPUs && len(v.Attempt.Members) == 1 && !v.Attempt.Reserved {
 			ask.Victims = append(ask.Victims, r.priced(&v))
 		}
 	}
@@ -44,7 +45,7 @@ func (r *Round) makeWay(c *candidate) bool {
 	}
 	var movers []*state.Job
 	for _, hold := range at.Displaces {
-		movers = append(movers, r.holders[hold].Job)
+		movers = append(movers, r.Holders[hold].Job)
 	}
 	if !r.pays(c, movers) {
 		return false
@@ -52,7 +53,7 @@ func (r *Round) makeWay(c *candidate) bool {
 	slices.SortStableFunc(movers, func(a, b *state.Job) int { return b.GPUs - a.GPUs })
 	var pins []event.Event
 	for _, job := range movers {
-		move := r.ask(job, r.now)
+		move := r.ask(job, r.Now)
 		move.Groups = nil // it holds no more than before
 		to := trial.Place(&move)
 		if !to.Placed() {
@@ -70,7 +71,7 @@ func (r *Round) pays(c *candidate, movers []*state.Job) bool {
 	var wait time.Duration
 	moved := 0
 	for _, job := range movers {
-		wait, moved = max(wait, Remaining(job, r.now)), moved+job.GPUs
+		wait, moved = max(wait, rules.Remaining(job, r.Now)), moved+job.GPUs
 	}
 	return float64(c.GPUs)*min(wait, c.remaining).Hours() > moveMargin*float64(moved)*restartCost.Hours()
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -18,7 +19,7 @@ func (g *grid) nodesFor(job *state.Job) []int {
 	if job.Replica == nil {
 		return g.nodesOf(nil)
 	}
-	v := g.state.Services.Find(job.Replica.Service)
+	v := g.State.Services.Find(job.Replica.Service)
 	if v.MaxPerNode == 0 {
 		return g.nodesOf(v)
 	}
@@ -29,7 +30,7 @@ func (g *grid) nodesFor(job *state.Job) []int {
 
 // nodesOf is the nodes that are dedicated to a service or, if there are none, those that are dedicated to nobody.
 func (g *grid) nodesOf(v *state.Service) []int {
-	if !slices.ContainsFunc(g.state.Services, func(v *state.Service) bool { return len(v.DedicatedNodes) > 0 }) {
+	if !slices.ContainsFunc(g.State.Services, func(v *state.Service) bool { return len(v.DedicatedNodes) > 0 }) {
 		return nil
 	}
 	v = dedicationOf(v)
@@ -47,7 +48,7 @@ func dedicationOf(v *state.Service) *state.Service {
 }
 
 func (g *grid) dedication(node *state.Node) *state.Service {
-	for _, v := range g.state.Services {
+	for _, v := range g.State.Services {
 		if slices.Contains(v.DedicatedNodes, node.Name) {
 			return v
 		}
@@ -68,13 +69,13 @@ func (g *grid) nodesWhere(keep func(*state.Node) bool) []int {
 // replicasOn counts the others of a replica's revision that a node has or is about to get.
 // Those of another revision do not count, or a full spread could never roll out.
 func (g *grid) replicasOn(v *state.Service, node *state.Node, replica *state.Job) (count int) {
-	for _, job := range active(g.state, v) {
+	for _, job := range active(g.State, v) {
 		on := g.placedOn[job.ID]
 		switch {
 		case on != "":
 		case job.Attempt != nil:
 			on = job.Attempt.Members[0].Node
-		case pinned(job):
+		case rules.Pinned(job):
 			on = job.Reservation.Parts[0].Node
 		}
 		if on == node.Name && job != replica && job.Replica.Revision == replica.Replica.Revision {

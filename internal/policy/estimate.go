@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -31,14 +32,14 @@ func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]
 		jobs = append(jobs, &g.Like)
 	}
 	for _, job := range jobs { // fix each guess, so that the job ends by it
-		job.Runtime.Median = api.Duration(job.Worked(now) + Remaining(job, now))
+		job.Runtime.Median = api.Duration(job.Worked(now) + rules.Remaining(job, now))
 		job.Runtime.High = max(job.Runtime.High, job.Runtime.Median)
 	}
 	scheduler := Scheduler{hasty: true}
 	for work := 0; work < estimateWork; work += 100 + len(s.Running) + len(s.Waiting) {
-		upkeep, wake := Upkeep(s, f.now)
+		upkeep, wake := rules.Upkeep(s, f.now)
 		f.apply(upkeep...)
-		next := alarm{now: f.now, wake: wake}
+		next := rules.Alarm{Now: f.now, Wake: wake}
 		f.endAttempts(&next)
 		if done() {
 			break
@@ -54,8 +55,8 @@ func playForward(s *state.State, now time.Time, done func() bool) map[api.JobID]
 		if len(outcome.Events)+len(upkeep) > 0 {
 			continue
 		}
-		next.wakeBy(outcome.Wake)
-		if f.now = next.wake; f.now.IsZero() {
+		next.WakeBy(outcome.Wake)
+		if f.now = next.Wake; f.now.IsZero() {
 			break
 		}
 	}
@@ -77,7 +78,7 @@ func (f *future) apply(events ...event.Event) {
 }
 
 // endAttempts ends those that are due, and sets an alarm for the next.
-func (f *future) endAttempts(next *alarm) {
+func (f *future) endAttempts(next *rules.Alarm) {
 	var events []event.Event
 	for _, job := range f.state.Running {
 		attempt := job.Attempt
@@ -85,14 +86,14 @@ func (f *future) endAttempts(next *alarm) {
 			attempt.Started = f.now
 		}
 		switch {
-		case attempt.Ending(), job.CancelledBy != "", job.Replica == nil && next.due(attempt.Started.Add(job.Runtime.Median.Std()-job.Kept)):
+		case attempt.Ending(), job.CancelledBy != "", job.Replica == nil && next.Due(attempt.Started.Add(job.Runtime.Median.Std()-job.Kept)):
 			events = append(events, f.end(job)...)
 		case job.Replica != nil && !job.Replica.Ready:
 			events = append(events, &event.ReplicaProbed{AttemptID: job.AttemptID(), Ready: true})
 		}
 	}
 	for _, job := range f.state.Waiting {
-		if expiry := Expiry(job); !expiry.IsZero() && !expiry.After(f.now) || job.Replica != nil && job.Replica.Retired != "" {
+		if expiry := rules.Expiry(job); !expiry.IsZero() && !expiry.After(f.now) || job.Replica != nil && job.Replica.Retired != "" {
 			events = append(events, &event.JobFinished{AttemptID: job.AttemptID()})
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // evict makes room for a slice among others, by the rights of an owner or a higher tier, and reports whether room is
 // on its way. Nothing is pinned: such a job is tried before its victims in every round, and keeps its seat that way.
 func (r *Round) evict(c *candidate, claim claim, ask planner.Job) bool {
-	if claim.guarantor == nil && !claim.interactive && claim.tier > api.Critical || c.EarliestStart.After(r.now) {
+	if claim.guarantor == nil && !claim.interactive && claim.tier > api.Critical || c.EarliestStart.After(r.Now) {
 		return false
 	}
 	var best seat

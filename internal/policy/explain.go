@@ -9,6 +9,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -26,7 +27,7 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 	case api.WaitLimit:
 		r.explainLimit(why, c)
 	case api.WaitGuarantee:
-		spare, when := r.firmRoom(c.team, r.now.Add(promised(c.Job, r.now)))
+		spare, when := r.firmRoom(c.team, r.Now.Add(rules.Promised(c.Job, r.Now)))
 		why.fact("beside its other unpreemptible jobs, its services and its children, team %s has %s guaranteed GPUs left %s", c.Team, max(0, spare), r.when(when))
 		why.advise("make it preemptible, so that it can borrow")
 	case api.WaitReclaiming:
@@ -42,10 +43,10 @@ func (r *Round) Explain(id api.JobID) api.Explanation {
 	r.explainArray(why, c)
 	r.explainUpkeep(why, c)
 	r.explainData(why, c)
-	if c.Reservation != nil && !pinned(c.Job) {
+	if c.Reservation != nil && !rules.Pinned(c.Job) {
 		why.fact("it has GPUs reserved on %d node(s), starting with %s, %s", len(c.Reservation.Parts), c.Reservation.Parts[0].Node, r.when(c.Reservation.Start))
 	}
-	if accuracy := r.state.Accuracy; c.Runtime.Median > 0 && accuracy.Jobs > 0 {
+	if accuracy := r.State.Accuracy; c.Runtime.Median > 0 && accuracy.Jobs > 0 {
 		why.fact("its runtime is guessed at %s (%s to %s); %d%% of %d earlier guesses were within a factor of two",
 			rough(c.Runtime.Median.Std()), rough(c.Runtime.Low.Std()), rough(c.Runtime.High.Std()), 100*accuracy.WithinTwo/accuracy.Jobs, accuracy.Jobs)
 	}
@@ -94,36 +95,26 @@ func (r *Round) explainNodes(why *explanation, c *candidate) {
 func (r *Round) explainLimit(why *explanation, c *candidate) {
 	held, l := event.Milli(0), c.limit
 	var jobs []string
-	for i := range r.state.Running {
-		h := &r.holders[i]
-		counts := slices.ContainsFunc(r.problem.Holds[i].Groups, func(g int) bool { return r.limits.all[g].bound == l.bound })
-		if counts && h.gpus > 0 && (l.model == "" || l.model == h.model) {
-			held, jobs = held+h.held, append(jobs, fmt.Sprint(h.ID))
+	for i := range r.State.Running {
+		h := &r.Holders[i]
+		counts := slices.ContainsFunc(r.problem.Holds[i].Groups, func(g int) bool { return r.limits.all[g].Bound == l.Bound })
+		if counts && h.HeldGPUs > 0 && (l.Model == "" || l.Model == h.Model) {
+			held, jobs = held+h.Held, append(jobs, fmt.Sprint(h.ID))
 		}
 	}
 	why.fact("%s of those GPUs are held, by job(s) %s", held, some(jobs))
-	if room := l.gpus - roundUp(held); room > 0 && room < c.GPUs {
+	if room := l.GPUs - roundUp(held); room > 0 && room < c.GPUs {
 		why.advise("ask for at most %d GPUs", room)
 	}
 	why.advise("end one of those jobs, or ask an administrator for a higher limit")
 }
 
 func (r *Round) explainReclaiming(why *explanation, c *candidate) {
-	for _, job := range r.state.Running {
+	for _, job := range r.State.Running {
 		if d := job.Attempt.Displacement; d != nil && d.For == c.ID {
-			why.fact("job %d of team %s is stopping (%s), within its grace of %s", job.ID, job.Team, Rights[d.Right], DisplacedGrace(job))
+			why.fact("job %d of team %s is stopping (%s), within its grace of %s", job.ID, job.Team, rules.Rights[d.Right], rules.DisplacedGrace(job))
 		}
 	}
-}
-
-// Rights says why a job was displaced.
-var Rights = map[event.Right]string{
-	event.Reclaim:     "an owner took back the GPUs that it had borrowed",
-	event.Outrank:     "more urgent work needed its GPUs",
-	event.Shorter:     "a much shorter job went first",
-	event.HasReserved: "its GPUs were reserved for another job",
-	event.Parted:      "it left the GPU that it shared",
-	event.Defragment:  "it moves, so that a larger job fits",
 }
 
 func (r *Round) explainReservations(why *explanation, c *candidate) {
@@ -136,15 +127,15 @@ func (r *Round) explainReservations(why *explanation, c *candidate) {
 			}
 		}
 	}
-	for _, v := range r.state.Services {
+	for _, v := range r.State.Services {
 		if len(v.Places) > 0 {
 			why.fact("service %s has GPUs reserved for %d more replica(s), the first %s", v.Name, len(v.Places), r.when(v.Places[0].From))
-			if from := v.Places[0].From; from.After(r.now) {
+			if from := v.Places[0].From; from.After(r.Now) {
 				first = instant.Earliest(cmp.Or(first, from), from)
 			}
 		}
 	}
-	if gap := first.Sub(r.now) - c.Grace.Std(); !first.IsZero() && gap > time.Minute {
+	if gap := first.Sub(r.Now) - c.Grace.Std(); !first.IsZero() && gap > time.Minute {
 		why.advise("set a time limit of at most %s, so that it ends before the reservation", api.Duration(gap.Truncate(time.Minute)))
 	}
 	if !first.IsZero() && !c.Checkpoint {

@@ -8,7 +8,7 @@ import (
 
 // Serve goes through the queue. If oneByOne, no job's answer stands for another's.
 func Serve(s *state.State, now time.Time, oneByOne bool) *Round {
-	r := NewStanding(s, now).newRound(queue{})
+	r := newFooting(s, now).newRound(queue{})
 	for _, c := range r.queue.inTurn {
 		if oneByOne {
 			c.plain, c.peers = false, &peers{first: c}

@@ -6,13 +6,15 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // grid is the nodes and all that is fixed on them, in the planner's terms.
 type grid struct {
-	*Standing
+	*footing
 	line    timeline
 	problem planner.Problem
 	limits  *limits
@@ -37,16 +39,16 @@ type grid struct {
 }
 
 // newGrid lays out the running jobs, each for as long as until says.
-func (st *Standing) newGrid(line timeline, until func(*holder) time.Time) *grid {
-	s := st.state
-	g := &grid{Standing: st, line: line, limits: newLimits(s, st.teams), reservations: map[api.JobID]int{}, index: make([]int, len(s.Nodes))}
+func (st *footing) newGrid(line timeline, until func(*quota.Holder) time.Time) *grid {
+	s := st.State
+	g := &grid{footing: st, line: line, limits: newLimits(s, st.Tree), reservations: map[api.JobID]int{}, index: make([]int, len(s.Nodes))}
 	g.dedicated, g.placedOn = map[*state.Service][]int{}, map[api.JobID]string{}
 	g.vacancies, g.splitOf = map[nodeNeeds][]int{}, map[int]*split{}
-	g.problem = planner.Problem{Steps: len(line), Holds: make([]planner.Hold, len(s.Running), len(s.Running)+fewReservations)}
+	g.problem = planner.Problem{Steps: len(line), Holds: make([]planner.Hold, len(s.Running), len(s.Running)+quota.FewReservations)}
 	parts := make([]planner.Part, len(s.Running)) // most jobs have just one
 	for i := range s.Running {
-		h := &st.holders[i]
-		g.problem.Holds[i] = planner.Hold{Parts: parts[i : i : i+1], End: 1, Groups: g.limits.of(h.Job, h.team)}
+		h := &st.Holders[i]
+		g.problem.Holds[i] = planner.Hold{Parts: parts[i : i : i+1], End: 1, Groups: g.limits.of(h.Job, h.Owner)}
 		if len(line) > 1 {
 			g.problem.Holds[i].End = line.before(until(h))
 		}
@@ -108,14 +110,14 @@ func (g *grid) addNode(node *state.Node) {
 func (g *grid) addHeld(node *state.Node, held *api.Assignment, count *nodeCount) {
 	gpus, closed := len(held.GPUs), closedUnder(node, held)
 	count.free, count.usable = count.free-gpus, count.usable-closed
-	i, live := g.runningIndex(held)
-	if !live || gpus > 0 && (held.Stop != nil || g.holders[i].ending) {
+	i, live := g.RunningIndex(held)
+	if !live || gpus > 0 && (held.Stop != nil || g.Holders[i].Ending) {
 		if count.stopping += gpus - closed; live {
 			g.limits.noteStopping(g.problem.Holds[i].Groups, gpus, node.Model())
 		}
 		return
 	}
-	hold, share := &g.problem.Holds[i], planner.Part{Node: len(g.nodes), Resources: resources(g.holders[i].Job, gpus)}
+	hold, share := &g.problem.Holds[i], planner.Part{Node: len(g.nodes), Resources: resources(g.Holders[i].Job, gpus)}
 	if closed > 0 {
 		share.GPUs -= closed
 		g.limits.addParts(hold.Groups, event.Wholes(closed), node.Model())
@@ -154,12 +156,12 @@ func (g *grid) wholeGroups(job *state.Job) []int {
 	if job.Sliced() {
 		return nil
 	}
-	return g.limits.of(job, g.teamOf(job))
+	return g.limits.of(job, g.TeamOf(job))
 }
 
 // guessedGrid lays out what runs, if runtimes are as guessed, and what is promised within a timeline.
-func (st *Standing) guessedGrid(line timeline) *grid {
-	g := st.newGrid(line, func(h *holder) time.Time { return st.now.Add(Remaining(h.Job, st.now)) })
+func (st *footing) guessedGrid(line timeline) *grid {
+	g := st.newGrid(line, func(h *quota.Holder) time.Time { return st.Now.Add(rules.Remaining(h.Job, st.Now)) })
 	g.addReservations(func(job *state.Job) bool { return job.Reservation.Start.Before(line.last()) })
 	g.addPlaces()
 	return g
@@ -167,7 +169,7 @@ func (st *Standing) guessedGrid(line timeline) *grid {
 
 // guessedAsk states a job for such a grid.
 func (g *grid) guessedAsk(job *state.Job) planner.Job {
-	ask := g.ask(job, g.now.Add(Remaining(job, g.now)))
+	ask := g.ask(job, g.Now.Add(rules.Remaining(job, g.Now)))
 	ask.Earliest, ask.Latest = g.line.at(job.EarliestStart), len(g.line)-1
 	return ask
 }

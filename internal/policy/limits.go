@@ -1,44 +1,23 @@
 package policy
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// bound is the most GPUs that some jobs may hold.
-type bound struct {
-	team        string
-	user        string
-	model       string
-	interactive bool
-	bookable    bool // it is the guarantee, as it bounds timed jobs
-	gpus        int
-}
-
 // limit is what one of a problem's groups stands for.
 type limit struct {
-	bound
+	rules.Bound
 	// stopping is the GPUs under it that are about to be given up.
 	stopping int
 	// parts is what is held of split GPUs under it, beyond what the problem's holds account for.
 	parts event.Milli
-}
-
-func (l bound) String() string {
-	switch {
-	case l.interactive:
-		return fmt.Sprintf("%s's limit of %d GPUs for interactive jobs", l.user, l.gpus)
-	case l.user != "":
-		return fmt.Sprintf("%s's limit of %d GPUs in team %s", l.user, l.gpus, l.team)
-	case l.model != "":
-		return fmt.Sprintf("team %s's limit of %d %s GPUs", l.team, l.gpus, l.model)
-	}
-	return fmt.Sprintf("team %s's limit of %d GPUs", l.team, l.gpus)
 }
 
 // limits numbers the groups of a problem.
@@ -46,29 +25,29 @@ type limits struct {
 	all       []limit
 	ofTeam    [][]int // by team, its parents' included
 	userLimit []int   // by team
-	index     map[bound]int
+	index     map[rules.Bound]int
 	perUser   int // for interactive jobs
 }
 
-func newLimits(s *state.State, ts *teams) *limits {
+func newLimits(s *state.State, ts *quota.Tree) *limits {
 	ls := &limits{
-		ofTeam: make([][]int, len(ts.all)), userLimit: make([]int, len(ts.all)),
-		index: map[bound]int{}, perUser: s.Config.Settings().InteractiveGPUs,
+		ofTeam: make([][]int, len(ts.All)), userLimit: make([]int, len(ts.All)),
+		index: map[rules.Bound]int{}, perUser: s.Config.Settings().InteractiveGPUs,
 	}
-	for i, t := range ts.all {
+	for i, t := range ts.All {
 		var groups []int
-		if ls.userLimit[i] = t.UserLimit; t.parent != nil {
-			groups = ls.ofTeam[t.parent.index]
+		if ls.userLimit[i] = t.UserLimit; t.Above != nil {
+			groups = ls.ofTeam[t.Above.Index]
 			if t.UserLimit == 0 {
-				ls.userLimit[i] = ls.userLimit[t.parent.index]
+				ls.userLimit[i] = ls.userLimit[t.Above.Index]
 			}
 		}
 		if t.Limit != nil {
-			groups = ls.with(groups, bound{team: t.Name, gpus: *t.Limit})
+			groups = ls.with(groups, rules.Bound{Team: t.Name, GPUs: *t.Limit})
 		}
 		for _, q := range t.Models {
 			if q.Limit != nil {
-				groups = ls.with(groups, bound{team: t.Name, model: q.Model, gpus: *q.Limit})
+				groups = ls.with(groups, rules.Bound{Team: t.Name, Model: q.Model, GPUs: *q.Limit})
 			}
 		}
 		ls.ofTeam[i] = groups
@@ -77,22 +56,22 @@ func newLimits(s *state.State, ts *teams) *limits {
 }
 
 // with returns a copy of groups that has one more.
-func (ls *limits) with(groups []int, l bound) []int {
+func (ls *limits) with(groups []int, l rules.Bound) []int {
 	i, known := ls.index[l]
 	if !known {
-		i, ls.index[l], ls.all = len(ls.all), len(ls.all), append(ls.all, limit{bound: l})
+		i, ls.index[l], ls.all = len(ls.all), len(ls.all), append(ls.all, limit{Bound: l})
 	}
 	return append(groups[:len(groups):len(groups)], i)
 }
 
 // of lists the groups that a job counts toward.
-func (ls *limits) of(job *state.Job, t *team) []int {
-	groups := ls.ofTeam[t.index]
-	if gpus := ls.userLimit[t.index]; gpus > 0 {
-		groups = ls.with(groups, bound{team: t.Name, user: job.User, gpus: gpus})
+func (ls *limits) of(job *state.Job, t *quota.Team) []int {
+	groups := ls.ofTeam[t.Index]
+	if gpus := ls.userLimit[t.Index]; gpus > 0 {
+		groups = ls.with(groups, rules.Bound{Team: t.Name, User: job.User, GPUs: gpus})
 	}
 	if job.Kind == api.Interactive {
-		groups = ls.with(groups, bound{user: job.User, interactive: true, gpus: ls.perUser})
+		groups = ls.with(groups, rules.Bound{User: job.User, Interactive: true, GPUs: ls.perUser})
 	}
 	return groups
 }
@@ -114,7 +93,7 @@ func (ls *limits) addParts(groups []int, held event.Milli, model string) {
 	}
 }
 
-func (l *limit) covers(model string) bool { return l.model == "" || l.model == model }
+func (l *limit) covers(model string) bool { return l.Model == "" || l.Model == model }
 
 // roundUp gives the whole GPUs that an amount, which may be negative, reaches into.
 func roundUp(m event.Milli) int { return int(math.Ceil(m.GPUs())) }
@@ -123,7 +102,7 @@ func roundUp(m event.Milli) int { return int(math.Ceil(m.GPUs())) }
 func (ls *limits) groups() []planner.Group {
 	groups := make([]planner.Group, len(ls.all))
 	for i, l := range ls.all {
-		groups[i] = planner.Group{Limit: l.gpus - l.stopping - roundUp(l.parts), Model: l.model}
+		groups[i] = planner.Group{Limit: l.GPUs - l.stopping - roundUp(l.parts), Model: l.Model}
 	}
 	return groups
 }

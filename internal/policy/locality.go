@@ -32,15 +32,15 @@ func (r *Round) inTrial(c *candidate) (*candidate, planner.Placement) {
 
 // newTrial has the same queue as the round, in the same order.
 func (r *Round) newTrial() *Round {
-	st := NewStanding(r.state, r.now)
+	st := newFooting(r.State, r.Now)
 	st.stocked = r.stock()
 	trial := st.newRound(queue{})
 	trial.isTrial = true
 	trial.serve()
 	for _, e := range trial.events { // a slice that displaces others has no placement
 		if e, ok := e.(*event.AttemptDisplaced); ok {
-			victim, _ := r.state.Running.Search(e.Job)
-			waiting, _ := r.state.Waiting.Search(e.For)
+			victim, _ := r.State.Running.Search(e.Job)
+			waiting, _ := r.State.Waiting.Search(e.For)
 			if c := &trial.queue.byID[waiting]; !trial.placements[c].Placed() {
 				trial.placements[c] = planner.Placement{Parts: []planner.Part{part(trial.splitOf[victim].node, 0)}, Displaces: []int{victim}}
 			}

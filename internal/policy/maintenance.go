@@ -6,6 +6,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -14,30 +15,30 @@ import (
 // each job may use, which also binds work that takes no whole GPU.
 
 // stay is how long a node must be free of windows for a job to start there.
-func (st *Standing) stay(job *state.Job) time.Duration {
+func (st *footing) stay(job *state.Job) time.Duration {
 	// Starting a job only to give it notice at once would help nobody.
-	lead := leadTime(st.state, job) + noticeMargin
+	lead := rules.LeadTime(st.State, job) + rules.NoticeMargin
 	switch stay := st.mayStay(job); {
 	case job.Replica != nil:
-		return handover(st.state, job) + noticeMargin
+		return handover(st.State, job) + rules.NoticeMargin
 	case stay == 0:
-		return lead + min(Remaining(job, st.now), st.state.Config.Settings().MinRuntime.Std())
+		return lead + min(rules.Remaining(job, st.Now), st.State.Config.Settings().MinRuntime.Std())
 	default:
 		return max(lead, stay)
 	}
 }
 
 // windowsBefore lists those that would cut a job short if it started now.
-func (st *Standing) windowsBefore(job *state.Job) []state.Window {
-	if len(st.state.Windows) == 0 {
+func (st *footing) windowsBefore(job *state.Job) []state.Window {
+	if len(st.State.Windows) == 0 {
 		return nil
 	}
-	from := st.now
-	if r := job.Reservation; r != nil && r.Purpose == event.Timed && from.Sub(r.Start).Abs() < noticeMargin {
+	from := st.Now
+	if r := job.Reservation; r != nil && r.Purpose == event.Timed && from.Sub(r.Start).Abs() < rules.NoticeMargin {
 		from = r.Start // it may have been booked to end just as a window begins
 	}
-	count, _ := slices.BinarySearchFunc(st.state.Windows, from.Add(st.stay(job)), func(w state.Window, end time.Time) int { return w.From.Compare(end) })
-	return st.state.Windows[:count]
+	count, _ := slices.BinarySearchFunc(st.State.Windows, from.Add(st.stay(job)), func(w state.Window, end time.Time) int { return w.From.Compare(end) })
+	return st.State.Windows[:count]
 }
 
 // cutShort reports whether a window is in the way of a job that would start now on those parts.
@@ -87,7 +88,7 @@ func closedUnder(node *state.Node, held *api.Assignment) (gpus int) {
 // nodesIn lists those of a window's nodes that are present.
 func (g *grid) nodesIn(w *state.Window) (nodes []int) {
 	for _, name := range w.Nodes {
-		if i, known := g.state.Nodes.Search(name); known && g.index[i] >= 0 {
+		if i, known := g.State.Nodes.Search(name); known && g.index[i] >= 0 {
 			nodes = append(nodes, g.index[i])
 		}
 	}
@@ -97,11 +98,11 @@ func (g *grid) nodesIn(w *state.Window) (nodes []int) {
 // reopen gives the nodes that are in a window the size that they will have after it, so that they can be promised.
 // None of their GPUs is free.
 func (g *grid) reopen() {
-	for i := range g.state.Windows {
-		if !g.state.Windows[i].Begun {
+	for i := range g.State.Windows {
+		if !g.State.Windows[i].Begun {
 			continue
 		}
-		for _, n := range g.nodesIn(&g.state.Windows[i]) {
+		for _, n := range g.nodesIn(&g.State.Windows[i]) {
 			after := *g.nodes[n]
 			after.Holds, after.Closures = nil, slices.DeleteFunc(slices.Clone(after.Closures), func(c api.Closure) bool { return c.Window != 0 })
 			g.problem.Nodes[n].Withheld = g.problem.Nodes[n].GPUs - len(after.Free())
@@ -113,8 +114,8 @@ func (g *grid) reopen() {
 func (g *grid) addWindows(fromNow int) {
 	last := len(g.line) - 1
 	horizon := g.line[last].Add(g.line[last].Sub(g.line[max(0, last-1)]))
-	for i := range g.state.Windows {
-		w := &g.state.Windows[i]
+	for i := range g.State.Windows {
+		w := &g.State.Windows[i]
 		hold := planner.Hold{Start: g.line.at(w.From), End: g.line.before(w.Until)}
 		if i < fromNow {
 			hold.Start = 0

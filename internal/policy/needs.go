@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -39,34 +38,4 @@ func nodeNeedsOf(job *state.Job) nodeNeeds {
 		}
 	}
 	return needs
-}
-
-// meets reports whether a node is of the kind that a job needs, whatever runs on it.
-func meets(node *state.Node, terms *event.Terms) bool {
-	for key, value := range terms.NodeLabels {
-		if have, labelled := node.Labels[key]; !labelled || have != value {
-			return false
-		}
-	}
-	for _, device := range node.Devices {
-		if terms.GPUs > 0 && api.Size(device.MemoryMiB) < terms.GPUMemory {
-			return false
-		}
-	}
-	if terms.Sliced() && !supplies(node, terms.Slice) {
-		return false
-	}
-	return terms.Scratch <= node.Scratch && (!terms.Exclusive || allWhole(node) && terms.GPUs%len(node.Devices) == 0)
-}
-
-// allWhole reports whether a job could have all of a node, which it cannot if any GPU is in MIG mode.
-func allWhole(node *state.Node) bool {
-	return len(node.Devices) > 0 && !slices.ContainsFunc(node.Devices, func(d event.Device) bool { return d.MIG != nil })
-}
-
-func supplies(node *state.Node, slice api.Slice) bool {
-	if slice.MIG == "" {
-		return max(1, int(slice.Memory)) <= leastMemory(node)
-	}
-	return slices.ContainsFunc(node.Devices, func(d event.Device) bool { return d.MIG != nil && slices.Contains(d.MIG.Offers(), slice.MIG) })
 }

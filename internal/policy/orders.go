@@ -4,8 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/source"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -23,13 +24,13 @@ type orders struct {
 	lists   map[*state.Node][]event.Order
 	keep    map[int][]event.Origin   // by node: what the work so far needs there
 	readers map[string][]*state.Node // by a source's prefix
-	alarm   alarm
+	alarm   rules.Alarm
 }
 
 // newOrders lets the orders stand that some job or service still has a use for.
 func newOrders(k *stock) *orders {
 	o := &orders{
-		stock: k, last: k.state.Staging.LastOrder, alarm: alarm{now: k.now},
+		stock: k, last: k.state.Staging.LastOrder, alarm: rules.Alarm{Now: k.now},
 		lists: map[*state.Node][]event.Order{}, keep: map[int][]event.Origin{}, readers: map[string][]*state.Node{},
 	}
 	wanted := map[event.Need]bool{}
@@ -37,15 +38,15 @@ func newOrders(k *stock) *orders {
 		for _, need := range d.needs {
 			wanted[need] = wanted[need] || d.refusal == nil
 			if t := k.trouble(need); t != nil {
-				o.alarm.wakeBy(retryStagingAt(t))
-				o.alarm.wakeBy(t.At.Add(troubleLasts))
+				o.alarm.WakeBy(retryStagingAt(t))
+				o.alarm.WakeBy(t.At.Add(troubleLasts))
 			}
 		}
 	}
 	for _, job := range k.state.Waiting {
 		if len(job.Data) > 0 && job.CancelledBy == "" {
 			want(k.of(job))
-			o.alarm.wakeBy(job.Queued.Add(leastPatience - job.Waited))
+			o.alarm.WakeBy(job.Queued.Add(leastPatience - job.Waited))
 		}
 	}
 	for _, v := range k.state.Services {
@@ -54,7 +55,7 @@ func newOrders(k *stock) *orders {
 		}
 	}
 	if len(k.aside) > 0 { // a new reason in the log starts no round, yet may take the room away
-		o.alarm.wakeIn(StepLength)
+		o.alarm.WakeIn(rules.StepLength)
 	}
 	for n, node := range k.nodes {
 		o.keep[n] = k.mustKeep(n)
@@ -67,7 +68,7 @@ func newOrders(k *stock) *orders {
 	return o
 }
 
-func retryStagingAt(t *state.Trouble) time.Time { return t.At.Add(backoff(t.Tries)) }
+func retryStagingAt(t *state.Trouble) time.Time { return t.At.Add(rules.Backoff(t.Tries)) }
 
 func (o *orders) add(node *state.Node, order event.Order) {
 	o.lists[node] = append(o.lists[node], order)
@@ -120,7 +121,7 @@ func (o *orders) order(need event.Need, fresh time.Time, keep []event.Origin) ev
 	order, config := event.Order{ID: o.last, Need: need, Since: o.now, Fresh: fresh, Keep: slices.Clone(keep[:min(len(keep), maxKept)])}, &o.state.Config
 	for _, s := range config.Data.Sources {
 		switch {
-		case source.IsURL(s.Prefix) != source.IsURL(need.Source):
+		case cluster.IsURL(s.Prefix) != cluster.IsURL(need.Source):
 		case config.OpenTo(s, need.Team):
 			order.Open = append(order.Open, s.Prefix)
 		default:

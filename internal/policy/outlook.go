@@ -5,6 +5,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -32,13 +33,13 @@ func NewOutlookOver(s *state.State, now time.Time, ahead time.Duration) *Outlook
 }
 
 func newOutlook(s *state.State, now time.Time, line timeline) *Outlook {
-	st := NewStanding(s, now)
+	st := newFooting(s, now)
 	g := st.guessedGrid(line)
 	o := &Outlook{now: now, line: g.line, holders: make([]api.PlannedJob, len(g.problem.Holds))}
 	for i, job := range s.Running {
 		o.holders[i] = api.PlannedJob{Job: job.ID, Running: true}
 		if g.splitOf[i] != nil {
-			o.holders[i].GPUs = st.holders[i].held.GPUs()
+			o.holders[i].GPUs = st.Holders[i].Held.GPUs()
 		}
 	}
 	for id, hold := range g.reservations {
@@ -58,12 +59,12 @@ func newOutlook(s *state.State, now time.Time, line timeline) *Outlook {
 
 // Plan solves the outlook.
 func (o *Outlook) Plan() api.Plan {
-	plan := api.Plan{Time: o.now, StepLength: api.Duration(StepLength), Jobs: []api.PlannedJob{}}
+	plan := api.Plan{Time: o.now, StepLength: api.Duration(rules.StepLength), Jobs: []api.PlannedJob{}}
 	for _, node := range o.problem.Nodes {
 		plan.GPUs += node.GPUs - node.Withheld
 	}
 	for _, at := range o.line {
-		plan.Steps = append(plan.Steps, api.PlanStep{Step: Step(at), Time: at})
+		plan.Steps = append(plan.Steps, api.PlanStep{Step: rules.Step(at), Time: at})
 	}
 	for i, hold := range o.problem.Holds[:len(o.holders)] { // the rest are maintenance windows
 		o.draw(&plan, o.holders[i], hold.Start, hold.End-hold.Start, hold.Parts)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -47,15 +49,15 @@ func longestPatience(s *state.State) time.Duration {
 // Short and small jobs go first otherwise, so this is what keeps the others from starving.
 func (r *Round) reserveOverdue() []event.Event {
 	var overdue []*candidate
-	var served []*team
+	var served []*quota.Team
 	for _, c := range r.queue.where(func(c *candidate) bool { return !c.plain && c.Reservation != nil || r.starving(c) }) {
 		switch reservation := c.Reservation; {
 		case reservation == nil:
 			overdue = append(overdue, c)
 		case reservation.Purpose != event.Overdue:
-		case r.now.Sub(reservation.Start) >= staleAfter && !c.lacksRoom():
-			return []event.Event{withdrawal(c.Job, r.now)} // it could not use the GPUs, so it must not keep them from others
-		case r.now.Sub(reservation.Start) >= staleAfter:
+		case r.Now.Sub(reservation.Start) >= staleAfter && !c.lacksRoom():
+			return []event.Event{withdrawal(c.Job, r.Now)} // it could not use the GPUs, so it must not keep them from others
+		case r.Now.Sub(reservation.Start) >= staleAfter:
 			return r.reserve(c)
 		default:
 			served = append(served, c.team)
@@ -78,27 +80,27 @@ func (r *Round) reserveOverdue() []event.Event {
 }
 
 func (r *Round) starving(c *candidate) bool {
-	beyondLimit := c.limit != nil && c.GPUs > c.limit.gpus
+	beyondLimit := c.limit != nil && c.GPUs > c.limit.GPUs
 	return r.overdue(c) && c.Replica == nil && c.Slice.MIG == "" && c.Deadline.IsZero() && c.lacksRoom() && !beyondLimit
 }
 
 // reserve finds the earliest time at which the work in a job's way will have ended or can be displaced.
 func (r *Round) reserve(c *candidate) []event.Event {
-	line := nextDay(r.now)
-	g := r.newGrid(line, func(h *holder) time.Time {
-		left := expected(h.Job, r.now)
-		if givesWay(h, h.team == c.team, c.Tier) {
-			left = min(left, r.minRuntime(h.Job)-h.Attempt.Ran(r.now))
+	line := nextDay(r.Now)
+	g := r.newGrid(line, func(h *quota.Holder) time.Time {
+		left := rules.Expected(h.Job, r.Now)
+		if givesWay(h, h.Owner == c.team, c.Tier) {
+			left = min(left, r.minRuntime(h.Job)-h.Attempt.Ran(r.Now))
 		}
-		return r.now.Add(min(left, line.last().Sub(r.now))) // so that there is always a place, at the horizon
+		return r.Now.Add(min(left, line.last().Sub(r.Now))) // so that there is always a place, at the horizon
 	})
 	g.addReservations(func(job *state.Job) bool { return job != c.Job })
 	g.addPlaces()
 	g.addWindows(len(r.windowsBefore(c.Job)))
-	ask := g.ask(c.Job, r.now.Add(expected(c.Job, r.now)))
+	ask := g.ask(c.Job, r.Now.Add(rules.Expected(c.Job, r.Now)))
 	ask.Earliest, ask.Latest = 1, len(line)-1
 
-	reserved := &event.JobReserved{Job: c.ID, Reservation: event.Reservation{Purpose: event.Overdue, Start: r.now}}
+	reserved := &event.JobReserved{Job: c.ID, Reservation: event.Reservation{Purpose: event.Overdue, Start: r.Now}}
 	if at := planner.NewPass(new(g.finish())).Place(&ask); at.Placed() {
 		reserved.Start, reserved.Parts = line[at.Start], g.namedParts(at.Parts)
 	} else if c.Reservation == nil {

@@ -2,13 +2,12 @@ package policy
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/interference"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -22,33 +21,21 @@ const (
 	maxGuests = 256
 )
 
-// Sharer reports whether a job is of the kind that may share a GPU. Work that somebody waits on, or that has a deadline, may not.
-func Sharer(t *event.Terms) bool {
-	return t.GPUs == 1 && !t.Sliced() && !t.Alone && !t.Exclusive && t.Tier != api.Production && t.Kind != api.Interactive && t.Deadline.IsZero()
-}
-
-// Floor is the least speed that each of a pair must keep. It rises toward full speed as either team's assurance falls.
-func Floor(s *state.State, a, b *state.Job, now time.Time) int {
-	floor := s.Config.Sharing.OrDefaults().Floor
-	assurance := min(s.Teams[a.Team].Assurance(now), s.Teams[b.Team].Assurance(now))
-	return int(math.Round(interference.Full * (floor + (1-floor)*(1-assurance))))
-}
-
 // mayShare also needs a job's counters, and room in its time limit for running at the floor.
 func (r *Round) mayShare(job *state.Job) bool {
-	slowed := float64(remainingAtWorst(job, r.now)) / r.state.Config.Sharing.OrDefaults().Floor
-	return Sharer(&job.Terms) && job.Counters.Memory > 0 && (job.TimeLimit == 0 || float64(job.TimeLimit.Std()-job.Worked(r.now)) >= slowed)
+	slowed := float64(rules.RemainingAtWorst(job, r.Now)) / r.State.Config.Sharing.OrDefaults().Floor
+	return rules.Sharer(&job.Terms) && job.Counters.Memory > 0 && (job.TimeLimit == 0 || float64(job.TimeLimit.Std()-job.Worked(r.Now)) >= slowed)
 }
 
 // host is a running job that could take another on its GPU.
 type host struct {
-	*holder
+	*quota.Holder
 	gpu *split
 }
 
 // pair starts the one-GPU jobs that only a lack of GPUs keeps waiting, each beside the job with which it does best.
 func (r *Round) pair() {
-	if !r.state.Config.Sharing.Enabled {
+	if !r.State.Config.Sharing.Enabled {
 		return
 	}
 	hosts, guests := r.hosts(), 0
@@ -60,7 +47,7 @@ func (r *Round) pair() {
 			continue
 		}
 		guests++
-		ask := r.ask(c.Job, r.now.Add(c.stay))
+		ask := r.ask(c.Job, r.Now.Add(c.stay))
 		for _, h := range r.matches(c, &ask, hosts) {
 			if at := (seat{split: h.gpu, joins: h.ID}); r.sit(c, at, ask) {
 				c.seat, hosts = &at, slices.DeleteFunc(hosts, func(other host) bool { return other == h })
@@ -79,9 +66,9 @@ func (r *Round) wantsSeat(c *candidate) bool {
 }
 
 func (r *Round) hosts() (hosts []host) {
-	for i, job := range r.state.Running {
-		h, hold := &r.holders[i], r.problem.Holds[i]
-		if h.gpus != 1 || r.splitOf[i] != nil || len(hold.Parts) != 1 || job.CancelledBy != "" || !r.mayShare(job) {
+	for i, job := range r.State.Running {
+		h, hold := &r.Holders[i], r.problem.Holds[i]
+		if h.HeldGPUs != 1 || r.splitOf[i] != nil || len(hold.Parts) != 1 || job.CancelledBy != "" || !r.mayShare(job) {
 			continue
 		}
 		n := hold.Parts[0].Node
@@ -107,17 +94,17 @@ func DeviceOf(node *state.Node, job *state.Job) *event.Device {
 
 // matches lists the hosts that a job may join, by how much the two would get done.
 func (r *Round) matches(c *candidate, ask *planner.Job, hosts []host) (matches []host) {
-	output := map[*holder]int{}
+	output := map[*quota.Holder]int{}
 	for _, h := range hosts {
-		if c.owner && !h.borrowing() || !fitTogether(c.Job, h.Job, &h.gpu.device, memoryMargin) ||
+		if c.owner && !h.Borrows() || !fitTogether(c.Job, h.Job, &h.gpu.device, memoryMargin) ||
 			!suits(c.Job, h.gpu.device.Model) || !permits(ask, []planner.Part{part(h.gpu.node, 0)}) {
 			continue
 		}
-		if a, b := r.predict(c.Job, h.Job), r.predict(h.Job, c.Job); min(a, b) >= Floor(r.state, c.Job, h.Job, r.now) {
-			matches, output[h.holder] = append(matches, h), a+b
+		if a, b := r.predict(c.Job, h.Job), r.predict(h.Job, c.Job); min(a, b) >= rules.Floor(r.State, c.Job, h.Job, r.Now) {
+			matches, output[h.Holder] = append(matches, h), a+b
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b host) int { return cmp.Compare(output[b.holder], output[a.holder]) })
+	slices.SortStableFunc(matches, func(a, b host) int { return cmp.Compare(output[b.Holder], output[a.Holder]) })
 	return matches
 }
 
@@ -126,7 +113,7 @@ func fitTogether(a, b *state.Job, device *event.Device, margin float64) bool {
 }
 
 func (r *Round) predict(job, other *state.Job) int {
-	speed, seen := r.state.Interference.Speed(job.Counters, other.Counters)
+	speed, seen := r.State.Interference.Speed(job.Counters, other.Counters)
 	if !seen {
 		return speed - doubt
 	}

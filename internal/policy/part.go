@@ -6,11 +6,9 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/interference"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 )
-
-// BadWindows in a row part a pair.
-const BadWindows = 3
 
 func anyPair(s *state.State) bool {
 	return slices.ContainsFunc(s.Running, func(job *state.Job) bool { return job.Attempt.Sharing.With != 0 })
@@ -27,11 +25,11 @@ func (r *Round) part() {
 		if movesBefore(&stayer, &mover) {
 			mover, stayer = stayer, mover
 		}
-		must := mover.Attempt.Sharing.Bad >= BadWindows || !fitTogether(mover.Job, stayer.Job, &sp.device, memoryMargin/2)
+		must := mover.Attempt.Sharing.Bad >= rules.BadWindows || !fitTogether(mover.Job, stayer.Job, &sp.device, memoryMargin/2)
 		if !must && !r.worthParting(&mover, &stayer) {
 			continue
 		}
-		move := r.ask(mover.Job, r.now)
+		move := r.ask(mover.Job, r.Now)
 		move.Groups = nil // it holds no more than before
 		if to := r.pass.Place(&move); to.Placed() {
 			r.events = append(r.events, r.pinEvent(mover.ID, to.Parts))
@@ -47,18 +45,18 @@ func movesBefore(a, b *victim) bool {
 	switch {
 	case a.Preemptible != b.Preemptible:
 		return a.Preemptible
-	case a.borrowing() != b.borrowing():
-		return a.borrowing()
+	case a.Borrows() != b.Borrows():
+		return a.Borrows()
 	case a.Checkpoint != b.Checkpoint:
 		return a.Checkpoint
 	}
-	return a.since.After(b.since)
+	return a.Since.After(b.Since)
 }
 
 // worthParting sets what the two would lose by going on together against the cost of a move.
 func (r *Round) worthParting(mover, stayer *victim) bool {
 	speeds := [2]int{mover.Attempt.Sharing.Permille, stayer.Attempt.Sharing.Permille}
-	if !restartable(mover.Job) || min(speeds[0], speeds[1]) == 0 {
+	if !rules.Restartable(mover.Job) || min(speeds[0], speeds[1]) == 0 {
 		return false
 	}
 	lost := min(mover.remaining, stayer.remaining) / interference.Full * time.Duration(2*interference.Full-speeds[0]-speeds[1])

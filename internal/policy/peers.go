@@ -50,7 +50,7 @@ type plight struct {
 func (r *Round) tryUnlessHopeless(c *candidate, blocked map[plight]*candidate) {
 	var key plight
 	if c.plain {
-		key = plight{c.peers, c.outlasts(), r.line.before(r.now.Add(c.stay)), len(r.windowsBefore(c.Job))}
+		key = plight{c.peers, c.outlasts(), r.line.before(r.Now.Add(c.stay)), len(r.windowsBefore(c.Job))}
 		if earlier := blocked[key]; earlier != nil {
 			c.tried, c.reason, c.limit, c.window = true, earlier.reason, earlier.limit, earlier.window
 			return

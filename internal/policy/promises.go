@@ -6,19 +6,15 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 )
-
-// pinned reports whether a job has GPUs kept for it while their holders stop.
-func pinned(job *state.Job) bool {
-	return job.Reservation != nil && job.Reservation.Purpose == event.Pinned
-}
 
 // locate finds a reservation's parts, or nothing if one of its nodes can no longer supply them.
 func (g *grid) locate(r event.Reservation) []planner.Part {
 	parts := make([]planner.Part, len(r.Parts))
 	for i, p := range r.Parts {
-		n, known := g.state.Nodes.Search(p.Node)
+		n, known := g.State.Nodes.Search(p.Node)
 		if !known || g.index[n] < 0 {
 			return nil
 		}
@@ -50,7 +46,7 @@ func (g *grid) namedParts(parts []planner.Part) []event.Part {
 // addReservations holds what is promised to the jobs that keep accepts, and returns those whose promise is broken.
 func (g *grid) addReservations(keep func(*state.Job) bool) (broken []*state.Job) {
 	taken := make([]int, len(g.nodes)) // by pins
-	for _, jobs := range []state.Jobs{g.state.Running, g.reserved} {
+	for _, jobs := range []state.Jobs{g.State.Running, g.Reserved} {
 		for _, job := range jobs {
 			if job.Reservation != nil && keep(job) && !g.addReservation(job, taken) {
 				broken = append(broken, job)
@@ -69,20 +65,20 @@ func (g *grid) addReservations(keep func(*state.Job) bool) (broken []*state.Job)
 func (g *grid) addReservation(job *state.Job, taken []int) bool {
 	r := job.Reservation
 	hold := planner.Hold{Parts: g.reservedParts(job), Groups: g.wholeGroups(job)}
-	start := instant.Latest(r.Start, g.now)
-	if !pinned(job) {
+	start := instant.Latest(r.Start, g.Now)
+	if !rules.Pinned(job) {
 		// Until its job can really start, the GPUs are open to work that will give way.
 		hold.Start = max(1, g.line.at(start))
 	} else if !g.pin(hold.Parts, taken) {
 		return false
 	}
-	if hold.Parts == nil || r.Purpose == event.Timed && !timed(job, g.now) {
+	if hold.Parts == nil || r.Purpose == event.Timed && !timed(job, g.Now) {
 		return false
 	}
-	if job.Sliced() && pinned(job) && job.Attempt == nil {
-		g.limits.addParts(g.limits.of(job, g.teamOf(job)), job.Amount(), g.nodes[hold.Parts[0].Node].Model())
+	if job.Sliced() && rules.Pinned(job) && job.Attempt == nil {
+		g.limits.addParts(g.limits.of(job, g.TeamOf(job)), job.Amount(), g.nodes[hold.Parts[0].Node].Model())
 	}
-	hold.End = max(hold.Start+1, g.line.before(start.Add(expected(job, g.now))))
+	hold.End = max(hold.Start+1, g.line.before(start.Add(rules.Expected(job, g.Now))))
 	g.reservations[job.ID] = len(g.problem.Holds)
 	g.problem.Holds = append(g.problem.Holds, hold)
 	return true

@@ -22,8 +22,8 @@ type queue struct {
 
 // newQueue takes over the memory of a queue that is no longer in use, if it is given one. That is most of what a round
 // would allocate.
-func (st *Standing) newQueue(spent queue) queue {
-	jobs := st.state.Waiting
+func (st *footing) newQueue(spent queue) queue {
+	jobs := st.State.Waiting
 	q := queue{
 		byID: resized(spent.byID, len(jobs)), inTurn: resized(spent.inTurn, len(jobs))[:0], arrays: st.newArrays(),
 		weights: resized(spent.weights, len(jobs))[:0], order: spent.order,
@@ -32,9 +32,9 @@ func (st *Standing) newQueue(spent queue) queue {
 	var throttled []*candidate // they take no turn, so as to delay no other job
 	for i, job := range jobs {
 		c, key := &q.byID[i], peersKeyOf(job)
-		*c = st.newCandidate(job, q.arrays.lengthOf(job, st.now))
+		*c = st.newCandidate(job, q.arrays.lengthOf(job, st.Now))
 		if c.peers = known[key]; c.peers == nil {
-			c.peers = &peers{first: c, user: users.of(st.teamOf(job), job.User, st.now)}
+			c.peers = &peers{first: c, user: users.of(st.TeamOf(job), job.User, st.Now)}
 			known[key], q.peers = c.peers, append(q.peers, c.peers)
 		}
 		c.team = c.peers.user.team
@@ -44,7 +44,7 @@ func (st *Standing) newQueue(spent queue) queue {
 			q.weights = append(q.weights, c.weight())
 		}
 	}
-	q.order.takeTurns(q.weights, len(st.teams.all))
+	q.order.takeTurns(q.weights, len(st.Tree.All))
 	for _, r := range q.order.ranks {
 		q.add(q.weights[r.index].candidate)
 	}

@@ -2,9 +2,9 @@ package policy
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -75,11 +75,7 @@ func (r *Round) freeRoom(job *state.Job) freeRoom {
 	return room
 }
 
-func suits(job *state.Job, model string) bool { return allows(job.GPUModels, model) }
-
-func allows(models []string, model string) bool {
-	return len(models) == 0 || slices.Contains(models, model)
-}
+func suits(job *state.Job, model string) bool { return rules.Allows(job.GPUModels, model) }
 
 // fitsFree reports whether the free GPUs lie together as a job needs them, whoever they are promised to.
 func (r *Round) fitsFree(job *state.Job) bool {

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // handover is how long before a window a replica's successor is started. That may have to displace someone first.
 func handover(s *state.State, replica *state.Job) time.Duration {
-	return leadTime(s, replica) + 2*s.Services.Find(replica.Replica.Service).Warming() + StepLength
+	return rules.LeadTime(s, replica) + 2*s.Services.Find(replica.Replica.Service).Warming() + rules.StepLength
 }
 
 // relieve takes the replicas that must leave their nodes out of the count, so that successors are added, and retires
@@ -41,11 +42,11 @@ func (sc *scaling) mustLeave(replica *state.Job) bool {
 	node := sc.state.Nodes.Find(replica.Attempt.Members[0].Node)
 	for i := range node.Closures {
 		c := &node.Closures[i]
-		if slices.ContainsFunc(node.Holds, func(hold api.Assignment) bool { return hold.Job == replica.ID && drains(c, hold) }) && sc.due(c.DrainAt) {
+		if slices.ContainsFunc(node.Holds, func(hold api.Assignment) bool { return hold.Job == replica.ID && rules.Drains(c, hold) }) && sc.Due(c.DrainAt) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(sc.state.Windows, func(w state.Window) bool {
-		return w.Covers(node.Name) && sc.due(w.From.Add(-handover(sc.state, replica)))
+		return w.Covers(node.Name) && sc.Due(w.From.Add(-handover(sc.state, replica)))
 	})
 }

@@ -7,13 +7,14 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // scaling makes each service's replicas follow its curve and its latest revision.
 type scaling struct {
-	alarm
+	rules.Alarm
 	state *state.State
 	// notice is the longest that a running job could take to give up its GPUs.
 	notice time.Duration
@@ -22,13 +23,13 @@ type scaling struct {
 }
 
 func scale(s *state.State, now time.Time) *scaling {
-	sc := &scaling{state: s, alarm: alarm{now: now}}
+	sc := &scaling{state: s, Alarm: rules.Alarm{Now: now}}
 	if len(s.Services) == 0 {
 		return sc
 	}
 	for _, job := range s.Running {
 		if job.Preemptible && job.Replica == nil {
-			sc.notice = max(sc.notice, DisplacedGrace(job).Std())
+			sc.notice = max(sc.notice, rules.DisplacedGrace(job).Std())
 		}
 	}
 	for _, v := range s.Services {
@@ -47,10 +48,10 @@ func active(s *state.State, v *state.Service) []*state.Job {
 // steer starts replicas early enough for a victim's grace and their own warm-up.
 func (sc *scaling) steer(v *state.Service) {
 	lead := sc.notice + v.Warming()
-	needed, neededAt := peak(v, sc.now, sc.now.Add(lead))
-	for t := range turns(v) {
-		sc.wakeBy(t.Add(-lead))
-		sc.wakeBy(t)
+	needed, neededAt := rules.Peak(v, sc.Now, sc.Now.Add(lead))
+	for t := range rules.TurnsOf(v) {
+		sc.WakeBy(t.Add(-lead))
+		sc.WakeBy(t)
 	}
 	target := v.Latest.Number
 	if v.Halted() {
@@ -63,7 +64,7 @@ func (sc *scaling) steer(v *state.Service) {
 	spare := sc.rollOut(v, &replicas, needed, target)
 	for surplus := len(replicas) - needed - spare; surplus > 0; surplus-- {
 		// One that was started ahead of its time stays, though the job whose grace made that necessary is gone.
-		if job := replicas[surplus-1]; v.Deleting || sc.due(job.Replica.For) {
+		if job := replicas[surplus-1]; v.Deleting || sc.Due(job.Replica.For) {
 			sc.retire(job, event.Surplus)
 		}
 	}
@@ -75,7 +76,7 @@ func (sc *scaling) steer(v *state.Service) {
 		if count >= needed {
 			revision = target
 		}
-		if revision == v.FailedRevision && !sc.due(retryAt(v)) {
+		if revision == v.FailedRevision && !sc.Due(retryAt(v)) {
 			break
 		}
 		sc.add(v, revision, neededAt, &places)
@@ -86,7 +87,7 @@ func retryAt(v *state.Service) time.Time {
 	if v.Failures == 0 {
 		return time.Time{}
 	}
-	return v.FailedAt.Add(backoff(v.Failures))
+	return v.FailedAt.Add(rules.Backoff(v.Failures))
 }
 
 // discard retires a replica that has been unready for too long, or is of a revision that was dropped before it worked.
@@ -97,9 +98,9 @@ func (sc *scaling) discard(v *state.Service, job *state.Job, target int) bool {
 		return false
 	case r.Revision != target && r.Revision != v.Proven.Number:
 		sc.retire(job, event.Surplus)
-	case job.Attempt != nil && sc.due(instant.Latest(job.Attempt.Allocated, r.Unready).Add(v.ReadyTimeout.Std())):
+	case job.Attempt != nil && sc.Due(instant.Latest(job.Attempt.Allocated, r.Unready).Add(v.ReadyTimeout.Std())):
 		sc.retire(job, event.Unready)
-	case job.Attempt == nil && job.WaitReason != api.WaitStaging && v.Proven.Number != 0 && r.Revision != v.Proven.Number && sc.due(job.Submitted.Add(v.ReadyTimeout.Std())):
+	case job.Attempt == nil && job.WaitReason != api.WaitStaging && v.Proven.Number != 0 && r.Revision != v.Proven.Number && sc.Due(job.Submitted.Add(v.ReadyTimeout.Std())):
 		sc.retire(job, event.Unready) // a revision that cannot be placed stops the rollout too
 	default:
 		return false
@@ -120,11 +121,7 @@ func expendability(a, b *state.Job, target int) int {
 		}
 		return 0
 	}
-	return cmp.Or(rank(a)-rank(b), plannedEnd(b).Compare(plannedEnd(a)), cmp.Compare(a.ID, b.ID))
-}
-
-func plannedEnd(replica *state.Job) time.Time {
-	return cmp.Or(replica.Replica.Until, replica.Submitted.Add(forever))
+	return cmp.Or(rank(a)-rank(b), rules.PlannedEnd(b).Compare(rules.PlannedEnd(a)), cmp.Compare(a.ID, b.ID))
 }
 
 // rollOut replaces old replicas one at a time: it starts a spare, and retires an old one when that is ready.
@@ -136,7 +133,7 @@ func (sc *scaling) rollOut(v *state.Service, replicas *[]*state.Job, needed, tar
 	}
 	coming := slices.IndexFunc(*replicas, func(job *state.Job) bool { return job.Replica.Revision == target && !job.Replica.Ready })
 	if len(*replicas) <= needed {
-		if coming >= 0 || v.MaxMoves > 0 && len(v.Moves) >= v.MaxMoves && !sc.due(v.Moves[len(v.Moves)-v.MaxMoves].Add(v.Demand.Step.Std())) {
+		if coming >= 0 || v.MaxMoves > 0 && len(v.Moves) >= v.MaxMoves && !sc.Due(v.Moves[len(v.Moves)-v.MaxMoves].Add(v.Demand.Step.Std())) {
 			return 0
 		}
 		return 1
@@ -145,7 +142,7 @@ func (sc *scaling) rollOut(v *state.Service, replicas *[]*state.Job, needed, tar
 		// Where there are no GPUs for the spare, an old replica makes room, if that is enough and it is not the only one.
 		spare := (*replicas)[coming]
 		crowded := spare.WaitReason == api.WaitCapacity || spare.WaitReason == api.WaitFragmentation || spare.WaitReason == api.WaitLimit
-		if !crowded || spare.GPUs > (*replicas)[old].GPUs || needed == 1 || !sc.due(spare.Submitted.Add(v.Demand.Step.Std())) {
+		if !crowded || spare.GPUs > (*replicas)[old].GPUs || needed == 1 || !sc.Due(spare.Submitted.Add(v.Demand.Step.Std())) {
 			return 1
 		}
 	}
@@ -162,7 +159,7 @@ func (sc *scaling) retire(job *state.Job, why event.Retirement) {
 func (sc *scaling) add(v *state.Service, revision int, neededAt time.Time, places *[]event.Place) {
 	id := max(sc.state.LastReplica+1, api.FirstReplica) + api.JobID(len(sc.added))
 	added := &event.ReplicaAdded{Service: v.Name, Replica: id, Revision: revision, For: neededAt}
-	if len(*places) > 0 && !(*places)[0].From.After(sc.now.Add(sc.notice)) {
+	if len(*places) > 0 && !(*places)[0].From.After(sc.Now.Add(sc.notice)) {
 		added.Place, *places = &(*places)[0], (*places)[1:]
 	}
 	sc.added = append(sc.added, added)

@@ -7,23 +7,24 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 // presentLine has a step for now and one for each time that a reservation begins. Only then can GPUs run short,
 // so a job that fits at each fits throughout, to the second.
-func (st *Standing) presentLine() timeline {
-	line := timeline{st.now}
-	for _, job := range st.reserved {
-		if !pinned(job) {
-			line = append(line, instant.Latest(job.Reservation.Start, st.now.Add(1)))
+func (st *footing) presentLine() timeline {
+	line := timeline{st.Now}
+	for _, job := range st.Reserved {
+		if !rules.Pinned(job) {
+			line = append(line, instant.Latest(job.Reservation.Start, st.Now.Add(1)))
 		}
 	}
-	if len(st.state.Services) > 0 && slices.ContainsFunc(st.state.Waiting, func(job *state.Job) bool { return st.mayStay(job) > 0 }) {
-		for _, v := range st.state.Services {
+	if len(st.State.Services) > 0 && slices.ContainsFunc(st.State.Waiting, func(job *state.Job) bool { return st.mayStay(job) > 0 }) {
+		for _, v := range st.State.Services {
 			for _, place := range v.Places {
-				line = append(line, instant.Latest(place.From, st.now.Add(1)))
+				line = append(line, instant.Latest(place.From, st.Now.Add(1)))
 			}
 		}
 	}
@@ -34,14 +35,14 @@ func (st *Standing) presentLine() timeline {
 // honourReservations starts the jobs whose promised GPUs are due and free.
 func (r *Round) honourReservations() {
 	for _, c := range r.queue.special {
-		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && pinned(c.Job) {
+		if hold, reserved := r.reservations[c.ID]; reserved && !c.tried && rules.Pinned(c.Job) {
 			r.startPinned(c, hold)
 		}
 	}
 	for _, c := range r.queue.special {
 		_, reserved := r.reservations[c.ID]
-		waitsOnlyForItsTime := c.reason == api.WaitEarliestStart && !r.state.Pause.Paused && c.CancelledBy == ""
-		if reserved && (!c.tried || waitsOnlyForItsTime) && !pinned(c.Job) && !r.dueAt(c.Job).After(r.now) {
+		waitsOnlyForItsTime := c.reason == api.WaitEarliestStart && !r.State.Pause.Paused && c.CancelledBy == ""
+		if reserved && (!c.tried || waitsOnlyForItsTime) && !rules.Pinned(c.Job) && !r.dueAt(c.Job).After(r.Now) {
 			r.try(c)
 		}
 	}
@@ -51,9 +52,9 @@ func (r *Round) honourReservations() {
 func (r *Round) dueAt(job *state.Job) time.Time {
 	var notice time.Duration
 	for _, part := range job.Reservation.Parts {
-		for _, held := range r.state.Nodes.Find(part.Node).Holds {
-			if other := r.state.Running.Find(held.Job); other != nil && other.Preemptible && other.Replica == nil && job.Reservation.Purpose == event.Timed {
-				notice = max(notice, DisplacedGrace(other).Std())
+		for _, held := range r.State.Nodes.Find(part.Node).Holds {
+			if other := r.State.Running.Find(held.Job); other != nil && other.Preemptible && other.Replica == nil && job.Reservation.Purpose == event.Timed {
+				notice = max(notice, rules.DisplacedGrace(other).Std())
 			}
 		}
 	}
@@ -67,10 +68,10 @@ func (r *Round) startPinned(c *candidate, hold int) {
 		return
 	}
 	if r.cutShort(c.Job, parts) {
-		r.events = append(r.events, withdrawal(c.Job, r.now))
+		r.events = append(r.events, withdrawal(c.Job, r.Now))
 		return
 	}
-	ask := r.ask(c.Job, r.now)
+	ask := r.ask(c.Job, r.Now)
 	r.pass.Lift(hold)
 	if (r.isTrial || r.holdsData(c.Job, parts)) && r.pass.PlaceOn(&ask, parts) {
 		r.problem.Holds[hold].Start = 1 // it keeps the later steps
@@ -81,7 +82,7 @@ func (r *Round) startPinned(c *candidate, hold int) {
 	r.pass.Restore(hold)
 	if !slices.ContainsFunc(ask.Groups, func(g int) bool { return r.limits.all[g].stopping > 0 }) {
 		// A limit was lowered or its data has gone meanwhile, so waiting will not help.
-		r.events = append(r.events, withdrawal(c.Job, r.now))
+		r.events = append(r.events, withdrawal(c.Job, r.Now))
 	}
 }
 
@@ -106,7 +107,7 @@ func (r *Round) setAsideBorrowersReservations(c *candidate) (undo func()) {
 	}
 	var lifted []int
 	for id, hold := range r.reservations {
-		if job := r.state.Job(id); job.Reservation.Purpose == event.Overdue && job.Team != c.Team {
+		if job := r.State.Job(id); job.Reservation.Purpose == event.Overdue && job.Team != c.Team {
 			r.pass.Lift(hold)
 			lifted = append(lifted, hold)
 		}
@@ -123,5 +124,5 @@ func withdrawal(job *state.Job, now time.Time) event.Event {
 }
 
 func (r *Round) pinEvent(job api.JobID, parts []planner.Part) event.Event {
-	return &event.JobReserved{Job: job, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.now, Parts: r.namedParts(parts)}}
+	return &event.JobReserved{Job: job, Reservation: event.Reservation{Purpose: event.Pinned, Start: r.Now, Parts: r.namedParts(parts)}}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -22,11 +24,11 @@ const (
 
 // claim is all that decides whom a job may displace. Jobs with equal claims share one list of victims.
 type claim struct {
-	team        *team
+	team        *quota.Team
 	tier        api.Tier
 	interactive bool
 	// guarantor is the team whose guarantee has room for the job, and models the set of teams.models in which.
-	guarantor *team
+	guarantor *quota.Team
 	models    uint64
 	// outlasts is the least remaining time of a job that is long beside this one.
 	outlasts time.Duration
@@ -48,7 +50,7 @@ func (c *candidate) insists() bool { return c.forbears <= 0 }
 // outlasts is rounded up to a power of two, so that more claims are equal.
 func (c *candidate) outlasts() time.Duration {
 	if !c.insists() {
-		return forever
+		return rules.Forever
 	}
 	return time.Second << bits.Len64(uint64(shorterBy*c.remaining.Seconds()))
 }
@@ -61,11 +63,11 @@ func (r *Round) claimOf(c *candidate) claim {
 
 // right is the rule by which a claim may displace a running job, or empty if there is none.
 func (r *Round) right(c *claim, v *victim) event.Right {
-	own := v.team == c.team
+	own := v.Owner == c.team
 	switch {
 	case !v.preemptible, c.gentle:
 		return ""
-	case v.tier == api.Production && !v.borrowing() && (c.guarantor == nil || !c.guarantor.below(v.team)):
+	case v.tier == api.Production && !v.Borrows() && (c.guarantor == nil || !c.guarantor.Below(v.Owner)):
 		return "" // only what a parent's job holds of a child's guarantee is open to it
 	case c.guarantor != nil && r.reclaims(c, v):
 		return event.Reclaim
@@ -75,7 +77,7 @@ func (r *Round) right(c *claim, v *victim) event.Right {
 		return event.Outrank
 	case c.reserved != nil && yieldsTo(c, v):
 		return event.HasReserved
-	case (own || v.guarantor == nil) && v.tier >= c.tier && v.movable && v.remaining >= c.outlasts:
+	case (own || v.Guarantor == nil) && v.tier >= c.tier && v.movable && v.remaining >= c.outlasts:
 		return event.Shorter
 	}
 	return ""
@@ -83,20 +85,20 @@ func (r *Round) right(c *claim, v *victim) event.Right {
 
 // reclaims spares the team's own borrowers of the same standing: trading one for another would gain it nothing.
 func (r *Round) reclaims(c *claim, v *victim) bool {
-	borrowed := v.guarantor == nil || c.guarantor.below(v.guarantor)
-	entitled := c.models&(1<<anyModel|1<<r.teams.modelIndex(v.model)) != 0
-	return borrowed && entitled && (v.team != c.team || v.tier > c.tier)
+	borrowed := v.Guarantor == nil || c.guarantor.Below(v.Guarantor)
+	entitled := c.models&(1<<quota.AnyModel|1<<r.Tree.ModelIndex(v.Model)) != 0
+	return borrowed && entitled && (v.Owner != c.team || v.tier > c.tier)
 }
 
 func outranks(c *claim, v *victim) bool {
-	own := v.team == c.team
+	own := v.Owner == c.team
 	switch {
 	case c.interactive && v.Kind != api.Interactive && v.tier >= c.tier:
-		return v.guarantor == nil || own && v.Checkpoint
+		return v.Guarantor == nil || own && v.Checkpoint
 	case v.tier <= c.tier:
 		return false
 	case c.tier == api.Production:
-		return v.guarantor == nil || own
+		return v.Guarantor == nil || own
 	case c.tier == api.Critical:
 		return v.tier == api.Opportunistic || own && v.Checkpoint
 	}
@@ -106,35 +108,22 @@ func outranks(c *claim, v *victim) bool {
 // yieldsTo reports whether a job must make way for a reservation. One that took the GPUs after they were promised always
 // must, unless that would break its guarantee for the sake of a borrower.
 func yieldsTo(c *claim, v *victim) bool {
-	reservation, own := c.reserved.Reservation, v.team == c.team
-	later := !v.since.Before(reservation.Since)
+	reservation, own := c.reserved.Reservation, v.Owner == c.team
+	later := !v.Since.Before(reservation.Since)
 	squatter := later && slices.ContainsFunc(v.Attempt.Members, func(m state.Member) bool {
 		return slices.ContainsFunc(reservation.Parts, func(p event.Part) bool { return p.Node == m.Node })
 	})
 	timed := reservation.Purpose == event.Timed
 	switch {
-	case squatter && (own || v.guarantor == nil || timed && c.guarantor != nil):
+	case squatter && (own || v.Guarantor == nil || timed && c.guarantor != nil):
 		return true
 	case later && timed && own && c.guarantor == nil:
 		return v.tier >= c.tier // it took the part of the guarantee that was promised
 	}
-	return givesWay(v.holder, own, c.tier) && v.movable
+	return givesWay(v.Holder, own, c.tier) && v.movable
 }
 
 // givesWay reports whether a running job could be displaced for a reservation without harm, in due course.
-func givesWay(h *holder, own bool, tier api.Tier) bool {
-	return (own || h.guarantor == nil) && h.Tier >= tier && restartable(h.Job) && !h.Attempt.Reserved
-}
-
-// restartable jobs lose little by a displacement.
-func restartable(job *state.Job) bool {
-	return job.Preemptible && job.Checkpoint && job.Kind != api.Interactive && job.Tier != api.Production
-}
-
-// DisplacedGrace is a job's own grace, except that opportunistic work gets little unless it has a checkpoint to save.
-func DisplacedGrace(job *state.Job) api.Duration {
-	if job.Tier == api.Opportunistic && !job.Checkpoint {
-		return min(job.Grace, api.Duration(15*time.Second))
-	}
-	return job.Grace
+func givesWay(h *quota.Holder, own bool, tier api.Tier) bool {
+	return (own || h.Guarantor == nil) && h.Tier >= tier && rules.Restartable(h.Job) && !h.Attempt.Reserved
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -38,7 +40,7 @@ type Round struct {
 
 // Decide works out which jobs start now, and who must make way for them.
 func Decide(s *state.State, now time.Time) *Round {
-	return NewStanding(s, now).newRound(queue{}).decide()
+	return newFooting(s, now).newRound(queue{}).decide()
 }
 
 func (r *Round) decide() *Round {
@@ -73,15 +75,15 @@ func (r *Round) halted() bool { return r.binding && r.queue.arrays.dry }
 // Quiet reports whether the round changes nothing.
 func (r *Round) Quiet() bool { return len(r.starts)+len(r.events) == 0 }
 
-func (st *Standing) newRound(spent queue) *Round {
+func (st *footing) newRound(spent queue) *Round {
 	r := &Round{
-		queue: st.newQueue(spent), longestPatience: longestPatience(st.state), victimLists: map[claim][]int{},
+		queue: st.newQueue(spent), longestPatience: longestPatience(st.State), victimLists: map[claim][]int{},
 		narrowed: map[narrowing][]int{}, placements: map[*candidate]planner.Placement{}, destinations: map[*candidate]destination{},
 	}
-	r.cordons = slices.ContainsFunc(st.state.Nodes, func(node *state.Node) bool { return len(node.Closures) > 0 })
-	r.grid = st.newGrid(st.presentLine(), func(h *holder) time.Time { return st.now.Add(expected(h.Job, st.now)) })
+	r.cordons = slices.ContainsFunc(st.State.Nodes, func(node *state.Node) bool { return len(node.Closures) > 0 })
+	r.grid = st.newGrid(st.presentLine(), func(h *quota.Holder) time.Time { return st.Now.Add(rules.Expected(h.Job, st.Now)) })
 	for _, job := range r.addReservations(func(*state.Job) bool { return true }) {
-		r.events = append(r.events, withdrawal(job, st.now))
+		r.events = append(r.events, withdrawal(job, st.Now))
 	}
 	for _, p := range r.queue.peers {
 		r.limits.of(p.first.Job, p.first.team)

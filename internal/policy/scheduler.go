@@ -1,3 +1,8 @@
+// Package policy decides who goes first and who may displace whom. It states that as problems for the planner, and turns
+// the answers into the solver's events.
+//
+// Start reading at [Scheduler.Next]. Every rule is a function of the state and the time, so that anyone who folds the log
+// can repeat a decision and say why it fell as it did.
 package policy
 
 import (
@@ -6,6 +11,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -54,9 +60,9 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 	}
 	if len(s.Waiting) == 0 && !anyPair(s) && !anyStaging(s) {
 		sc.spent = queue{}
-		return Outcome{Events: refresh(s, now, limit), Wake: scaling.wake}
+		return Outcome{Events: refresh(s, now, limit), Wake: scaling.Wake}
 	}
-	round := NewStanding(s, now).newRound(sc.spent)
+	round := newFooting(s, now).newRound(sc.spent)
 	round.binding = true
 	sc.spent = round.decide().queue
 	if round.Quiet() {
@@ -69,9 +75,9 @@ func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
 	if events := round.Commit(limit); len(events) > 0 {
 		return Outcome{Events: events}
 	}
-	scaling.wakeBy(sc.rebookAt)
-	round.wake(&scaling.alarm)
-	return Outcome{Wake: scaling.wake, Round: round}
+	scaling.WakeBy(sc.rebookAt)
+	round.wake(&scaling.Alarm)
+	return Outcome{Wake: scaling.Wake, Round: round}
 }
 
 // Advise offers a plan for the next booking to start from. It is checked like any other.
@@ -84,7 +90,7 @@ func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
 	for _, job := range s.Waiting {
 		if timed(job, now) {
 			ahead = true
-			unsettled = unsettled || job.Reservation == nil || job.Reservation.Start.Before(now.Truncate(StepLength))
+			unsettled = unsettled || job.Reservation == nil || job.Reservation.Start.Before(now.Truncate(rules.StepLength))
 			fresh = fresh || job.Reservation == nil && job.ID > sc.bookedJobs
 		}
 	}
@@ -93,7 +99,7 @@ func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
 		return nil
 	}
 	b := NewBooking(s, now)
-	options := planner.Options{Effort: 1, Seed: uint64(Step(now)), Hint: &b.Current}
+	options := planner.Options{Effort: 1, Seed: uint64(rules.Step(now)), Hint: &b.Current}
 	if sc.advice != nil {
 		if advised := b.plan(*sc.advice); planner.Score(&b.Problem, advised) > planner.Score(&b.Problem, b.Current) {
 			options.Hint = &advised
@@ -103,7 +109,7 @@ func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
 	plan := planner.Solve(&b.Problem, options)
 	if !sc.hasty && slices.ContainsFunc(plan.Jobs, func(at planner.Placement) bool { return at.Obstacle >= planner.OverLimit }) {
 		options.Effort, options.Hint = b.effort()/routineDivisor, new(plan)
-		if fresh && now.Sub(sc.searchedAt) >= StepLength {
+		if fresh && now.Sub(sc.searchedAt) >= rules.StepLength {
 			options.Effort, sc.searchedAt = b.effort(), now
 		}
 		plan = planner.Solve(&b.Problem, options)

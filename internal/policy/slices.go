@@ -7,7 +7,8 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/mig"
 	"github.com/allotproject/allot/internal/planner"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/internal/rules"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -20,7 +21,7 @@ func (r *Round) placeSlice(c *candidate, claim claim, ask planner.Job) planner.P
 	}
 	c.limit = nil
 	for _, at := range r.seatsFor(c, ask.Nodes, func(sp *split) []tenant { return sp.tenants }) {
-		if !c.EarliestStart.After(r.now) && r.sit(c, at, ask) {
+		if !c.EarliestStart.After(r.Now) && r.sit(c, at, ask) {
 			c.seat = &at
 			return planner.Placement{Parts: []planner.Part{part(at.node, 0)}}
 		}
@@ -40,7 +41,7 @@ func (r *Round) placeSlice(c *candidate, claim claim, ask planner.Job) planner.P
 	}
 	if at.Placed() {
 		node := r.nodes[at.Parts[0].Node]
-		r.charge(c, event.Milli(sliceOf(c.Slice, leastMemory(node)).Milli), node.Model())
+		r.charge(c, event.Milli(spec.SliceOf(c.Slice, rules.LeastMemory(node)).Milli), node.Model())
 	}
 	return at
 }
@@ -50,7 +51,7 @@ func (r *Round) withinLimits(c *candidate, nodes []int) []int {
 	over := func(n int) bool {
 		amount := c.Amount()
 		if c.Slice.MIG == "" {
-			amount = event.Milli(sliceOf(c.Slice, leastMemory(r.nodes[n])).Milli)
+			amount = event.Milli(spec.SliceOf(c.Slice, rules.LeastMemory(r.nodes[n])).Milli)
 		}
 		l := r.limitOver(c, amount, r.nodes[n].Model())
 		c.limit = cmp.Or(l, c.limit)
@@ -60,16 +61,6 @@ func (r *Round) withinLimits(c *candidate, nodes []int) []int {
 		return nodes
 	}
 	return slices.DeleteFunc(slices.Clone(nodes), over)
-}
-
-// leastMemory is that of the node's GPUs that can be sliced, since any of them may be named in the end.
-func leastMemory(node *state.Node) (mib int) {
-	for _, device := range node.Devices {
-		if device.MIG == nil && (mib == 0 || device.MemoryMiB < mib) {
-			mib = device.MemoryMiB
-		}
-	}
-	return mib
 }
 
 // seatsFor lists where a slice would fit if each split had those tenants, the tightest fit first.
@@ -106,7 +97,7 @@ func (sp *split) fit(asked api.Slice, tenants []tenant) (slice api.Slice, slack 
 	}
 	layout := sp.device.MIG
 	if layout == nil {
-		slice = sliceOf(asked, sp.device.MemoryMiB)
+		slice = spec.SliceOf(asked, sp.device.MemoryMiB)
 		return slice, milli - slice.Milli, asked.MIG == "" && slice.Milli <= milli && slice.Memory <= memory
 	}
 	at, loss, fits := layout.Choose(asked.MIG, instances)
@@ -130,8 +121,8 @@ func (r *Round) sit(c *candidate, at seat, ask planner.Job) bool {
 
 // open makes a split of the free GPU on which a slice starts.
 func (r *Round) open(c *candidate, node int) {
-	sp := &split{node: node, device: event.Device{MemoryMiB: leastMemory(r.nodes[node])}, hold: noHold, end: r.line.before(r.now.Add(c.stay))}
-	c.seat = &seat{split: sp, slice: sliceOf(c.Slice, sp.device.MemoryMiB)}
+	sp := &split{node: node, device: event.Device{MemoryMiB: rules.LeastMemory(r.nodes[node])}, hold: noHold, end: r.line.before(r.Now.Add(c.stay))}
+	c.seat = &seat{split: sp, slice: spec.SliceOf(c.Slice, sp.device.MemoryMiB)}
 	sp.tenants, r.splits = []tenant{{slice: c.seat.slice, running: noHold}}, append(r.splits, sp)
 }
 

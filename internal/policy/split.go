@@ -61,8 +61,8 @@ func (g *grid) lodge(splits []*split, node *state.Node, held *api.Assignment) bo
 		return false
 	}
 	t := tenant{slice: held.Slice, running: noHold, leaving: true}
-	if i, live := g.runningIndex(held); live {
-		t.running, t.leaving = i, held.Stop != nil || g.holders[i].ending
+	if i, live := g.RunningIndex(held); live {
+		t.running, t.leaving = i, held.Stop != nil || g.Holders[i].Ending
 		g.limits.addParts(g.problem.Holds[i].Groups, event.Held(*held), node.Model())
 		g.splitOf[i] = splits[on]
 	}
@@ -77,7 +77,7 @@ func (g *grid) addSplit(sp *split, model string) bool {
 		if t.leaving {
 			continue
 		}
-		own, host := &g.problem.Holds[t.running], resources(g.holders[t.running].Job, 1)
+		own, host := &g.problem.Holds[t.running], resources(g.Holders[t.running].Job, 1)
 		if host.GPUs = 0; sp.device.MIG != nil {
 			own.Parts = append(own.Parts, planner.Part{Node: sp.node, Resources: host})
 			continue

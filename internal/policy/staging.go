@@ -8,6 +8,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -33,7 +34,7 @@ func growsWith(v *state.Service) state.Revision {
 // stage orders data to where jobs would start now, then to where GPUs are promised, and then to where the queue is
 // likely to start. Those that come first get the sources' turns, and keep their room in the caches.
 func (r *Round) stage() []event.Event {
-	if !anyStaging(r.state) && !slices.ContainsFunc(r.queue.special, func(c *candidate) bool { return len(c.Data) > 0 }) {
+	if !anyStaging(r.State) && !slices.ContainsFunc(r.queue.special, func(c *candidate) bool { return len(c.Data) > 0 }) {
 		return nil
 	}
 	o := newOrders(r.stock())
@@ -49,23 +50,23 @@ func (r *Round) stage() []event.Event {
 			r.bringAhead(o, o.of(c.Job), c.Reservation.Reservation)
 		}
 	}
-	for _, v := range r.state.Services {
+	for _, v := range r.State.Services {
 		for i := 0; i < len(v.Places) && len(growsWith(v).Terms.Data) > 0; i++ {
 			r.bringAhead(o, o.ofService(v), event.Reservation{Start: v.Places[i].From, Parts: []event.Part{{Node: v.Places[i].Node}}})
 		}
 	}
 	r.bringToPlan(o)
-	r.stagingWake = o.alarm.wake
+	r.stagingWake = o.alarm.Wake
 	return o.events()
 }
 
 // stageable leaves out a job that waits for others, since they may be making its data.
 func (r *Round) stageable(c *candidate) bool {
-	return len(c.Data) > 0 && c.CancelledBy == "" && !c.Blocked() && (!r.state.Pause.Paused || c.Replica != nil) && r.state.Stopped(c.Job) == ""
+	return len(c.Data) > 0 && c.CancelledBy == "" && !c.Blocked() && (!r.State.Pause.Paused || c.Replica != nil) && r.State.Stopped(c.Job) == ""
 }
 
 func (r *Round) bringAhead(o *orders, d *datasets, promise event.Reservation) {
-	if o.alarm.due(promise.Start.Add(-stageAhead)) {
+	if o.alarm.Due(promise.Start.Add(-stageAhead)) {
 		o.bring(d, destination{nodes: nodesOfParts(r.locate(promise))})
 	}
 }
@@ -95,8 +96,8 @@ func (r *Round) bringToPlan(o *orders) {
 	if len(head) == 0 {
 		return
 	}
-	o.alarm.wakeBy(r.now.Truncate(StepLength).Add(StepLength))
-	line := evenSteps(r.now.Truncate(StepLength), StepLength, int(stageAhead/StepLength))
+	o.alarm.WakeBy(r.Now.Truncate(rules.StepLength).Add(rules.StepLength))
+	line := evenSteps(r.Now.Truncate(rules.StepLength), rules.StepLength, int(stageAhead/rules.StepLength))
 	g := r.guessedGrid(line)
 	g.addWindows(0)
 	for _, c := range head {
@@ -126,7 +127,7 @@ func (g *grid) plan(pass *planner.Pass, job *state.Job) (at planner.Placement) {
 	}
 	nodes := ask.Nodes
 	for _, wait := range []time.Duration{15 * time.Minute, time.Hour, stageAhead} {
-		ask.Latest = g.line.at(instant.Latest(job.EarliestStart, g.now).Add(wait))
+		ask.Latest = g.line.at(instant.Latest(job.EarliestStart, g.Now).Add(wait))
 		for _, least := range []warmth{warming, tepid, cold} {
 			ask.Nodes = g.warmNodes(job, nodes, least)
 			if at = pass.Place(&ask); at.Placed() {

@@ -40,13 +40,13 @@ func (g *grid) stock() *stock {
 		return g.stocked
 	}
 	k := &stock{
-		state: g.state, now: g.now, nodes: g.nodes, sizes: map[event.Origin]int64{}, fetched: map[event.Origin][]time.Time{},
+		state: g.State, now: g.Now, nodes: g.nodes, sizes: map[event.Origin]int64{}, fetched: map[event.Origin][]time.Time{},
 		inUse: make([][]event.Origin, len(g.nodes)),
 		ofJob: map[admission]*datasets{}, ofNeeds: map[string]*datasets{}, narrowed: map[warmNarrowing][]int{},
 	}
-	for _, t := range g.state.Staging.Troubles {
+	for _, t := range g.State.Staging.Troubles {
 		// A dataset that was too large is measured again in time, since it may have shrunk.
-		if k.trouble(t.Need) != nil || t.Bytes <= g.state.Nodes.Find(t.Nodes[len(t.Nodes)-1]).Cache.Bytes() {
+		if k.trouble(t.Need) != nil || t.Bytes <= g.State.Nodes.Find(t.Nodes[len(t.Nodes)-1]).Cache.Bytes() {
 			k.sizes[t.Origin] = max(k.sizes[t.Origin], t.Bytes)
 		}
 	}
@@ -58,7 +58,7 @@ func (g *grid) stock() *stock {
 			}
 		}
 		for _, hold := range node.Holds {
-			if job := g.state.Running.Find(hold.Job); job != nil {
+			if job := g.State.Running.Find(hold.Job); job != nil {
 				k.inUse[n] = union(k.inUse[n], origins(job.DataNeeds()))
 			}
 		}
@@ -75,7 +75,7 @@ func (g *grid) stock() *stock {
 // Otherwise a stream of jobs on other data could keep every cache in use for ever.
 func (g *grid) setRoomAside() {
 	k := g.stocked
-	for _, job := range g.state.Waiting {
+	for _, job := range g.State.Waiting {
 		if len(job.Data) == 0 || !g.deservesRoom(job) || k.missing(k.of(job).needs) != nil {
 			continue
 		}
@@ -98,7 +98,7 @@ func (g *grid) deservesRoom(job *state.Job) bool {
 	case api.WaitNoNode, api.WaitGuarantee, api.WaitLimit, api.WaitCordon, api.WaitThrottle:
 		return false
 	}
-	return g.heldBack(job) == "" && job.Waited+max(0, g.now.Sub(job.Queued)) >= leastPatience
+	return g.heldBack(job) == "" && job.Waited+max(0, g.Now.Sub(job.Queued)) >= leastPatience
 }
 
 // mustKeep is what must stay in a node's cache, whatever else is staged there.

@@ -33,9 +33,9 @@ func (r *Round) summary(c *candidate) string {
 	case api.WaitResources:
 		return "no node has free what it needs: " + needsOf(c.Job)
 	case api.WaitPaused:
-		return strings.TrimSuffix("scheduling is paused: "+r.state.Pause.Note, ": ")
+		return strings.TrimSuffix("scheduling is paused: "+r.State.Pause.Note, ": ")
 	case api.WaitBudget:
-		return r.state.Stopped(c.Job)
+		return r.State.Stopped(c.Job)
 	case api.WaitBackoff:
 		return "its last attempt went wrong; it is retried " + r.when(c.RetryAt)
 	case api.WaitNoNode:
@@ -71,10 +71,10 @@ func (r *Round) summary(c *candidate) string {
 }
 
 func (r *Round) when(t time.Time) string {
-	if !t.After(r.now) {
+	if !t.After(r.Now) {
 		return "from now"
 	}
-	return "in " + rough(t.Sub(r.now)).String()
+	return "in " + rough(t.Sub(r.Now)).String()
 }
 
 // rough keeps a duration to about two units.

@@ -3,9 +3,11 @@ package policy
 import (
 	"slices"
 	"time"
+
+	"github.com/allotproject/allot/internal/rules"
 )
 
-const horizonSteps = int(24 * time.Hour / StepLength)
+const horizonSteps = int(24 * time.Hour / rules.StepLength)
 
 // timeline is when each step of a problem begins.
 type timeline []time.Time
@@ -20,7 +22,7 @@ func evenSteps(from time.Time, step time.Duration, steps int) timeline {
 
 // nextDay follows the clock's timesteps, so that plans made at different times line up.
 func nextDay(now time.Time) timeline {
-	return evenSteps(now.Truncate(StepLength), StepLength, horizonSteps)
+	return evenSteps(now.Truncate(rules.StepLength), rules.StepLength, horizonSteps)
 }
 
 // before counts the steps that begin before t, which is the End of work that lasts until t.

@@ -23,7 +23,7 @@ func (r *Round) try(c *candidate) {
 	}
 	claim := r.claimOf(c)
 	c.tried, c.owner = true, claim.guarantor != nil
-	ask := r.ask(c.Job, r.now.Add(c.stay))
+	ask := r.ask(c.Job, r.Now.Add(c.stay))
 	if !c.Preemptible && c.GPUs > 0 {
 		if ask.Models = r.firmModels(c); ask.Models == nil {
 			c.reason = api.WaitGuarantee
@@ -33,7 +33,7 @@ func (r *Round) try(c *candidate) {
 	hold, reserved := r.reservations[c.ID]
 	if reserved {
 		r.pass.Lift(hold)
-		if !r.dueAt(c.Job).After(r.now) {
+		if !r.dueAt(c.Job).After(r.Now) {
 			claim.reserved = c.Job
 		}
 	}
@@ -46,14 +46,14 @@ func (r *Round) try(c *candidate) {
 			r.pass.Restore(hold)
 		}
 		return
-	case len(at.Displaces) > 0, c.EarliestStart.After(r.now):
+	case len(at.Displaces) > 0, c.EarliestStart.After(r.Now):
 		r.displace(c, at, func(v *victim) event.Right { return r.right(&claim, v) })
 	default:
 		r.start(c, at)
 	}
 	delete(r.reservations, c.ID)
 	r.moveIn(c.Job, at.Parts)
-	r.queue.arrays.use(r.state, c.Job)
+	r.queue.arrays.use(r.State, c.Job)
 	r.cover(c, claim, at.Parts[0].Node)
 }
 

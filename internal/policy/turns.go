@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/allotproject/allot/internal/quota"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -20,21 +21,21 @@ type weight struct {
 }
 
 type userTally struct {
-	team         *team
+	team         *quota.Team
 	served, cost float64
 }
 
 type member struct {
-	team *team
+	team *quota.Team
 	user string
 }
 
 type userTallies map[member]*userTally
 
-func (users userTallies) of(t *team, user string, now time.Time) *userTally {
+func (users userTallies) of(t *quota.Team, user string, now time.Time) *userTally {
 	key := member{t, user}
 	if users[key] == nil {
-		users[key] = &userTally{team: t, cost: 1 + t.userLoad(user, now)}
+		users[key] = &userTally{team: t, cost: 1 + t.UserLoad(user, now)}
 	}
 	return users[key]
 }
@@ -78,13 +79,13 @@ func (order *ranking) takeTurns(weights []weight, teams int) {
 		r := &order.ranks[i]
 		w := &weights[r.index]
 		t := w.user.team
-		if r.turn = (served[t.index] + w.gpuHours) * (1 + t.load) / w.urgency; !w.ready {
+		if r.turn = (served[t.Index] + w.gpuHours) * (1 + t.Load) / w.urgency; !w.ready {
 			continue
 		}
-		if before := last[t.index]; before != nil && before.class == r.class {
+		if before := last[t.Index]; before != nil && before.class == r.class {
 			r.turn = max(r.turn, math.Nextafter(before.turn, math.Inf(1))) // the team's own order stands
 		}
-		served[t.index], last[t.index] = served[t.index]+w.gpuHours, r
+		served[t.Index], last[t.Index] = served[t.Index]+w.gpuHours, r
 	}
 
 	order.sort()

@@ -3,29 +3,25 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
-func windowName(w *state.Window) string {
-	return strings.TrimSuffix(fmt.Sprintf("maintenance window %d (%s)", w.ID, w.Reason), " ()")
-}
-
 func (r *Round) summarizeWindow(w *state.Window) string {
 	if w.Begun {
-		return fmt.Sprintf("its nodes are in %s, which ends %s", windowName(w), r.when(w.Until))
+		return fmt.Sprintf("its nodes are in %s, which ends %s", rules.WindowName(w), r.when(w.Until))
 	}
-	return fmt.Sprintf("it would not end before %s, %s", windowName(w), r.when(w.From))
+	return fmt.Sprintf("it would not end before %s, %s", rules.WindowName(w), r.when(w.From))
 }
 
 // explainUpkeep names the window in a job's way, and the closed nodes that it could otherwise use.
 func (r *Round) explainUpkeep(why *explanation, c *candidate) {
 	if w := c.window; c.reason == api.WaitMaintenance {
 		why.fact("the window takes %s for %s, and ends %s", some(w.Nodes), rough(w.Until.Sub(w.From)), r.when(w.Until))
-		gap := w.From.Sub(r.now) - c.Grace.Std()
+		gap := w.From.Sub(r.Now) - c.Grace.Std()
 		if gap > time.Minute && c.stay > 0 {
 			why.advise("set a time limit of at most %s, so that it ends before the window", api.Duration(gap.Truncate(time.Minute)))
 			why.advise("make it preemptible and let it checkpoint, so that it can run until then")
@@ -42,7 +38,7 @@ func (r *Round) explainUpkeep(why *explanation, c *candidate) {
 		for i := range node.Closures {
 			if closure := &node.Closures[i]; shown < named && r.fitFor(c.Job, node) {
 				shown++
-				why.fact("%s", describeClosure(node, closure))
+				why.fact("%s", rules.DescribeClosure(node, closure))
 			}
 		}
 		for _, device := range node.Devices {
@@ -58,11 +54,4 @@ func (r *Round) explainUpkeep(why *explanation, c *candidate) {
 			why.fact("it cannot start on %s: %s", some(w.Nodes), r.summarizeWindow(&w))
 		}
 	}
-}
-
-func describeClosure(node *state.Node, c *api.Closure) string {
-	if c.GPU != "" {
-		return fmt.Sprintf("%s of node %s is %s", c.GPU, node.Name, state.Describe(c))
-	}
-	return fmt.Sprintf("node %s is %s", node.Name, state.Describe(c))
 }

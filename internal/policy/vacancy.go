@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/internal/planner"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -34,10 +35,10 @@ func (g *grid) vacant(node *state.Node, job *state.Job) bool {
 func (g *grid) tenancyOf(node string) *tenancy {
 	if g.tenancies == nil {
 		g.tenancies = map[string]*tenancy{}
-		for _, node := range g.state.Nodes {
+		for _, node := range g.State.Nodes {
 			g.tenancies[node.Name] = &tenancy{}
 		}
-		for _, h := range g.holders {
+		for _, h := range g.Holders {
 			if h.Attempt != nil {
 				for _, member := range h.Attempt.Members {
 					g.tenancies[member.Node].add(h.Job)
@@ -78,7 +79,7 @@ func (g *grid) vacanciesFor(job *state.Job) []int {
 }
 
 func (g *grid) couldHost(node *state.Node, job *state.Job) bool {
-	return g.dedication(node) == nil && meets(node, &job.Terms)
+	return g.dedication(node) == nil && rules.Meets(node, &job.Terms)
 }
 
 // crowdedOut reports whether there are nodes that a job could use but for their other jobs.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -23,7 +25,7 @@ var tierWeight = [...]float64{api.Production: 1e6, api.Critical: 100, api.Standa
 
 // victim is a running job as those that wait see it.
 type victim struct {
-	*holder
+	*quota.Holder
 	hold      int
 	remaining time.Duration
 	// These repeat what its job says, since a round asks them of every victim for each of many claims.
@@ -37,8 +39,8 @@ type victim struct {
 }
 
 // minRuntime grows with each displacement, so that a job cannot be pushed around for ever.
-func (st *Standing) minRuntime(job *state.Job) time.Duration {
-	return st.state.Config.Settings().MinRuntime.Std() * time.Duration(1+job.Displacements)
+func (st *footing) minRuntime(job *state.Job) time.Duration {
+	return st.State.Config.Settings().MinRuntime.Std() * time.Duration(1+job.Displacements)
 }
 
 // allVictims lists the holds that some claim might displace, in their order.
@@ -46,14 +48,14 @@ func (r *Round) allVictims() []victim {
 	if r.victims != nil {
 		return r.victims
 	}
-	r.victims = make([]victim, 0, len(r.state.Running))
-	for i := range r.state.Running {
-		if h := &r.holders[i]; h.gpus > 0 && h.Preemptible && r.splitOf[i] == nil {
+	r.victims = make([]victim, 0, len(r.State.Running))
+	for i := range r.State.Running {
+		if h := &r.Holders[i]; h.HeldGPUs > 0 && h.Preemptible && r.splitOf[i] == nil {
 			r.victims = append(r.victims, r.victimAt(i))
 		}
 	}
 	for _, sp := range r.splits {
-		if sp.hold < len(r.state.Running) || sp.closed {
+		if sp.hold < len(r.State.Running) || sp.closed {
 			continue
 		}
 		whole := victim{hold: sp.hold, split: sp}
@@ -78,10 +80,10 @@ func (r *Round) priced(v *victim) int {
 }
 
 func (r *Round) victimAt(running int) victim {
-	h := &r.holders[running]
+	h := &r.Holders[running]
 	return victim{
-		holder: h, hold: running, remaining: length(h.Job, r.now), tier: h.Tier, preemptible: h.Preemptible, reserved: h.Attempt.Reserved,
-		movable: restartable(h.Job) && h.Attempt.Ran(r.now) >= r.minRuntime(h.Job),
+		Holder: h, hold: running, remaining: rules.Length(h.Job, r.Now), tier: h.Tier, preemptible: h.Preemptible, reserved: h.Attempt.Reserved,
+		movable: rules.Restartable(h.Job) && h.Attempt.Ran(r.Now) >= r.minRuntime(h.Job),
 	}
 }
 
@@ -107,15 +109,15 @@ func displacement(v *victim, beneficiary api.JobID, right event.Right) event.Eve
 // harm is the GPU time that a displacement wastes, weighed so as to spare jobs that were displaced before,
 // are about to finish, or are of a higher tier or a team that is short of its guarantee.
 func (r *Round) harm(v *victim) float64 {
-	wasted := restartCost + DisplacedGrace(v.Job).Std()
+	wasted := restartCost + rules.DisplacedGrace(v.Job).Std()
 	if !v.Checkpoint && v.Replica == nil {
-		wasted += v.Attempt.Unsaved(r.now)
+		wasted += v.Attempt.Unsaved(r.Now)
 	}
-	harm := (v.held.GPUs() + nuisance) * wasted.Hours() * tierWeight[v.Tier]
+	harm := (v.Held.GPUs() + nuisance) * wasted.Hours() * tierWeight[v.Tier]
 	harm *= float64(1 + v.Displacements)
 	harm *= 1 + math.Sqrt(24/(v.remaining+restartCost).Hours())
-	harm *= 2 - v.team.account.Assurance(r.now)
-	if v.guarantor != nil || v.Attempt.Reserved || v.Kind == api.Interactive {
+	harm *= 2 - v.Owner.Account.Assurance(r.Now)
+	if v.Guarantor != nil || v.Attempt.Reserved || v.Kind == api.Interactive {
 		harm *= protection
 	}
 	return harm

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/source"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -100,7 +100,7 @@ func (k *stock) warmthOfOne(d *datasets, need event.Need, node *state.Node) warm
 	switch t := k.trouble(need); {
 	case d.reading(node, need) != nil:
 		return warm
-	case node.Cache.Size == 0, source.IsURL(need.Source) && !node.Cache.Fetches:
+	case node.Cache.Size == 0, cluster.IsURL(need.Source) && !node.Cache.Fetches:
 		return unable
 	case t != nil && slices.Contains(t.Nodes, node.Name):
 		return failing

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/predict"
 	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/trace"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -85,7 +85,7 @@ func (s *Setup) Submission(job *trace.Job) (user string, _ api.JobSpec, _ sim.Pr
 func describe(job *trace.Job) predict.Job {
 	name := "job"
 	if job.Name != "" {
-		name = fmt.Sprintf("%.*s", policy.MaxNameLength, job.Name)
+		name = fmt.Sprintf("%.*s", spec.MaxNameLength, job.Name)
 	}
 	return predict.Job{User: validName(job.User), Name: name, Kind: api.Training, GPUs: job.GPUs}
 }

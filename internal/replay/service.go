@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/demand"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -18,16 +19,16 @@ type Service struct {
 }
 
 // NewService fits a service to its traffic: the forecast is no finer than the rows.
-func NewService(spec api.ServiceSpec, series *traffic.Series) (Service, error) {
+func NewService(asked api.ServiceSpec, series *traffic.Series) (Service, error) {
 	if _, length := extent(series); length < day {
 		return Service{}, fmt.Errorf("it covers %s; want a day or more, so that it can be repeated", api.Duration(length))
 	}
-	spec.Dir, spec.Capacity = "", cmp.Or(spec.Capacity, 1)
-	spec.Demand.Step = max(cmp.Or(spec.Demand.Step, api.Duration(policy.StepLength)), api.Duration(series.Every))
-	if err := (policy.ServiceFile{ServiceSpec: spec}).Validate(); err != nil {
+	asked.Dir, asked.Capacity = "", cmp.Or(asked.Capacity, 1)
+	asked.Demand.Step = max(cmp.Or(asked.Demand.Step, api.Duration(rules.StepLength)), api.Duration(series.Every))
+	if err := (spec.ServiceFile{ServiceSpec: asked}).Validate(); err != nil {
 		return Service{}, fmt.Errorf("its rows are %s apart, which does not suit a forecast: %w", api.Duration(series.Every), err)
 	}
-	return Service{spec, series}, nil
+	return Service{asked, series}, nil
 }
 
 // ReplicaGPUs is the size of one replica.
@@ -49,7 +50,7 @@ func (s Service) under(p Policy) api.ServiceSpec {
 }
 
 func (s Service) warmUp() time.Duration {
-	return cmp.Or(s.WarmUp, new(policy.DefaultWarmUp)).Std()
+	return cmp.Or(s.WarmUp, new(spec.DefaultWarmUp)).Std()
 }
 
 // Served is what became of a service, from before the first submission until no job waited any more.

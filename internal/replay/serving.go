@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
@@ -51,7 +52,7 @@ func (f *feed) begin(p Policy) error {
 	past := traffic.Series{Every: f.traffic.Every}
 	load, _ := f.next()
 	for ; !f.heardAt(load).After(f.cluster.Now()); load, _ = f.next() {
-		past.Samples = append(past.Samples, traffic.Sample{Time: f.trace.Start().Add(load.From), Value: load.Value})
+		past.Samples = append(past.Samples, demand.Sample{Time: f.trace.Start().Add(load.From), Value: load.Value})
 	}
 	for _, part := range past.Histories(f.Name, valuesPerImport) {
 		if _, err := sim.Request(f.cluster, cluster.Admin, eventlog.ImportDemand, part); err != nil {

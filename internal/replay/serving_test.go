@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/internal/cluster"
+	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -16,7 +17,7 @@ var monday = time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
 func seriesOf(every time.Duration, rows int, value func(row int) float64) *traffic.Series {
 	series := &traffic.Series{Every: every}
 	for row := range rows {
-		series.Samples = append(series.Samples, traffic.Sample{Time: monday.Add(time.Duration(row) * every), Value: value(row)})
+		series.Samples = append(series.Samples, demand.Sample{Time: monday.Add(time.Duration(row) * every), Value: value(row)})
 	}
 	return series
 }

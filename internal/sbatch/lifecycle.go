@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/signals"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -63,8 +63,8 @@ var signalNumbers = map[string]string{"1": "HUP", "2": "INT", "3": "QUIT", "9": 
 func (s *script) readSignal(text string) error {
 	name, lead, _ := strings.Cut(strings.ToUpper(text[strings.LastIndex(text, ":")+1:]), "@")
 	s.job.Signal = "SIG" + strings.TrimPrefix(cmp.Or(signalNumbers[name], name), "SIG")
-	if _, known := signals.Lookup(s.job.Signal); !known {
-		return errors.New(document.Unknown("signal", s.job.Signal, signals.Names()))
+	if _, known := spec.LookupSignal(s.job.Signal); !known {
+		return errors.New(document.Unknown("signal", s.job.Signal, spec.SignalNames()))
 	}
 	seconds, err := parseCount(cmp.Or(lead, "60"))
 	s.job.Grace = new(api.Duration(time.Duration(seconds) * time.Second))

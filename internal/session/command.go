@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/allotproject/allot/internal/signals"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
@@ -69,7 +69,7 @@ func (c *command) adjust(request *ssh.Request) bool {
 	case request.Type == "window-change" && started && ssh.Unmarshal(request.Payload, &size) == nil:
 		return c.streams.resize(size.Columns, size.Rows) == nil
 	case request.Type == "signal" && started && ssh.Unmarshal(request.Payload, &name) == nil:
-		signal, known := signals.Lookup("SIG" + name.Text)
+		signal, known := spec.LookupSignal("SIG" + name.Text)
 		if known {
 			c.visit.Signal(signal)
 		}

@@ -3,15 +3,6 @@
 // authenticates them: the gateway checks who may have a tunnel, and NATS who may use it.
 package session
 
-import "github.com/allotproject/allot/internal/event"
-
-// Open asks an agent for a tunnel into an attempt, for a user whom the gateway has checked.
-// The reply is an api.Reply of an api.Tunnel.
-type Open struct {
-	event.AttemptID
-	User string `json:"user"`
-}
-
 // separator parts the arguments in an "exec" request. None can hold it, so no quoting or shell is needed.
 const separator = "\x00"
 

@@ -10,9 +10,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/script"
+	"github.com/allotproject/allot/internal/spec"
 )
 
 // engineFailed is the status with which Podman and Docker say that they could not run the container.
@@ -48,20 +50,20 @@ func (c *inContainer) start(output *os.File) (command *child, gone <-chan struct
 }
 
 // mounts add the folders that every job has, at their own paths, unless the user's mounts cover them.
-func (c *inContainer) mounts(output io.Writer) ([]container.Mount, error) {
+func (c *inContainer) mounts(output io.Writer) ([]spec.Mount, error) {
 	mounts, dir, own := slices.Clone(c.Mounts), path.Clean(c.Dir), c.OwnFolders(c.folder)
-	covered := slices.ContainsFunc(mounts, func(m container.Mount) bool { return m.Covers(dir) })
+	covered := slices.ContainsFunc(mounts, func(m spec.Mount) bool { return account.Within(dir, m.Inside) })
 	if !covered && dir != "/" && !slices.Contains(own, dir) {
 		if c.Sandbox != nil && c.Sandbox.Bars(dir) {
 			noteBarred(output, dir)
 		} else if err := c.Account.Do(func() error { return checkDirectory(dir) }); err != nil {
 			return nil, err
 		} else {
-			mounts = append(mounts, container.Mount{Host: dir, Inside: dir, Named: true})
+			mounts = append(mounts, spec.Mount{Host: dir, Inside: dir, Named: true})
 		}
 	}
 	for _, dir := range own {
-		mounts = append(mounts, container.Mount{Host: dir, Inside: dir})
+		mounts = append(mounts, spec.Mount{Host: dir, Inside: dir})
 	}
 	return mounts, nil
 }

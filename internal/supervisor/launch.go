@@ -8,8 +8,8 @@ import (
 
 	"github.com/allotproject/allot/internal/account"
 	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/sandbox"
+	"github.com/allotproject/allot/internal/spec"
 )
 
 // Launch is what to run. It reaches the supervisor through a socket and is never stored, since Env holds secrets.
@@ -31,7 +31,7 @@ type Launch struct {
 
 	// Image, Mounts and the UUIDs of the GPUs, or of a MIG instance, are for a container.
 	Image  string
-	Mounts []container.Mount
+	Mounts []spec.Mount
 	GPUs   []string
 
 	Footprint Footprint

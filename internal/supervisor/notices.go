@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/signals"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -82,7 +82,7 @@ func (s *supervisor) await(work workload, command *child, gone <-chan struct{}) 
 	for running := command.ended; ; {
 		select {
 		case notice := <-s.notices:
-			if number, known := signals.Lookup(notice.Signal); known && !exit.Stopped && running != nil {
+			if number, known := spec.LookupSignal(notice.Signal); known && !exit.Stopped && running != nil {
 				exit.Stopped, ignored = true, !s.Saves && allIgnore(s.ancestor(), number)
 				work.signal(number)
 			}

@@ -9,29 +9,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/table"
 	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
 )
-
-// MaxValue is the most demand that is believed, in any unit.
-const MaxValue = 1e15
 
 const minSpacing, maxSpacing = time.Millisecond, 366 * 24 * time.Hour
 
 // gaps are the ways in which exporters say that they have no value.
 var gaps = []string{"", "nan", "null", "na", "n/a", "#n/a", "-"}
 
-// Sample is the demand from a time on, for [Series.Every].
-type Sample struct {
-	Time  time.Time
-	Value float64
-}
-
 // Series is a file's samples, oldest first. A gap has none.
 type Series struct {
-	Samples []Sample
+	Samples []demand.Sample
 	// Every is the usual time between rows.
 	Every time.Duration
 
@@ -63,7 +56,7 @@ func fromTable(t *table.Table) (*Series, error) {
 	series := &Series{warning: warnOfGaps(t)}
 	for _, at := range times {
 		if row := rows[at]; !isGap(row) {
-			series.Samples = append(series.Samples, Sample{Time: at, Value: value(row)})
+			series.Samples = append(series.Samples, demand.Sample{Time: at, Value: value(row)})
 		}
 	}
 	if err := t.Err(); err != nil {
@@ -103,8 +96,8 @@ func warnOfGaps(t *table.Table) string {
 
 func value(row table.Row) float64 {
 	v := row.Number("value")
-	if v < 0 || v > MaxValue {
-		row.Reject("value", "got %.40s; want a number from 0 to %g, or an empty cell for a gap", row.Text("value"), MaxValue)
+	if v < 0 || v > spec.MaxValue {
+		row.Reject("value", "got %.40s; want a number from 0 to %g, or an empty cell for a gap", row.Text("value"), spec.MaxValue)
 	}
 	return v
 }
@@ -137,6 +130,6 @@ func (s *Series) Histories(service string, most int) (parts []api.DemandHistory)
 	return parts
 }
 
-func (s *Series) place(part api.DemandHistory, sample Sample) int {
+func (s *Series) place(part api.DemandHistory, sample demand.Sample) int {
 	return int((sample.Time.Sub(part.From) + s.Every/2) / s.Every)
 }

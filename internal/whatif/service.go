@@ -11,7 +11,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/instant"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -37,7 +37,7 @@ func (v *Service) observe(live *state.Service, now time.Time) {
 		WarmUp: new(api.Duration(live.Warming())), Drain: live.Drain, ReadyTimeout: live.ReadyTimeout,
 		MaxPerNode: live.MaxPerNode, DedicatedNodes: live.DedicatedNodes,
 	}
-	for _, level := range policy.Curve(live, now) {
+	for _, level := range rules.Curve(live, now) {
 		v.want(level.From, float64(level.Replicas)**live.GPUs)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -35,7 +35,7 @@ func change(s *state.State, answer event.Answer, body []byte, now time.Time) (ev
 		request.Jobs = slices.DeleteFunc(request.Jobs, func(id api.JobID) bool { return s.Running.Find(id) != nil })
 	}
 	for _, job := range jobs {
-		if err := policy.CheckChange(s, answer.User, job, request, now); err != nil {
+		if err := spec.CheckChange(s, answer.User, job, request, now); err != nil {
 			return nil, fmt.Errorf("job %d: %w", job.ID, err)
 		}
 	}

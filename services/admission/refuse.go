@@ -7,7 +7,7 @@ import (
 
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -35,8 +35,8 @@ func notFound(format string, args ...any) error {
 }
 
 func checkLength(field, text string) error {
-	if len(text) > policy.MaxNameLength {
-		return document.Invalid(field, "longer than %d bytes; shorten it", policy.MaxNameLength)
+	if len(text) > spec.MaxNameLength {
+		return document.Invalid(field, "longer than %d bytes; shorten it", spec.MaxNameLength)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/edits"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -26,19 +26,19 @@ func sized(decide decider) decider {
 }
 
 func checkManages(s *state.State, user, name string) error {
-	v, err := policy.FindService(s, name)
-	if err == nil && !policy.MayServe(&s.Config, user, v.Team) {
+	v, err := spec.FindService(s, name)
+	if err == nil && !spec.MayServe(&s.Config, user, v.Team) {
 		err = forbidden("service %s is team %s's, and %s may not change it", name, v.Team, user)
 	}
 	return err
 }
 
 func applyService(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {
-	file, err := document.ParseJSON[policy.ServiceFile](body)
+	file, err := document.ParseJSON[spec.ServiceFile](body)
 	if err != nil {
 		return nil, err
 	}
-	spec, err := policy.AdmitService(s, answer.User, file.ServiceSpec)
+	spec, err := spec.AdmitService(s, answer.User, file.ServiceSpec)
 	applied := &event.ServiceApplied{Answer: answer, Service: spec, Account: s.Config.Accounts[answer.User], Revision: 1}
 	before := s.Services.Find(spec.Name)
 	if err == nil && spec.Route != "" && (before == nil || before.Route != spec.Route) && !s.Config.IsAdmin(answer.User) {

@@ -13,7 +13,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -30,35 +30,35 @@ type submissions struct {
 
 // submit recognizes a repeated key even if the user is barred, or they would take an admitted job for a refused one.
 func (b *submissions) submit(answer event.Answer, body []byte, barred error) event.Event {
-	spec, err := parseJob(body)
+	asked, err := parseJob(body)
 	if err != nil {
 		return b.reject(answer, body, err)
 	}
 	for _, known := range []*keys{&b.batchKeys, &b.memory.Keys} {
-		if first, used := known.find(answer.User, spec.Key, b.now); used {
-			return &event.JobDuplicate{Answer: answer, Job: first, Key: spec.Key}
+		if first, used := known.find(answer.User, asked.Key, b.now); used {
+			return &event.JobDuplicate{Answer: answer, Job: first, Key: asked.Key}
 		}
 	}
 	if err := cmp.Or(barred, cluster.CheckName("user", answer.User)); err != nil {
 		return b.reject(answer, body, err)
 	}
-	terms, err := policy.Admit(b.state, answer.User, spec, b.now)
-	if err = cmp.Or(err, b.state.Config.CheckProject("project", terms.Team, spec.Project)); err != nil {
+	terms, err := spec.Admit(b.state, answer.User, asked, b.now)
+	if err = cmp.Or(err, b.state.Config.CheckProject("project", terms.Team, asked.Project)); err != nil {
 		return b.reject(answer, body, err)
 	}
-	for _, id := range slices.Concat(spec.AfterOK, spec.AfterAny) {
+	for _, id := range slices.Concat(asked.AfterOK, asked.AfterAny) {
 		if id < 1 || id > b.lastJob {
 			return b.reject(answer, body, fmt.Errorf("after_ok or after_any: there is no job %d", id))
 		}
 	}
 	admitted := &event.JobAdmitted{
 		Header: event.Header{Time: b.now}, Answer: answer,
-		Job: b.lastJob + 1, Key: spec.Key, Terms: terms, Command: spec.Command, Dir: spec.Dir,
-		Container: spec.Container, Tags: spec.Tags, Account: b.state.Config.Accounts[answer.User], Notify: spec.Notify,
-		Bytes: len(body), EnvNames: slices.Sorted(maps.Keys(spec.Env)), Array: *cmp.Or(spec.Array, &api.Array{}), AfterOK: spec.AfterOK, AfterAny: spec.AfterAny,
-		Warnings: append(policy.Warnings(b.state, terms, b.now), budgetWarnings(b.state, terms, spec.Project, b.now)...),
+		Job: b.lastJob + 1, Key: asked.Key, Terms: terms, Command: asked.Command, Dir: asked.Dir,
+		Container: asked.Container, Tags: asked.Tags, Account: b.state.Config.Accounts[answer.User], Notify: asked.Notify,
+		Bytes: len(body), EnvNames: slices.Sorted(maps.Keys(asked.Env)), Array: *cmp.Or(asked.Array, &api.Array{}), AfterOK: asked.AfterOK, AfterAny: asked.AfterAny,
+		Warnings: append(spec.Warnings(b.state, terms, b.now), budgetWarnings(b.state, terms, asked.Project, b.now)...),
 	}
-	if err = b.memory.Sizing.Review(&b.state.Config, spec, admitted); err == nil {
+	if err = b.memory.Sizing.Review(&b.state.Config, asked, admitted); err == nil {
 		err = b.addLoad(admitted)
 	}
 	if err != nil {
@@ -73,7 +73,7 @@ func parseJob(body []byte) (api.JobSpec, error) {
 	if len(body) > api.MaxJobBytes {
 		return api.JobSpec{}, fmt.Errorf("the job is %d bytes, over the size limit of %d KiB; move long arguments in its command to a file", len(body), api.MaxJobBytes>>10)
 	}
-	file, err := document.ParseJSON[policy.JobFile](body)
+	file, err := document.ParseJSON[spec.JobFile](body)
 	if mistake, ok := errors.AsType[*document.Error](err); ok && mistake.Field == "env" && strings.HasPrefix(mistake.Problem, "want") {
 		mistake.Problem = `want names and values, like {"NAME": "value"}` // and not what was given, which may be secret
 	}
@@ -87,11 +87,11 @@ func (b *submissions) reject(answer event.Answer, body []byte, cause error) even
 		api.Class
 	}
 	_ = json.Unmarshal(body, &quoted)
-	class := policy.ClassAsked(&b.state.Config, answer.User, quoted.Class)
+	class := spec.ClassAsked(&b.state.Config, answer.User, quoted.Class)
 	return &event.JobRejected{
 		Answer: answer,
-		Name:   fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Name),
-		Key:    fmt.Sprintf("%.*s", policy.MaxNameLength, quoted.Key),
+		Name:   fmt.Sprintf("%.*s", spec.MaxNameLength, quoted.Name),
+		Key:    fmt.Sprintf("%.*s", spec.MaxNameLength, quoted.Key),
 		Reason: brief(cause), Code: codeOf(cause),
 		Team: class.Team, Kind: class.Kind, Tier: class.Tier,
 	}

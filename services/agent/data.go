@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
@@ -49,7 +49,7 @@ func (t *attempt) giveData(launch *supervisor.Launch) {
 	for i, local := range t.copies {
 		launch.Env = append(launch.Env, t.job.Data[i].Variable()+"="+local.Path)
 		if launch.Image != "" && !slices.Contains(t.copies[:i], local) {
-			launch.Mounts = append(launch.Mounts, container.Mount{Host: local.Dir, Inside: local.Dir, ReadOnly: true})
+			launch.Mounts = append(launch.Mounts, spec.Mount{Host: local.Dir, Inside: local.Dir, ReadOnly: true})
 		}
 	}
 }

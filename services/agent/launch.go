@@ -9,6 +9,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cgroup"
 	"github.com/allotproject/allot/internal/container"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/supervisor"
 )
 
@@ -76,7 +77,7 @@ func (t *attempt) enclose(launch *supervisor.Launch) error {
 		launch.GPUs = t.assignment.GPUs
 	}
 	for _, text := range t.job.Mounts {
-		mount, err := container.ParseMount(text)
+		mount, err := spec.ParseMount(text)
 		if err != nil {
 			return supervisor.Refusef("%v", err)
 		}

@@ -6,10 +6,10 @@ import (
 	"os"
 
 	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/internal/gpu/mps"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -32,7 +32,7 @@ func (t *attempt) takePart(h *hold, launch *supervisor.Launch) (err error) {
 	case slice.Milli > 0 && a.Site.MPS != "":
 		daemon := a.daemonFor(h.GPUs[0], t.job.User, launch)
 		t.part.daemon, err = &daemon, a.daemons.join(h.folder, daemon)
-		launch.Mounts = append(launch.Mounts, container.Mount{Host: daemon.Dir, Inside: daemon.Dir})
+		launch.Mounts = append(launch.Mounts, spec.Mount{Host: daemon.Dir, Inside: daemon.Dir})
 		if plan := launch.Sandbox; plan != nil {
 			plan.Own, plan.Shm = append(plan.Own, daemon.Dir), daemon.Shm
 		}

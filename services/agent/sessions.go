@@ -57,7 +57,7 @@ func (a *agent) serveSessions(ctx context.Context) error {
 }
 
 func (s *sessions) open(ctx context.Context, message *nats.Msg) {
-	var open session.Open
+	var open desk.Open
 	if message.Reply == "" || json.Unmarshal(message.Data, &open) != nil || cluster.CheckName("user", open.User) != nil {
 		return
 	}

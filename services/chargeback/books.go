@@ -10,9 +10,10 @@ import (
 	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/ledger"
 	"github.com/allotproject/allot/internal/ledger/store"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/internal/waits"
 )
 
 var errLedger = errors.New("the ledger's database failed")
@@ -33,7 +34,7 @@ type Books struct {
 // folds is what goes into a snapshot.
 type folds struct {
 	Tally ledger.Tally
-	Waits forensics.Waits
+	Waits waits.Tracker
 	Runs  forensics.Runs
 }
 
@@ -133,7 +134,7 @@ func sight(s *state.State, user string) func(team, owner string) bool {
 	all, belongs := s.Config.IsAdmin(user) || s.Config.IsFinance(user), map[string]bool{}
 	return func(team, owner string) bool {
 		if _, known := belongs[team]; !known {
-			belongs[team] = team != "" && (all || policy.Belongs(&s.Config, user, team))
+			belongs[team] = team != "" && (all || spec.Belongs(&s.Config, user, team))
 		}
 		return belongs[team] || owner == user
 	}

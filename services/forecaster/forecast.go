@@ -6,8 +6,8 @@ import (
 	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -126,4 +126,4 @@ func observations(h api.DemandHistory, now time.Time) (past []demand.Observation
 	return past
 }
 
-func plausible(value float64) bool { return value >= 0 && value <= traffic.MaxValue }
+func plausible(value float64) bool { return value >= 0 && value <= spec.MaxValue }

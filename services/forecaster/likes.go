@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -25,7 +25,7 @@ func (l *likes) fold(s *state.State, e event.Event) {
 	}
 	switch e := e.(type) {
 	case *event.JobAdmitted:
-		if s.Config.Sharing.Enabled && policy.Sharer(&e.Terms) {
+		if s.Config.Sharing.Enabled && rules.Sharer(&e.Terms) {
 			l.Of[e.Job] = e.Likeness()
 		}
 	case *event.JobProfiled:

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -76,7 +76,7 @@ func parseSample(data []byte) (api.DemandSample, error) {
 
 func check(sample api.DemandSample) error {
 	if !plausible(sample.Value) || !plausible(sample.Queue) {
-		return fmt.Errorf("got demand %g and queue %g; want numbers from 0 to %g", sample.Value, sample.Queue, traffic.MaxValue)
+		return fmt.Errorf("got demand %g and queue %g; want numbers from 0 to %g", sample.Value, sample.Queue, spec.MaxValue)
 	}
 	return nil
 }

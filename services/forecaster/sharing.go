@@ -5,7 +5,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -27,7 +27,7 @@ func (c *core) Watch(s *state.State, t eventlog.Telemetry, now time.Time) {
 	for _, held := range node.Holds {
 		id := event.Assigned(held)
 		job := unlessReplica(s, id)
-		if job == nil || !policy.Sharer(&job.Terms) {
+		if job == nil || !rules.Sharer(&job.Terms) {
 			continue
 		}
 		if c.gauges[job.ID] == nil || c.gauges[job.ID].attempt != id.Attempt {
@@ -89,12 +89,12 @@ func (c *core) judgePair(d *runner.Decision, s *state.State, jobs [2]*state.Job,
 		a.closeShared(jobs[0].Counters, now)
 		b.closeShared(jobs[1].Counters, now)
 		d.WakeBy(now.Add(window))
-		floor := policy.Floor(s, jobs[0], jobs[1], now)
+		floor := rules.Floor(s, jobs[0], jobs[1], now)
 		if a.bad++; !a.below(floor) && !b.below(floor) {
 			a.bad = 0
 		}
 	}
-	observed, news := &event.PairObserved{Bad: min(a.bad, policy.BadWindows)}, false
+	observed, news := &event.PairObserved{Bad: min(a.bad, rules.BadWindows)}, false
 	for i, g := range []*gauge{a, b} {
 		logged := jobs[i].Attempt.Sharing
 		observed.Pair[i] = event.Partner{AttemptID: jobs[i].AttemptID(), Permille: g.speed}

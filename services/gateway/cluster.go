@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 func (g *gateway) teams(context.Context, string, struct{}) (teams api.Teams, err error) {
-	g.runner.View(func(s *state.State) { teams = policy.NewStanding(s, time.Now().UTC()).Teams() })
+	g.runner.View(func(s *state.State) { teams = quota.NewStanding(s, time.Now().UTC()).Teams() })
 	return teams, nil
 }
 
@@ -31,7 +32,7 @@ func (g *gateway) session(_ context.Context, user string, _ struct{}) (api.Sessi
 	g.runner.View(func(s *state.State) {
 		session.Admin, session.Finance, session.Leads = s.Config.IsAdmin(user), s.Config.IsFinance(user), s.Config.Led(user)
 		for _, team := range s.Config.TeamNames() {
-			if policy.Belongs(&s.Config, user, team) {
+			if spec.Belongs(&s.Config, user, team) {
 				session.Teams = append(session.Teams, team)
 			}
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -14,7 +14,7 @@ import (
 const withheld = "the cause is for its team to see"
 
 func inside(config *cluster.Config, user, owner, team string) bool {
-	return config.Oversees(user, owner, team) || policy.Belongs(config, user, team)
+	return config.Oversees(user, owner, team) || spec.Belongs(config, user, team)
 }
 
 // showTo is [viewer.show] for one user's eyes.

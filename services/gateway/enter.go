@@ -6,8 +6,7 @@ import (
 
 	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/session"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -17,7 +16,7 @@ func (g *gateway) enter(ctx context.Context, user string, request api.EnterReque
 	job, _, err := g.find(user, request.Job)
 	var may bool // a lead may not, since that is running code as its user
 	g.runner.View(func(s *state.State) {
-		may = s.Config.Controls(user, job.User) || job.Kind == api.Inference && policy.MayServe(&s.Config, user, job.Team)
+		may = s.Config.Controls(user, job.User) || job.Kind == api.Inference && spec.MayServe(&s.Config, user, job.Team)
 	})
 	switch {
 	case err != nil:
@@ -31,6 +30,6 @@ func (g *gateway) enter(ctx context.Context, user string, request api.EnterReque
 	case request.Rank < 0 || request.Rank >= len(job.Nodes):
 		return api.Tunnel{}, &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf("job %d has no rank %d; it runs on %d node(s), ranked from 0", job.ID, request.Rank, len(job.Nodes))}
 	}
-	open := session.Open{AttemptID: event.AttemptID{Job: job.ID, Attempt: job.Attempt}, User: user}
+	open := desk.Open{AttemptID: event.AttemptID{Job: job.ID, Attempt: job.Attempt}, User: user}
 	return desk.Ask[api.Tunnel](ctx, g.runner.Log.Conn(), job.Nodes[request.Rank], desk.AskOpen, open)
 }

@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/notify"
 	"github.com/allotproject/allot/internal/occupancy"
 	"github.com/allotproject/allot/internal/sizing"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -19,7 +19,7 @@ type history struct {
 	Arrays  map[api.JobID]*array  // that are live
 	Answers map[uint64]answer
 	Watches notify.Watches
-	Waits   forensics.Waits
+	Waits   waits.Tracker
 	Sizing  sizing.History
 	Past    occupancy.Past
 	Served  map[string][]api.Served // by service

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/monitor"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/quota"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -79,7 +79,7 @@ func scrapeJobs(scrape monitor.Scrape, s *state.State) {
 }
 
 func scrapeTeams(scrape monitor.Scrape, s *state.State, now time.Time) {
-	for _, team := range policy.NewStanding(s, now).Teams().Teams {
+	for _, team := range quota.NewStanding(s, now).Teams().Teams {
 		scrape.Set(assuranceGauge, team.Assurance, team.Name)
 		scrape.Set(guaranteedGauge, team.Guaranteed, team.Name)
 		scrape.Set(heldGauge, team.Held, team.Name)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/allotproject/allot/internal/desk"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -78,7 +78,7 @@ func (g *gateway) sourcesFor(user string, request api.LogsRequest, page *api.Log
 		if past, err = g.record(s, request.Job); err != nil {
 			return
 		}
-		if !s.Config.Oversees(user, past.User, past.Team) && (past.Kind != api.Inference || !policy.MayServe(&s.Config, user, past.Team)) {
+		if !s.Config.Oversees(user, past.User, past.Team) && (past.Kind != api.Inference || !spec.MayServe(&s.Config, user, past.Team)) {
 			err = &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf("job %d is %s's; only they or an administrator may read its output, or a lead of its team", past.ID, past.User)}
 			return
 		}

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -27,13 +28,13 @@ func (g *gateway) services(_ context.Context, user string, _ struct{}) (api.Serv
 func (g *gateway) service(_ context.Context, user string, request api.ServiceName) (view api.Service, err error) {
 	g.runner.View(func(s *state.State) {
 		var v *state.Service
-		if v, err = policy.FindService(s, request.Name); err != nil {
+		if v, err = spec.FindService(s, request.Name); err != nil {
 			return
 		}
 		now, jobs := time.Now().UTC(), newViewer(s)
 		view = showService(s, user, v, now)
-		view.Past, view.Curve = slices.Clone(g.history.Served[v.Name]), policy.Curve(v, now)
-		if policy.MayServe(&s.Config, user, v.Team) {
+		view.Past, view.Curve = slices.Clone(g.history.Served[v.Name]), rules.Curve(v, now)
+		if spec.MayServe(&s.Config, user, v.Team) {
 			view.Spec = new(v.ServiceSpec)
 			view.Spec.Basis = api.Basis{Version: v.Edits.Version()}
 		}
@@ -47,7 +48,7 @@ func (g *gateway) service(_ context.Context, user string, request api.ServiceNam
 func showService(s *state.State, user string, v *state.Service, now time.Time) api.Service {
 	view := api.Service{
 		Name: v.Name, Team: v.Team, Revision: v.Latest.Number, Deleting: v.Deleting, Capacity: cmp.Or(v.Capacity, 1),
-		Demand: v.LastDemand, Wanted: policy.Wanted(v, now), WarmUp: api.Duration(v.Warming().Round(time.Millisecond)),
+		Demand: v.LastDemand, Wanted: rules.Wanted(v, now), WarmUp: api.Duration(v.Warming().Round(time.Millisecond)),
 	}
 	old := 0
 	for _, job := range s.Replicas(v.Name) {
@@ -76,7 +77,7 @@ func showService(s *state.State, user string, v *state.Service, now time.Time) a
 		view.Alerts = append(view.Alerts, fmt.Sprintf("%d replica(s) failed in a row; the last: %s", v.Failures, failure))
 	}
 	if alert := v.Alert; alert != "" {
-		if v.Demand.Source != api.FromNATS && !policy.MayServe(&s.Config, user, v.Team) { // its cause may quote the spec
+		if v.Demand.Source != api.FromNATS && !spec.MayServe(&s.Config, user, v.Team) { // its cause may quote the spec
 			alert, _, _ = strings.Cut(alert, ": ")
 		}
 		view.Alerts = append(view.Alerts, alert)

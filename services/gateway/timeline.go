@@ -9,7 +9,7 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -155,7 +155,7 @@ func narrate(e event.Event, id api.JobID) string {
 	case *event.AttemptStarted:
 		return fmt.Sprintf("attempt %d started", e.Attempt)
 	case *event.AttemptDisplaced:
-		return fmt.Sprintf("displaced: %s (job %d)", policy.Rights[e.Right], e.For)
+		return fmt.Sprintf("displaced: %s (job %d)", rules.Rights[e.Right], e.For)
 	case *event.AttemptFlagged:
 		return e.Text
 	case *event.AttemptCleared:

@@ -5,7 +5,7 @@ import (
 
 	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
 )
 
@@ -84,5 +84,5 @@ func traefikConfiguration(s *state.State, login string) (config traefik) {
 // seesRoute goes by who may read a service's spec, since a rule may match on a secret.
 func seesRoute(config *cluster.Config, login, team string) bool {
 	holder := access.HolderOf(login)
-	return holder.Node == "" && (holder.User == "" || policy.MayServe(config, holder.User, team))
+	return holder.Node == "" && (holder.User == "" || spec.MayServe(config, holder.User, team))
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/quota"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -14,7 +16,7 @@ import (
 // viewer shows jobs as they are at one instant. It plans at most once, and only if some job waits.
 type viewer struct {
 	state     *state.State
-	standing  func() *policy.Standing
+	standing  func() *quota.Standing
 	summaries func() map[api.JobID]string
 }
 
@@ -22,7 +24,7 @@ func newViewer(s *state.State) viewer {
 	now := time.Now().UTC()
 	return viewer{
 		state:     s,
-		standing:  sync.OnceValue(func() *policy.Standing { return policy.NewStanding(s, now) }),
+		standing:  sync.OnceValue(func() *quota.Standing { return quota.NewStanding(s, now) }),
 		summaries: sync.OnceValue(func() map[api.JobID]string { return policy.Decide(s, now).Summaries() }),
 	}
 }
@@ -44,7 +46,7 @@ func (v viewer) show(past *record) api.Job {
 	case view.State == api.Pending:
 		view.Reason = v.summaries()[v.state.StandIn(job)]
 	case job.Attempt.Cause == event.Displaced:
-		view.Reason = policy.Rights[job.Attempt.Displacement.Right]
+		view.Reason = rules.Rights[job.Attempt.Displacement.Right]
 	case job.Attempt.Reclaimed != "":
 		view.Reason = job.Attempt.Reclaimed
 	case view.State == api.Stopping:

@@ -8,16 +8,17 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
 )
 
 func (g *gateway) why(_ context.Context, user string, request api.JobRequest) (why api.Explanation, err error) {
 	var scratch *state.State
 	var history string
-	var waits []api.WaitPart
+	var parts []api.WaitPart
 	g.runner.View(func(s *state.State) {
 		var past *record
 		if past, err = g.record(s, request.Job); err != nil {
@@ -28,11 +29,11 @@ func (g *gateway) why(_ context.Context, user string, request api.JobRequest) (w
 		} else {
 			why = explainPast(newViewer(s).showTo(user, past))
 		}
-		if waits = past.Waits; inside(&s.Config, user, past.User, past.Team) {
+		if parts = past.Waits; inside(&s.Config, user, past.User, past.Team) {
 			history = past.LastRequeue
 		}
 		if job := s.Job(request.Job); job != nil {
-			waits = g.history.Waits.SoFar(job, time.Now()).Parts
+			parts = g.history.Waits.SoFar(job, time.Now()).Parts
 		}
 	})
 	if scratch != nil {
@@ -41,16 +42,16 @@ func (g *gateway) why(_ context.Context, user string, request api.JobRequest) (w
 	if history != "" {
 		why.Evidence = append(why.Evidence, history)
 	}
-	why.Waited, why.Waits = forensics.Total(waits), waits
+	why.Waited, why.Waits = waits.Total(parts), parts
 	return why, err
 }
 
 // preview explains a job as if it had just been admitted.
-func (g *gateway) preview(_ context.Context, user string, job policy.JobFile) (api.Explanation, error) {
+func (g *gateway) preview(_ context.Context, user string, job spec.JobFile) (api.Explanation, error) {
 	var scratch *state.State
 	g.runner.View(func(s *state.State) { scratch = s.Clone() })
 	now := time.Now().UTC()
-	terms, err := policy.Admit(scratch, user, job.JobSpec, now)
+	terms, err := spec.Admit(scratch, user, job.JobSpec, now)
 	admitted := &event.JobAdmitted{Header: event.Header{Time: now}, Answer: event.Answer{User: user}, Job: scratch.LastJob + 1, Terms: terms, Command: job.Command}
 	if err = cmp.Or(err, scratch.Config.CheckProject("project", terms.Team, job.Project)); err == nil {
 		g.runner.View(func(*state.State) { err = g.history.Sizing.Review(&scratch.Config, job.JobSpec, admitted) })
@@ -58,7 +59,7 @@ func (g *gateway) preview(_ context.Context, user string, job policy.JobFile) (a
 	if err != nil {
 		return api.Explanation{}, &api.Error{Code: api.CodeInvalid, Message: err.Error()}
 	}
-	warnings := append(policy.Warnings(scratch, terms, now), admitted.Advice...)
+	warnings := append(spec.Warnings(scratch, terms, now), admitted.Advice...)
 	scratch.Apply(admitted)
 	why := explainWait(scratch, admitted.Job, now)
 	why.Job, why.Warnings = 0, warnings

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -48,7 +48,7 @@ func conclude(job *state.Job, now time.Time) event.Event {
 	case event.Failure:
 		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(firstBackoff<<min(job.Retried, 6))
 	case event.Displaced:
-		requeued.Reason = fmt.Sprintf("%s (job %d)", policy.Rights[attempt.Displacement.Right], attempt.Displacement.For)
+		requeued.Reason = fmt.Sprintf("%s (job %d)", rules.Rights[attempt.Displacement.Right], attempt.Displacement.For)
 	case event.Unstaged:
 		requeued.Reason = describe(culprit, true)
 	case event.Drained:

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -45,7 +45,7 @@ func (core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			d.Add(dropped(job))
 		case job.Replica != nil && job.Replica.Retired != "":
 			d.Add(concludeReplica(job))
-		case !job.Deadline.IsZero() && d.Due(policy.Expiry(job), now):
+		case !job.Deadline.IsZero() && d.Due(rules.Expiry(job), now):
 			d.Add(failed(job, nil, "it could not start in time to meet its deadline"))
 		}
 	}
@@ -84,7 +84,7 @@ func watch(d *runner.Decision, job *state.Job, now time.Time) {
 	case job.TimeLimit > 0 && !attempt.Started.IsZero() && d.Due(began(attempt).Add(job.TimeLimit.Std()-job.Kept), now):
 		cause = event.TimeLimit
 	case attempt.Displacement != nil:
-		cause, notice.Grace = event.Displaced, policy.DisplacedGrace(job)
+		cause, notice.Grace = event.Displaced, rules.DisplacedGrace(job)
 	default:
 		return
 	}

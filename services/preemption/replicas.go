@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -26,7 +26,7 @@ func concludeReplica(job *state.Job) event.Event {
 	case job.CancelledBy != "":
 		return cancelled(job, nil)
 	case attempt.Displacement != nil:
-		finished.Reason = policy.Rights[attempt.Displacement.Right]
+		finished.Reason = rules.Rights[attempt.Displacement.Right]
 	case attempt.Reclaimed != "":
 		finished.Reason = attempt.Reclaimed
 	case attempt.Cause == event.Unstaged:

@@ -10,7 +10,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 )
@@ -78,7 +78,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	}
 	c.forgetConcluded(s)
 	c.record.suspect(&d, s, now)
-	upkeep, wake := policy.Upkeep(s, now)
+	upkeep, wake := rules.Upkeep(s, now)
 	d.Add(upkeep[:min(len(upkeep), eventlog.MaxBatch-len(d.Events))]...)
 	d.WakeBy(wake)
 	return d

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -14,7 +14,7 @@ import (
 type live struct {
 	*core
 	metrics
-	waits forensics.Waits
+	waits waits.Tracker
 	gap   *api.Gap // of the timed jobs' plan, for the outlook
 }
 

@@ -4,13 +4,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/monitor"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/pkg/api"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/monitor"
+	"github.com/allotproject/allot/internal/rules"
+	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/api"
 )
 
 var waitBuckets = []float64{1, 10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600, 24 * 3600, 72 * 3600}
@@ -40,7 +41,7 @@ func newMetrics(factory promauto.Factory) metrics {
 		}, nil),
 	}
 	for tier := api.Production; tier <= api.Opportunistic; tier++ {
-		for right := range policy.Rights {
+		for right := range rules.Rights {
 			m.displaced.WithLabelValues(tierLabel(tier), string(right)) // from zero, or a rate would miss the first
 		}
 	}

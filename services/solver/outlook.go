@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
@@ -40,7 +41,7 @@ func (c *live) publishOutlook(ctx context.Context, r *runner.Runner) error {
 // pace waits for a change, for at least a second and at most a timestep.
 func pace(ctx context.Context, r *runner.Runner, changed func(*state.State) bool) {
 	pause := time.After(time.Second)
-	step, cancel := context.WithTimeout(ctx, policy.StepLength)
+	step, cancel := context.WithTimeout(ctx, rules.StepLength)
 	defer cancel()
 	_ = r.Await(step, changed)
 	select {

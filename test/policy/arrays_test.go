@@ -8,8 +8,8 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -73,5 +73,5 @@ func TestATaskBehindTheWindowHasWaitedAsTheWindowHas(t *testing.T) {
 	require.NotNil(t, c.State().Backlog.Find(last.ID))
 	require.Equal(t, []api.WaitPart{
 		{Reason: api.WaitEarliestStart, Time: api.Duration(48 * time.Hour)}, {Reason: api.WaitCapacity, Time: api.Duration(30 * time.Minute)},
-	}, new(forensics.Waits).SoFar(last, c.Now()).Parts)
+	}, new(waits.Tracker).SoFar(last, c.Now()).Parts)
 }

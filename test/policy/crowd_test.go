@@ -10,8 +10,8 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -28,7 +28,7 @@ func TestACrowdOfJobsWithoutGPUsLeavesAnAllocationSmallEnoughToStore(t *testing.
 			finished++
 		}
 	}
-	job := api.JobSpec{Name: strings.Repeat("\x01", policy.MaxNameLength), GPUs: new(0.0), Array: &api.Array{Count: tasks}}
+	job := api.JobSpec{Name: strings.Repeat("\x01", spec.MaxNameLength), GPUs: new(0.0), Array: &api.Array{Count: tasks}}
 	job.CPUs = 0.1
 	_, err = c.Submit(cluster.Admin, job, sim.Program{Work: time.Minute})
 	require.NoError(t, err)

@@ -19,6 +19,7 @@ import (
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/eventlog"
 	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/quota"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -200,7 +201,7 @@ func (s *scenario) why(name string) {
 }
 
 func (s *scenario) teams() {
-	for _, t := range policy.NewStanding(s.State(), s.Now()).Teams().Teams {
+	for _, t := range quota.NewStanding(s.State(), s.Now()).Teams().Teams {
 		s.lines = append(s.lines, fmt.Sprintf("%s: guaranteed %v of %v, holds %v, borrows %v, waits for %v, assurance %.2f",
 			t.Name, t.Guaranteed, t.Promised, t.Held, t.Borrowed, t.Waiting, t.Assurance))
 	}

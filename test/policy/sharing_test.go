@@ -9,7 +9,7 @@ import (
 
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/sim"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -144,7 +144,7 @@ func TestTheFloorRisesAsAssuranceFalls(t *testing.T) {
 	s, w := newSharers(t, 1, true), workload(45, 0.9)
 	host := s.submit(api.JobSpec{Counters: w.Counters}, w, 24*time.Hour)
 	floor := func(other api.JobID) int {
-		return policy.Floor(s.State(), s.State().Job(host), s.State().Job(other), s.Now())
+		return rules.Floor(s.State(), s.State().Job(host), s.State().Job(other), s.Now())
 	}
 	starved := s.submit(api.JobSpec{Team: "owner", GPUModels: []string{"absent"}}, w, time.Hour)
 	require.Equal(t, 700, floor(starved))

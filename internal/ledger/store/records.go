@@ -7,6 +7,7 @@ import (
 
 	"github.com/allotproject/allot/internal/forensics"
 	"github.com/allotproject/allot/internal/ledger"
+	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -24,25 +25,25 @@ type shelf[T any] struct {
 }
 
 type records struct {
-	stays shelf[forensics.Stay]
+	stays shelf[waits.Stay]
 	runs  shelf[forensics.Run]
 }
 
 func newRecords() records {
 	return records{
-		stays: shelf[forensics.Stay]{name: "stays", place: func(s *forensics.Stay) (int64, api.JobID) { return s.Submitted, s.Job }},
+		stays: shelf[waits.Stay]{name: "stays", place: func(s *waits.Stay) (int64, api.JobID) { return s.Submitted, s.Job }},
 		runs:  shelf[forensics.Run]{name: "runs", place: func(r *forensics.Run) (int64, api.JobID) { return r.Ended, r.Job }},
 	}
 }
 
 // AddStay stores one, unless it is nil.
-func (s *Store) AddStay(stay *forensics.Stay) error { return s.records.stays.add(s, stay) }
+func (s *Store) AddStay(stay *waits.Stay) error { return s.records.stays.add(s, stay) }
 
 // AddRun stores one, unless it is nil.
 func (s *Store) AddRun(run *forensics.Run) error { return s.records.runs.add(s, run) }
 
 // Stays hands on those of the jobs that were submitted in a span. With a job, it may pass over others.
-func (s *Store) Stays(span ledger.Span, job api.JobID, found func(*forensics.Stay)) error {
+func (s *Store) Stays(span ledger.Span, job api.JobID, found func(*waits.Stay)) error {
 	return s.records.stays.read(s, span, job, found)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/cmd/allot/internal/outfile"
 	"github.com/allotproject/allot/internal/demand"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -58,8 +59,8 @@ The file has the columns time and value. No cluster is needed.`,
 
 func (o options) check() error {
 	switch {
-	case !within(o.Capacity, traffic.MaxValue):
-		return cli.Usagef("--per-gpu: got %v; want a number above 0 and below %g", o.Capacity, traffic.MaxValue)
+	case !within(o.Capacity, spec.MaxValue):
+		return cli.Usagef("--per-gpu: got %v; want a number above 0 and below %g", o.Capacity, spec.MaxValue)
 	case !within(o.Unserved, 1):
 		return cli.Usagef("--unserved: got %v; want a share above 0 and below 1, such as 0.01", o.Unserved)
 	case o.min < 0:

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/sbatch"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -34,7 +34,7 @@ func (f *jobFlags) script(path string, args []string) (api.JobSpec, error) {
 	if job.Dir, err = filepath.Abs(job.Dir); err != nil {
 		return job, err
 	}
-	if err := (policy.JobFile{JobSpec: job}).Validate(); err != nil {
+	if err := (spec.JobFile{JobSpec: job}).Validate(); err != nil {
 		return job, fmt.Errorf("%s: %w", path, err)
 	}
 	return job, nil

@@ -12,7 +12,7 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -86,13 +86,13 @@ func withJob(command *cobra.Command, run func(context.Context, cli.Call, api.Job
 }
 
 func (f *jobFlags) job(command []string) (api.JobSpec, error) {
-	var job policy.JobFile
+	var job spec.JobFile
 	var err error
 	switch {
 	case f.isScript(command):
 		return f.script(command[0], command[1:])
 	case *f.file != "":
-		if job, err = document.ReadFile[policy.JobFile](*f.file); err != nil {
+		if job, err = document.ReadFile[spec.JobFile](*f.file); err != nil {
 			return job.JobSpec, err
 		}
 	case len(command) == 0:
@@ -103,7 +103,7 @@ func (f *jobFlags) job(command []string) (api.JobSpec, error) {
 	case len(command) == 1 && isShellLine(command[0]):
 		warn([]string{"no shell is involved, so the whole line is taken for a program's name; to have one, write: sh -c " + shellWords(command)})
 	}
-	for len(command) > 1 && policy.IsAssignment(command[0]) && job.Image == "" && !f.set.Changed("image") {
+	for len(command) > 1 && spec.IsAssignment(command[0]) && job.Image == "" && !f.set.Changed("image") {
 		name, value, _ := strings.Cut(command[0], "=")
 		job.Env, command = merge(job.Env, map[string]string{name: value}), command[1:]
 	}

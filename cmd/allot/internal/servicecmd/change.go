@@ -13,7 +13,7 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/policy"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/traffic"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -44,7 +44,7 @@ A relative dir is taken from the file's folder. The file is refused if it would 
 	force := cli.ForceFlag(command)
 	return cli.Remote(command, func(ctx context.Context, call cli.Call) error {
 		path := call.Args[0]
-		file, err := document.ReadFile[policy.ServiceFile](path)
+		file, err := document.ReadFile[spec.ServiceFile](path)
 		if err == nil && file.Dir != "" && !filepath.IsAbs(file.Dir) {
 			file.Dir, err = filepath.Abs(filepath.Join(filepath.Dir(path), file.Dir))
 		}

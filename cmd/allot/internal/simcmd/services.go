@@ -9,8 +9,8 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/policy"
 	"github.com/allotproject/allot/internal/replay"
+	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/internal/traffic"
 )
 
@@ -52,7 +52,7 @@ func (o *options) readServices(stderr io.Writer) (services []replay.Service, err
 }
 
 func (o *options) readService(path string, stderr io.Writer) (replay.Service, error) {
-	file, err := document.ReadFile[policy.ServiceFile](path)
+	file, err := document.ReadFile[spec.ServiceFile](path)
 	if err != nil {
 		return replay.Service{}, err
 	}

@@ -1,4 +1,4 @@
-package policy
+package spec
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/mig"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -49,16 +50,16 @@ func sliceAsked(s *state.State, spec api.JobSpec) api.Slice {
 	largest := int(spec.GPUSlice)
 	for _, node := range s.Nodes {
 		for _, device := range node.Devices {
-			if node.Present() && device.MIG == nil && allows(spec.GPUModels, device.Model) {
+			if node.Present() && device.MIG == nil && rules.Allows(spec.GPUModels, device.Model) {
 				largest = max(largest, device.MemoryMiB)
 			}
 		}
 	}
-	return sliceOf(api.Slice{Memory: spec.GPUSlice}, largest)
+	return SliceOf(api.Slice{Memory: spec.GPUSlice}, largest)
 }
 
-// sliceOf is what a fraction, or a slice by memory, comes to on a GPU with so much memory.
-func sliceOf(asked api.Slice, memoryMiB int) api.Slice {
+// SliceOf is what a fraction, or a slice by memory, comes to on a GPU with so much memory.
+func SliceOf(asked api.Slice, memoryMiB int) api.Slice {
 	whole := int(event.Whole)
 	if asked.Memory == 0 {
 		return api.Slice{Milli: asked.Milli, Memory: api.Size(asked.Milli * memoryMiB / whole)}

@@ -1,4 +1,4 @@
-package policy
+package spec
 
 import (
 	"cmp"
@@ -13,9 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/container"
 	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/signals"
 	"github.com/allotproject/allot/pkg/api"
 )
 
@@ -29,7 +27,7 @@ const (
 	maxLabels       = 32
 	maxModels       = 16
 	maxJustify      = 1000
-	maxPriority     = 10
+	MaxPriority     = 10
 	maxTimeLimit    = cluster.MaxDuration
 	maxGrace        = api.Duration(time.Hour)
 )
@@ -45,7 +43,7 @@ func (j JobFile) Validate() error {
 	if err := cmp.Or(j.validateText(), j.validateNeeds(), j.validateSlice(), j.validateData(), j.validateEnv(), j.validateTags(), j.validateOrder()); err != nil {
 		return err
 	}
-	_, knownSignal := signals.Lookup(signalName(j.Signal))
+	_, knownSignal := LookupSignal(signalName(j.Signal))
 	switch {
 	case j.GPUs != nil && (*j.GPUs < 0 || *j.GPUs > maxJobGPUs || *j.GPUs != math.Trunc(*j.GPUs) && !j.fractional()):
 		return document.Invalid("gpus", "got %v; want a whole number from 0 to %d, or a fraction of one GPU from %v", *j.GPUs, maxJobGPUs, leastFraction)
@@ -53,14 +51,14 @@ func (j JobFile) Validate() error {
 		return document.Invalid("kind", "%s", document.Unknown("kind", string(j.Kind), cluster.Kinds))
 	case j.Tier != nil && (*j.Tier < api.Production || *j.Tier > api.Opportunistic):
 		return document.Invalid("tier", "got %d; want 1 (production), 2 (critical), 3 (standard) or 4 (opportunistic)", *j.Tier)
-	case j.Priority != nil && (*j.Priority < 1 || *j.Priority > maxPriority):
-		return document.Invalid("priority", "got %d; want 1 to %d", *j.Priority, maxPriority)
+	case j.Priority != nil && (*j.Priority < 1 || *j.Priority > MaxPriority):
+		return document.Invalid("priority", "got %d; want 1 to %d", *j.Priority, MaxPriority)
 	case j.TimeLimit < 0 || j.TimeLimit > maxTimeLimit:
 		return document.Invalid("time_limit", "got %s; want up to %s, or leave it out", j.TimeLimit, maxTimeLimit)
 	case j.Grace != nil && (*j.Grace < 0 || *j.Grace > maxGrace):
 		return document.Invalid("grace", "got %s; want 0s to %s", *j.Grace, maxGrace)
 	case j.Signal != "" && !knownSignal:
-		return document.Invalid("signal", "%s", document.Unknown("signal", j.Signal, signals.Names()))
+		return document.Invalid("signal", "%s", document.Unknown("signal", j.Signal, SignalNames()))
 	}
 	return nil
 }
@@ -94,11 +92,11 @@ func (j JobFile) validateNeeds() error {
 	case j.Image == "" && len(j.Mounts) > 0:
 		return document.Invalid("mounts", "only a job with an image has any")
 	}
-	if err := container.CheckImage(j.Image); j.Image != "" && err != nil {
+	if err := CheckImage(j.Image); j.Image != "" && err != nil {
 		return document.Invalid("image", "%v", err)
 	}
 	for i, mount := range j.Mounts {
-		if _, err := container.ParseMount(mount); err != nil {
+		if _, err := ParseMount(mount); err != nil {
 			return document.Invalid(fmt.Sprintf("mounts[%d]", i), "%v", err)
 		}
 	}

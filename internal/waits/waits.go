@@ -1,6 +1,5 @@
-// Package forensics says where jobs' time went: what they waited for, and what they did with their GPUs.
-// Its folds are pure, and give out a record once nothing can change it. Its reports add such records up.
-package forensics
+// Package waits divides each job's time in the queue by the reasons for which it waited.
+package waits
 
 import (
 	"cmp"
@@ -13,9 +12,9 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// Waits divides each live job's wait among the reasons that were logged for it. A job to which nothing has happened
+// Tracker divides each live job's wait among the reasons that were logged for it. A job to which nothing has happened
 // yet has no entry, nor has a task before its first attempt. The zero value is an empty log, and it survives as JSON.
-type Waits struct{ Jobs map[api.JobID]*wait }
+type Tracker struct{ Jobs map[api.JobID]*wait }
 
 type wait struct {
 	state.Wait
@@ -46,7 +45,7 @@ type Stay struct {
 }
 
 // Fold sees each event just before the state does. It returns the stay that the event ends, if any.
-func (w *Waits) Fold(s *state.State, e event.Event) *Stay {
+func (w *Tracker) Fold(s *state.State, e event.Event) *Stay {
 	switch e := e.(type) {
 	case *event.JobRejected:
 		class := api.Class{Team: e.Team, Kind: e.Kind, Tier: e.Tier}
@@ -73,7 +72,7 @@ func (w *Waits) Fold(s *state.State, e event.Event) *Stay {
 	return nil
 }
 
-func (w *Waits) of(job *state.Job) *wait {
+func (w *Tracker) of(job *state.Job) *wait {
 	if w.Jobs == nil {
 		w.Jobs = map[api.JobID]*wait{}
 	}
@@ -90,7 +89,7 @@ func firstWait(job *state.Job) wait {
 	return wait{Wait: state.Wait{Since: job.Submitted}}
 }
 
-func (w *Waits) allocate(s *state.State, e *event.Allocation) {
+func (w *Tracker) allocate(s *state.State, e *event.Allocation) {
 	for _, a := range e.Assignments {
 		if job := s.Starting(a); job != nil {
 			now := w.of(job)
@@ -103,7 +102,7 @@ func (w *Waits) allocate(s *state.State, e *event.Allocation) {
 }
 
 // finish gives out no stay for a replica, which nobody waits for.
-func (w *Waits) finish(job *state.Job, at time.Time) *Stay {
+func (w *Tracker) finish(job *state.Job, at time.Time) *Stay {
 	if job == nil {
 		return nil
 	}
@@ -118,7 +117,7 @@ func (w *Waits) finish(job *state.Job, at time.Time) *Stay {
 }
 
 // SoFar is a live job's stay up to a time.
-func (w *Waits) SoFar(job *state.Job, at time.Time) Stay {
+func (w *Tracker) SoFar(job *state.Job, at time.Time) Stay {
 	now := firstWait(job)
 	if known := w.Jobs[job.ID]; known != nil {
 		now = *known
@@ -126,7 +125,7 @@ func (w *Waits) SoFar(job *state.Job, at time.Time) Stay {
 	now.Turn("", at)
 	now.Parts = slices.Clone(now.Parts)
 	slices.SortStableFunc(now.Parts, func(a, b api.WaitPart) int { return cmp.Compare(b.Time, a.Time) })
-	stay := Stay{Class: classOf(job, now.Model), Job: job.ID, User: job.User, Submitted: job.Submitted.UnixMilli(), Parts: now.Parts}
+	stay := Stay{Class: ClassOf(job, now.Model), Job: job.ID, User: job.User, Submitted: job.Submitted.UnixMilli(), Parts: now.Parts}
 	if !now.Started {
 		stay.Outcome = Waiting
 	}
@@ -134,7 +133,7 @@ func (w *Waits) SoFar(job *state.Job, at time.Time) Stay {
 }
 
 // Live yields the stay so far of every job that has not finished. A stay is valid until the next.
-func (w *Waits) Live(s *state.State, at time.Time) iter.Seq[*Stay] {
+func (w *Tracker) Live(s *state.State, at time.Time) iter.Seq[*Stay] {
 	return func(yield func(*Stay) bool) {
 		for _, job := range slices.Concat(s.Running, s.Waiting) {
 			if job.Replica == nil && !yield(new(w.SoFar(job, at))) {
@@ -152,7 +151,8 @@ func (w *Waits) Live(s *state.State, at time.Time) iter.Seq[*Stay] {
 	}
 }
 
-func classOf(job *state.Job, model string) api.Class {
+// ClassOf is the class by which reports group a job.
+func ClassOf(job *state.Job, model string) api.Class {
 	if model == "" && len(job.GPUModels) == 1 {
 		model = job.GPUModels[0]
 	}

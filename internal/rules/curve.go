@@ -1,4 +1,4 @@
-package policy
+package rules
 
 import (
 	"iter"
@@ -34,7 +34,7 @@ func Wanted(v *state.Service, at time.Time) int {
 // Curve lists the changes in [Wanted] from now on.
 func Curve(v *state.Service, now time.Time) []api.Level {
 	curve := []api.Level{{From: now, Replicas: Wanted(v, now)}}
-	for _, t := range slices.SortedFunc(turns(v), time.Time.Compare) {
+	for _, t := range slices.SortedFunc(TurnsOf(v), time.Time.Compare) {
 		if wanted := Wanted(v, t); t.After(now) && wanted != curve[len(curve)-1].Replicas {
 			curve = append(curve, api.Level{From: t, Replicas: wanted})
 		}
@@ -42,8 +42,8 @@ func Curve(v *state.Service, now time.Time) []api.Level {
 	return curve
 }
 
-// turns yields the times at which [Wanted] can change, in no order.
-func turns(v *state.Service) iter.Seq[time.Time] {
+// TurnsOf yields the times at which [Wanted] can change, in no order.
+func TurnsOf(v *state.Service) iter.Seq[time.Time] {
 	return func(yield func(time.Time) bool) {
 		for _, level := range v.Curve {
 			if !yield(level.From) {
@@ -58,8 +58,8 @@ func turns(v *state.Service) iter.Seq[time.Time] {
 	}
 }
 
-// peak is the most that is wanted from one time through another, and when it first is.
-func peak(v *state.Service, from, through time.Time) (most int, at time.Time) {
+// Peak is the most that is wanted from one time through another, and when it first is.
+func Peak(v *state.Service, from, through time.Time) (most int, at time.Time) {
 	most, at = Wanted(v, from), from
 	consider := func(t time.Time, replicas int) {
 		if min(replicas, v.Max) >= most && t.After(from) && !t.After(through) {
@@ -75,21 +75,4 @@ func peak(v *state.Service, from, through time.Time) (most int, at time.Time) {
 		consider(floor.From, floor.Replicas)
 	}
 	return most, at
-}
-
-// occupancy is the replicas that hold GPUs in each step, warming and draining ones included.
-// Those that are draining already need no plan.
-func occupancy(v *state.Service, now time.Time, line timeline, step time.Duration) []int {
-	held := make([]int, len(line))
-	curve := Curve(v, now)
-	for i, level := range curve {
-		from, end := level.From.Add(-v.Warming()), len(line)
-		if i+1 < len(curve) {
-			end = line.before(curve[i+1].From.Add(v.Drain.Std()))
-		}
-		for t := line.at(from); t < end && from.Before(line[t].Add(step)); t++ {
-			held[t] = max(held[t], level.Replicas)
-		}
-	}
-	return held
 }

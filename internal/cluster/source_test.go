@@ -1,4 +1,4 @@
-package source
+package cluster
 
 import (
 	"testing"
@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestCheck(t *testing.T) {
+func TestCheckSource(t *testing.T) {
 	for _, good := range []string{"/", "/data/a b/", "s3://bucket", "https://host:8443/a/b.tar", "hf://org/model@main/"} {
-		require.NoError(t, Check(good), good)
+		require.NoError(t, CheckSource(good), good)
 	}
 	for bad, why := range map[string]string{
 		"":                     "absolute path",
@@ -33,17 +33,17 @@ func TestCheck(t *testing.T) {
 		"//data":               "//",
 		"/data\n":              "control",
 	} {
-		require.ErrorContains(t, Check(bad), why, bad)
+		require.ErrorContains(t, CheckSource(bad), why, bad)
 	}
 	require.Error(t, CheckVersion("--all"))
 }
 
 func TestPrefixes(t *testing.T) {
-	require.True(t, Within("/data/a/b", "/data/a/"))
-	require.True(t, Within("/data", "/"))
-	require.False(t, Within("/data/ab", "/data/a"))
-	require.False(t, Within("s3://bucket", "/"))
-	require.Equal(t, "/data", Top("/data/a/b"))
-	require.Equal(t, "s3://bucket", Top("s3://bucket/a"))
-	require.Equal(t, "s3://bucket", Top("s3://bucket"))
+	require.True(t, SourceWithin("/data/a/b", "/data/a/"))
+	require.True(t, SourceWithin("/data", "/"))
+	require.False(t, SourceWithin("/data/ab", "/data/a"))
+	require.False(t, SourceWithin("s3://bucket", "/"))
+	require.Equal(t, "/data", SourceTop("/data/a/b"))
+	require.Equal(t, "s3://bucket", SourceTop("s3://bucket/a"))
+	require.Equal(t, "s3://bucket", SourceTop("s3://bucket"))
 }

@@ -1,12 +1,12 @@
-package policy
+package spec
 
 import (
 	"fmt"
 	"regexp"
 	"slices"
 
+	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/source"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -27,10 +27,10 @@ func (j JobFile) validateData() error {
 		case slices.ContainsFunc(j.Data[:i], func(other api.Dataset) bool { return other.Variable() == d.Variable() }):
 			return document.Invalid(field+"name", "two datasets would be in $%s; rename one", d.Variable())
 		}
-		if err := source.Check(d.Source); err != nil {
+		if err := cluster.CheckSource(d.Source); err != nil {
 			return document.Invalid(field+"source", "%v", err)
 		}
-		if err := source.CheckVersion(d.Version); err != nil {
+		if err := cluster.CheckVersion(d.Version); err != nil {
 			return document.Invalid(field+"version", "%v", err)
 		}
 	}

@@ -1,4 +1,4 @@
-package policy
+package spec
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/allotproject/allot/internal/cluster"
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -79,7 +80,7 @@ func (f ServiceFile) validateDemand() error {
 	d := f.Demand
 	sources := []string{string(api.FromNATS), string(api.FromPrometheus), string(api.FromReplicas)}
 	server, err := url.Parse(d.URL)
-	step, day := cmp.Or(d.Step.Std(), StepLength), cmp.Or(d.Day.Std(), 24*time.Hour)
+	step, day := cmp.Or(d.Step.Std(), rules.StepLength), cmp.Or(d.Day.Std(), 24*time.Hour)
 	switch {
 	case d.Source != "" && !slices.Contains(sources, string(d.Source)):
 		return document.Invalid("demand.source", "%s", document.Unknown("source", string(d.Source), sources))
@@ -175,7 +176,7 @@ func withDefaults(spec api.ServiceSpec) api.ServiceSpec {
 
 	d := &spec.Demand
 	d.Source, d.Unserved = cmp.Or(d.Source, api.FromNATS), cmp.Or(d.Unserved, 0.01)
-	d.Step, d.Day = cmp.Or(d.Step, api.Duration(StepLength)), cmp.Or(d.Day, api.Duration(24*time.Hour))
+	d.Step, d.Day = cmp.Or(d.Step, api.Duration(rules.StepLength)), cmp.Or(d.Day, api.Duration(24*time.Hour))
 	if d.Source == api.FromReplicas {
 		d.Path, d.QueueMetric = cmp.Or(d.Path, "/metrics"), cmp.Or(d.QueueMetric, "vllm:num_requests_waiting")
 		if len(d.Metrics) == 0 {

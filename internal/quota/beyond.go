@@ -1,4 +1,4 @@
-package policy
+package quota
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 
 // payer is a running job's claim on its team's guarantee, as bills see it.
 type payer struct {
-	*holder
+	*Holder
 	index int     // among the running jobs
 	price float64 // only for ordering
 }
@@ -19,22 +19,22 @@ type payer struct {
 // jobs, but bills go by the GPU: a job that does not wholly fit still takes what is left, and so does one that is
 // stopping. The dearest GPUs are covered first, so that one more GPU never lowers a team's cost.
 func (st *Standing) Beyond() []event.Milli {
-	beyond, payers := make([]event.Milli, len(st.state.Running)), make([][]payer, len(st.teams.all))
+	beyond, payers := make([]event.Milli, len(st.State.Running)), make([][]payer, len(st.Tree.All))
 	priceOf := st.listPrices()
 	for i := range beyond {
-		h := &st.holders[i]
+		h := &st.Holders[i]
 		if beyond[i] = h.Attempt.Held(); beyond[i] > 0 && h.Tier != api.Opportunistic {
-			payers[h.team.index] = append(payers[h.team.index], payer{h, i, priceOf(h)})
+			payers[h.Owner.Index] = append(payers[h.Owner.Index], payer{h, i, priceOf(h)})
 		}
 	}
-	for i, t := range slices.Backward(st.teams.unfilled()) {
+	for i, t := range slices.Backward(st.Tree.unfilled()) {
 		slices.SortFunc(payers[i], comparePayers)
 		for _, p := range payers[i] {
-			m, covered := st.teams.modelIndex(p.model), beyond[p.index]
+			m, covered := st.Tree.ModelIndex(p.Model), beyond[p.index]
 			if p.Preemptible {
-				covered = min(covered, max(0, t.room(m)))
+				covered = min(covered, max(0, t.Room(m)))
 			}
-			t.cover(covered, m)
+			t.Cover(covered, m)
 			beyond[p.index] -= covered
 		}
 	}
@@ -46,36 +46,36 @@ func comparePayers(a, b payer) int {
 	if c := cmp.Compare(b.price, a.price); c != 0 {
 		return c
 	}
-	if owner := a.guarantor == a.team; owner != (b.guarantor == b.team) {
+	if owner := a.Guarantor == a.Owner; owner != (b.Guarantor == b.Owner) {
 		if owner {
 			return -1
 		}
 		return 1
 	}
-	return compareClaims(a.holder, b.holder)
+	return compareClaims(a.Holder, b.Holder)
 }
 
-func compareClaims(a, b *holder) int {
+func compareClaims(a, b *Holder) int {
 	if c := cmp.Compare(a.claimRank(), b.claimRank()); c != 0 {
 		return c
 	}
-	return cmp.Or(a.since.Compare(b.since), cmp.Compare(a.ID, b.ID))
+	return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID))
 }
 
 // listPrices works each price out once.
-func (st *Standing) listPrices() func(*holder) float64 {
+func (st *Standing) listPrices() func(*Holder) float64 {
 	type class struct {
 		model string
 		tier  api.Tier
 	}
 	known := map[class]float64{}
-	return func(h *holder) float64 {
-		if len(st.state.Config.Prices.Rates) == 0 {
+	return func(h *Holder) float64 {
+		if len(st.State.Config.Prices.Rates) == 0 {
 			return 0
 		}
-		c := class{st.state.Nodes.Find(h.Attempt.Members[0].Node).Model(), h.Tier}
+		c := class{st.State.Nodes.Find(h.Attempt.Members[0].Node).Model(), h.Tier}
 		if _, priced := known[c]; !priced {
-			list, _ := st.state.Config.Price(c.model, c.tier, false, st.now)
+			list, _ := st.State.Config.Price(c.model, c.tier, false, st.Now)
 			known[c] = list.InexactFloat64()
 		}
 		return known[c]
@@ -83,12 +83,12 @@ func (st *Standing) listPrices() func(*holder) float64 {
 }
 
 // unfilled is the tree of guarantees with nothing counted against them.
-func (ts *teams) unfilled() []*team {
-	copies := make([]*team, len(ts.all))
-	for i, t := range ts.all {
-		copies[i] = &team{guaranteed: t.guaranteed, covered: make([]event.Milli, len(ts.models))}
-		if t.parent != nil {
-			copies[i].parent = copies[t.parent.index]
+func (ts *Tree) unfilled() []*Team {
+	copies := make([]*Team, len(ts.All))
+	for i, t := range ts.All {
+		copies[i] = &Team{Effective: t.Effective, Covered: make([]event.Milli, len(ts.Models))}
+		if t.Above != nil {
+			copies[i].Above = copies[t.Above.Index]
 		}
 	}
 	return copies

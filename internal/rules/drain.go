@@ -1,8 +1,9 @@
-package policy
+package rules
 
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/allotproject/allot/internal/event"
@@ -10,12 +11,12 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 )
 
-// noticeMargin allows for a notice to reach its node, and for a kill to take effect.
-const noticeMargin = 2 * time.Second
+// NoticeMargin allows for a notice to reach its node, and for a kill to take effect.
+const NoticeMargin = 2 * time.Second
 
 // Upkeep is what drains and maintenance windows call for now, and when they next will. Reclamation logs it.
 func Upkeep(s *state.State, now time.Time) (events []event.Event, wake time.Time) {
-	u := upkeep{state: s, alarm: alarm{now: now}}
+	u := upkeep{state: s, Alarm: Alarm{Now: now}}
 	for i := range s.Windows {
 		u.keep(&s.Windows[i])
 	}
@@ -24,11 +25,11 @@ func Upkeep(s *state.State, now time.Time) (events []event.Event, wake time.Time
 			u.drain(node, &node.Closures[i])
 		}
 	}
-	return u.events, u.wake
+	return u.events, u.Wake
 }
 
 type upkeep struct {
-	alarm
+	Alarm
 	state   *state.State
 	events  []event.Event
 	evicted map[api.JobID]bool
@@ -36,10 +37,10 @@ type upkeep struct {
 
 func (u *upkeep) keep(w *state.Window) {
 	switch {
-	case u.due(w.Until):
+	case u.Due(w.Until):
 		u.events = append(u.events, &event.MaintenanceEnded{Window: w.ID})
 	case w.Begun:
-	case u.due(w.From):
+	case u.Due(w.From):
 		u.events = append(u.events, &event.MaintenanceBegan{Window: w.ID})
 	default:
 		for _, name := range w.Nodes {
@@ -52,8 +53,8 @@ func (u *upkeep) keep(w *state.Window) {
 func (u *upkeep) clearFor(w *state.Window, node *state.Node) {
 	for _, hold := range node.Holds {
 		job := u.state.Working(hold)
-		if job != nil && u.now.Add(promised(job, u.now)).After(w.From) && u.due(w.From.Add(-leadTime(u.state, job))) {
-			u.evict(job, fmt.Sprintf("node %s has %s", node.Name, windowName(w)))
+		if job != nil && u.Now.Add(Promised(job, u.Now)).After(w.From) && u.Due(w.From.Add(-LeadTime(u.state, job))) {
+			u.evict(job, fmt.Sprintf("node %s has %s", node.Name, WindowName(w)))
 		}
 	}
 }
@@ -61,20 +62,21 @@ func (u *upkeep) clearFor(w *state.Window, node *state.Node) {
 func (u *upkeep) drain(node *state.Node, c *api.Closure) {
 	for _, hold := range node.Holds {
 		job := u.state.Working(hold)
-		if job == nil || !drains(c, hold) {
+		if job == nil || !Drains(c, hold) {
 			continue
 		}
 		at := c.DrainAt
 		if job.Replica != nil && c.Window == 0 { // the solver retires it sooner, once its successor is ready
 			at = at.Add(u.state.Services.Find(job.Replica.Service).ReadyTimeout.Std())
 		}
-		if u.due(at) {
-			u.evict(job, describeClosure(node, c))
+		if u.Due(at) {
+			u.evict(job, DescribeClosure(node, c))
 		}
 	}
 }
 
-func drains(c *api.Closure, hold api.Assignment) bool {
+// Drains reports whether a closure empties what a hold is on.
+func Drains(c *api.Closure, hold api.Assignment) bool {
 	return !c.DrainAt.IsZero() && (c.GPU == "" || slices.Contains(hold.GPUs, c.GPU))
 }
 
@@ -88,11 +90,24 @@ func (u *upkeep) evict(job *state.Job, reason string) {
 	}
 }
 
-// leadTime is how long a job may take to leave its GPUs.
-func leadTime(s *state.State, job *state.Job) time.Duration {
-	lead := job.Grace.Std() + noticeMargin
+// LeadTime is how long a job may take to leave its GPUs.
+func LeadTime(s *state.State, job *state.Job) time.Duration {
+	lead := job.Grace.Std() + NoticeMargin
 	if job.Replica != nil {
 		lead += s.Services.Find(job.Replica.Service).Drain.Std()
 	}
 	return lead
+}
+
+// WindowName is how a window is called in a reason.
+func WindowName(w *state.Window) string {
+	return strings.TrimSuffix(fmt.Sprintf("maintenance window %d (%s)", w.ID, w.Reason), " ()")
+}
+
+// DescribeClosure says what is closed, by whom and why.
+func DescribeClosure(node *state.Node, c *api.Closure) string {
+	if c.GPU != "" {
+		return fmt.Sprintf("%s of node %s is %s", c.GPU, node.Name, state.Describe(c))
+	}
+	return fmt.Sprintf("node %s is %s", node.Name, state.Describe(c))
 }

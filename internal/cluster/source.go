@@ -1,6 +1,4 @@
-// Package source is the notation for where a dataset comes from: an absolute path, or a URL.
-// It is strict, so that comparing prefixes is enough to say who may read one, and no command mistakes one for an option.
-package source
+package cluster
 
 import (
 	"errors"
@@ -12,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-const maxLength = 1024
+const maxSourceLength = 1024
 
 var (
 	// A URL has no wildcards, which curl and gsutil would expand past the prefix that was checked.
@@ -23,15 +21,15 @@ var (
 // IsURL tells the two kinds of valid source apart.
 func IsURL(source string) bool { return !path.IsAbs(source) }
 
-// Check reports what is wrong with a source, without quoting it: a URL that is refused may hold a secret.
-func Check(source string) error {
+// CheckSource reports what is wrong with a source, without quoting it: a URL that is refused may hold a secret.
+func CheckSource(source string) error {
 	scheme, rest, isURL := strings.Cut(source, "://")
 	if !IsURL(source) {
 		rest = source[1:]
 	}
 	switch {
-	case len(source) > maxLength || !utf8.ValidString(source) || strings.ContainsFunc(source, unicode.IsControl):
-		return fmt.Errorf("want up to %d bytes of UTF-8, without control characters", maxLength)
+	case len(source) > maxSourceLength || !utf8.ValidString(source) || strings.ContainsFunc(source, unicode.IsControl):
+		return fmt.Errorf("want up to %d bytes of UTF-8, without control characters", maxSourceLength)
 	case IsURL(source) && !isURL:
 		return errors.New("want an absolute path, or a URL like s3://bucket/folder")
 	case scheme == "file":
@@ -52,14 +50,14 @@ func CheckVersion(version string) error {
 	return nil
 }
 
-// Within reports whether a source is a prefix or lies under it. /data/a is not under /data/ab.
-func Within(source, prefix string) bool {
+// SourceWithin reports whether a source is a prefix or lies under it. /data/a is not under /data/ab.
+func SourceWithin(source, prefix string) bool {
 	prefix = strings.TrimSuffix(prefix, "/")
 	return strings.HasPrefix(source, prefix) && (len(source) == len(prefix) || source[len(prefix)] == '/')
 }
 
-// Top is the first folder of a path, or the scheme and host of a URL.
-func Top(source string) string {
+// SourceTop is the first folder of a path, or the scheme and host of a URL.
+func SourceTop(source string) string {
 	start := 1
 	if IsURL(source) {
 		start = strings.Index(source, "://") + len("://")

@@ -1,4 +1,5 @@
-package policy
+// Package spec decides what a user may ask for: it checks a job, a service or a change, and fills in its defaults.
+package spec
 
 import (
 	"cmp"
@@ -10,6 +11,7 @@ import (
 	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/internal/instant"
+	"github.com/allotproject/allot/internal/rules"
 	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
 )
@@ -124,20 +126,20 @@ func checkTier(config *cluster.Config, user string, team cluster.Team, terms eve
 
 // checkSize refuses a job that a limit would keep waiting for ever.
 func checkSize(config *cluster.Config, team cluster.Team, terms event.Terms) error {
-	var limits []bound
+	var limits []rules.Bound
 	for t := range config.Lineage(team.Name) {
 		if t.Limit != nil {
-			limits = append(limits, bound{team: t.Name, gpus: *t.Limit})
+			limits = append(limits, rules.Bound{Team: t.Name, GPUs: *t.Limit})
 		}
 	}
 	if team.UserLimit > 0 {
-		limits = append(limits, bound{team: team.Name, user: "one user", gpus: team.UserLimit})
+		limits = append(limits, rules.Bound{Team: team.Name, User: "one user", GPUs: team.UserLimit})
 	}
 	if terms.Kind == api.Interactive {
-		limits = append(limits, bound{user: "one user", interactive: true, gpus: config.Settings().InteractiveGPUs})
+		limits = append(limits, rules.Bound{User: "one user", Interactive: true, GPUs: config.Settings().InteractiveGPUs})
 	}
 	for _, l := range limits {
-		if terms.GPUs > l.gpus {
+		if terms.GPUs > l.GPUs {
 			return document.Invalid("gpus", "got %d, which is over %s; ask for fewer", terms.GPUs, l.String())
 		}
 	}
@@ -174,7 +176,7 @@ func wholeNodes(s *state.State, terms event.Terms) (int, error) {
 	terms.Exclusive = false
 	for _, node := range s.Nodes {
 		size := len(node.Devices)
-		if node.Present() && allWhole(node) && meets(node, &terms) && allows(terms.GPUModels, node.Model()) && (best < want && size > best || size >= want && size < best) {
+		if node.Present() && rules.AllWhole(node) && rules.Meets(node, &terms) && rules.Allows(terms.GPUModels, node.Model()) && (best < want && size > best || size >= want && size < best) {
 			best = size
 		}
 	}
