@@ -69,5 +69,5 @@ $(LINT):
 
 # schemas/, the OpenAPI document and docs/reference.md
 schemas:
-	go run ./internal/schemagen
+	go run ./cmd/schemagen
 	go test ./cmd/allot -run Reference -rewrite

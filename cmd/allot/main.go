@@ -25,8 +25,8 @@ import (
 	"github.com/allotproject/allot/cmd/allot/internal/simcmd"
 	"github.com/allotproject/allot/cmd/allot/internal/usagecmd"
 	"github.com/allotproject/allot/cmd/allot/internal/whatifcmd"
-	"github.com/allotproject/allot/internal/tracing"
-	"github.com/allotproject/allot/internal/tracing/export"
+	"github.com/allotproject/allot/pkg/wire/tracing"
+	"github.com/allotproject/allot/pkg/wire/tracing/export"
 )
 
 // jobsGroup has the commands that can begin a job's trace.

@@ -3,8 +3,8 @@ package client
 import (
 	"context"
 
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // WaitArray returns once no task of an array waits or runs. It waits through restarts of the cluster.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // Client is a connection to a cluster. It is safe for concurrent use, and reconnects by itself.

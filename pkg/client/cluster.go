@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"iter"
 
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // Nodes lists the nodes, with what holds each GPU.

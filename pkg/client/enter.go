@@ -4,9 +4,9 @@ import (
 	"context"
 	"net"
 
-	"github.com/allotproject/allot/internal/rpc"
-	"github.com/allotproject/allot/internal/tunnel"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/rpc"
+	"github.com/allotproject/allot/pkg/wire/tunnel"
 )
 
 // Enter connects to an SSH server inside a running job, by way of the cluster. docs/messages.md says what it serves.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"iter"
 
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // Submit returns once the job is admitted. Give the job a Key to make a retry after an error safe.

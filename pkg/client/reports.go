@@ -3,8 +3,8 @@ package client
 import (
 	"context"
 
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // QueueReport says how long jobs have waited, and for what.

@@ -3,8 +3,8 @@ package client
 import (
 	"context"
 
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // ApplyService creates or changes a service. It does not wait for the replicas.

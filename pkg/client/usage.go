@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // Usage reports what the user's teams used, or for an administrator all teams. It gathers every page.

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/sizing"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/sizing"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // Bounds on the requests that wait in memory, and so on one append.

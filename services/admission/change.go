@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 func cancel(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/edits"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/edits"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 func configure(s *state.State, answer event.Answer, body []byte, _ time.Time) (event.Event, error) {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 // A user's requests are a flood beyond floodFactor times their limit, and leastFlood a minute. These are refused unread,

@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // readInbox hands requests to the core, no faster than it answers them.

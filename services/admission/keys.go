@@ -3,8 +3,8 @@ package admission
 import (
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
 )
 
 const keyLifetime = 7 * 24 * time.Hour

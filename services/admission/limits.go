@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 // gate refuses requests for who sent them, whatever they say.

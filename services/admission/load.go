@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // dependenciesPerRecord take about the memory of a job.

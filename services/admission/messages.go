@@ -3,8 +3,8 @@ package admission
 import (
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/event"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 // refuse takes an error without a code for a mistake in the request.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/edits"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/edits"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 // sized holds a request about a service to the size of a job.

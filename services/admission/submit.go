@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 // submissions answers the jobs of one decision, each of which must see those before it.

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/sandbox"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/sandbox"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // anyMember stands for a user, other than the administrator, whose name is not known. No user can have it.

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"os"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // launch runs an attempt that has never run. If ctx ends before it has started, it is left to the next agent.

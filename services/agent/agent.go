@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/node"
-	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 type agent struct {

@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/datacache"
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/datacache"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // attempt sees one assignment through, from wherever an earlier agent left it, to the report of its exit.

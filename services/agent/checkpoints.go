@@ -12,12 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // checkpoints is a job's folder for them, and the agents' notes on it. Nodes that share the one share the other.

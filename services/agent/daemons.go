@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/gpu/mps"
-	"github.com/allotproject/allot/internal/jsonfile"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/services/agent/cgroup"
+	"github.com/allotproject/allot/services/agent/gpu/mps"
+	"github.com/allotproject/allot/services/agent/jsonfile"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // daemonFile names an attempt's MPS daemon, also to the next agent.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // takeData checks the job's copies against their sources, and keeps them for the attempt. If it cannot, it gives the

@@ -10,13 +10,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/counters"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/gpu/dcgm"
-	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/gpu/dcgm"
+	"github.com/allotproject/allot/services/agent/measure/counters"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // devices withholds the GPUs that must not be given out, and sends their telemetry.

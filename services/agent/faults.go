@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/gpu"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/gpu"
 )
 
 func (d *devices) watchXIDs(cards gpu.Cards) {

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // follow passes on notices and output until the supervisor is gone. Nothing here waits for the server,

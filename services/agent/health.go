@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // watchHealth withholds the whole node while the site's health script fails. Jobs that are running go on.

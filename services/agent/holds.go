@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/mig"
-	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/mig"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // hold is an attempt's hold on its GPUs, from just before it starts until just before its exit is reported.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/mig"
+	"github.com/allotproject/allot/pkg/model/mig"
+	"github.com/allotproject/allot/services/agent/gpu"
 )
 
 // layout is what a GPU in MIG mode offers. It leaves out the instances that last only as long as their attempts,

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/allotproject/allot/internal/sandbox"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/services/agent/sandbox"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // isolate gives the attempt a sandbox if its account does not keep it from the agent's things and other users'.

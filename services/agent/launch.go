@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/container"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/services/agent/cgroup"
+	"github.com/allotproject/allot/services/agent/container"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // start works out how the attempt is to run, and gives it a supervisor.

@@ -3,8 +3,8 @@ package agent
 import (
 	"context"
 
-	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
 )
 
 // ownNotice stands for each job's own signal and grace.

@@ -6,12 +6,12 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/allotproject/allot/internal/counters"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/jsonfile"
-	"github.com/allotproject/allot/internal/measure"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/jsonfile"
+	"github.com/allotproject/allot/services/agent/measure"
+	"github.com/allotproject/allot/services/agent/measure/counters"
 )
 
 // What an agent leaves in an attempt's folder for the next: that start-up is over, and the sums that it did not report.

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/jsonfile"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/services/agent/jsonfile"
 )
 
 // membership ties the folder to one log, by the node's first registration. Job ids mean nothing in another.

@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/jobfolder"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/jobfolder"
 )
 
 // A checkpoint folder that nodes do not share is copied, as an archive, from the node of the job's last run.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/gpu"
 )
 
 const (

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/gpu/mps"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/services/agent/cgroup"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/gpu/mps"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // part is how an attempt gets its part of a GPU. It is zero for whole GPUs, and for a slice that only takes turns.

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // A job reports on itself by writing these files.

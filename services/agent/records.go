@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/jsonfile"
-	"github.com/allotproject/allot/internal/mig"
+	"github.com/allotproject/allot/pkg/model/mig"
+	"github.com/allotproject/allot/services/agent/jsonfile"
 )
 
 // record is what the next agent must know of a GPU.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // A GPU's rest doubles with each strike, up to a day. A week without one clears them.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/event"
 )
 
 func (a *agent) register(ctx context.Context) (err error) {

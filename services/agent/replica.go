@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // A replica is checked often until it is ready, and is then unready only after several failures in a row.

@@ -7,10 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/natstest"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/test/rig"
+	"github.com/allotproject/allot/test/rig/natstest"
 )
 
 func TestMoreFactsThanABatchHoldsAreAllStored(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/sandbox"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/cgroup"
+	"github.com/allotproject/allot/services/agent/sandbox"
 )
 
 // secured is per process, which under "allot up" has many agents.

@@ -10,15 +10,15 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/session"
-	"github.com/allotproject/allot/internal/supervisor"
-	"github.com/allotproject/allot/internal/tunnel"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/tunnel"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/session"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 const (

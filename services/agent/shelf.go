@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // userFile says whose output a folder has, once the attempt has ended.

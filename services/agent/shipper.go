@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/eventlog"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/log/eventlog"
 )
 
 const (

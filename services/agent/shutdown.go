@@ -6,8 +6,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/allotproject/allot/internal/node"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/services/agent/node"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // StopJobs does what the machine's shutdown would, after [Run] has returned: it tells each supervisor to stop, and waits

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/datacache"
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/datacache"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // stager carries out the solver's orders for data, and reports what the node's cache holds.

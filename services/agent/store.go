@@ -11,9 +11,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/jsonfile"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/jsonfile"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // An attempt's folder is kept this long after its exit was reported.

@@ -3,9 +3,9 @@ package agent
 import (
 	"slices"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/gpu/mps"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/gpu/mps"
 )
 
 // stranger names what is on a GPU outside any job that has it, or nothing.

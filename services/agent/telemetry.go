@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/counters"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/gpu"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/measure/counters"
 )
 
 // publish is called only at the node's interval, which bounds the feed however many attempts come and go.

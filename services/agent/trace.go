@@ -8,9 +8,9 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/supervisor"
-	"github.com/allotproject/allot/internal/tracing"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/tracing"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // launchMark has the traceparent of the launch, for whichever agent sees the exit. Its time is when the run began.

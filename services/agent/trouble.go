@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
 )
 
 // A node that fails to start one job after another rests, each time twice as long, so that it cannot fail the whole queue.

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/supervisor"
-	"github.com/allotproject/allot/internal/tracing"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/wire/tracing"
+	"github.com/allotproject/allot/services/agent/cgroup"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // variables is the attempt's whole environment. Each layer overrides those before it.

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/forensics"
-	"github.com/allotproject/allot/internal/ledger"
-	"github.com/allotproject/allot/internal/ledger/store"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/waits"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/model/waits"
+	"github.com/allotproject/allot/services/chargeback/forensics"
+	"github.com/allotproject/allot/services/chargeback/ledger"
+	"github.com/allotproject/allot/services/chargeback/store"
 )
 
 var errLedger = errors.New("the ledger's database failed")

@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/query"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/query"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 // Run serves until ctx ends. When the database fails it starts over with an empty one, so that a full disk or a

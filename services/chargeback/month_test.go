@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/services/chargeback" //nolint:depguard // the package under test
 )
 
@@ -189,7 +189,7 @@ func TestLosingTheDatabaseChangesNoFigure(t *testing.T) {
 }
 
 func TestALogOfFormat1IsBilled(t *testing.T) {
-	file, err := os.ReadFile("../../internal/state/testdata/format-1.log")
+	file, err := os.ReadFile("../../pkg/model/state/testdata/format-1.log")
 	require.NoError(t, err)
 	var log []stored
 	c := newCount()

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/instant"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/text/instant"
 )
 
 // monthAsked is the present month unless another is named.

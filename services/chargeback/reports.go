@@ -4,11 +4,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/forensics"
-	"github.com/allotproject/allot/internal/ledger"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/services/chargeback/forensics"
+	"github.com/allotproject/allot/services/chargeback/ledger"
 )
 
 // inquiry is a report's request, checked.

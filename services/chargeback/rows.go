@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/allotproject/allot/internal/ledger"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/chargeback/ledger"
 )
 
 // rows groups the entries that a user may see.

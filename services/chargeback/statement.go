@@ -7,10 +7,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/ledger"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/chargeback/ledger"
 )
 
 // Statement answers [api.QueryStatement].

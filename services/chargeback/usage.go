@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/ledger"
-	"github.com/allotproject/allot/internal/ledger/store"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/chargeback/ledger"
+	"github.com/allotproject/allot/services/chargeback/store"
 )
 
 const (

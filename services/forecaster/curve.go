@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/demand"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/instant"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/instant"
+	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/demand"
-	"github.com/allotproject/allot/internal/event"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
 // maxUnlogged bounds the steps that wait while the log cannot be written. Older ones become gaps.

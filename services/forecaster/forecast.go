@@ -3,12 +3,12 @@ package forecaster
 import (
 	"time"
 
-	"github.com/allotproject/allot/internal/demand"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/instant"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/instant"
+	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
 // overMax is how far above what a service could ever serve its demand is still learned.

@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/interference"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/interference"
 )
 
 const (

@@ -3,11 +3,11 @@ package forecaster
 import (
 	"cmp"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/rules"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/rules"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // maxLikes is how many kinds of job are remembered at the least.

@@ -11,10 +11,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/time/rate"
 
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // listen passes on the samples that are published, and notes when none could have arrived.

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 func pollInterval(step time.Duration) time.Duration { return min(15*time.Second, step/2) }

@@ -3,10 +3,10 @@ package forecaster
 import (
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/predict"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/forecaster/predict"
 )
 
 // minPermille is the least progress to extrapolate from. Before that, a job is mostly starting up.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/demand"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
 const (

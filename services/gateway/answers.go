@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // keptAnswers is how many of the latest requests can still be asked about.

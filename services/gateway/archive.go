@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/allotproject/allot/internal/projection"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/projection"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // Raise the revision when a record changes its meaning, so that old archives are rebuilt.

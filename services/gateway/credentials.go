@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 const credentialsPerPage = 500

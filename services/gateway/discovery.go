@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/httpapi"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/gateway/httpapi"
 )
 
 // Endpoints are repeated this often, for subscribers that have just come.

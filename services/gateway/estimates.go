@@ -4,9 +4,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // estimates are shared by all who ask, since working them out can take a second on a large cluster.
@@ -21,6 +21,6 @@ func (g *gateway) estimatedStarts() map[api.JobID]time.Time {
 	return g.estimates.get(func() map[api.JobID]time.Time {
 		var scratch *state.State
 		g.runner.View(func(s *state.State) { scratch = s.Clone() })
-		return policy.EstimateStarts(scratch, time.Now().UTC())
+		return schedule.EstimateStarts(scratch, time.Now().UTC())
 	})
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 var jobStates = []string{string(api.Pending), string(api.Running), string(api.Stopping), string(api.Succeeded), string(api.Failed), string(api.Cancelled)}

@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/allotproject/allot/internal/httpapi"
-	"github.com/allotproject/allot/internal/notify"
-	"github.com/allotproject/allot/internal/projection"
-	"github.com/allotproject/allot/internal/query"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/projection"
+	"github.com/allotproject/allot/pkg/log/query"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/gateway/httpapi"
+	"github.com/allotproject/allot/services/gateway/notify"
 )
 
 // Run serves until ctx ends.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/allotproject/allot/internal/occupancy"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/gateway/occupancy"
 )
 
 func (g *gateway) grid(_ context.Context, _ string, request api.GridRequest) (api.Grid, error) {

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/notify"
-	"github.com/allotproject/allot/internal/occupancy"
-	"github.com/allotproject/allot/internal/sizing"
-	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/sizing"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/model/waits"
+	"github.com/allotproject/allot/services/gateway/notify"
+	"github.com/allotproject/allot/services/gateway/occupancy"
 )
 
 // history is what users ask about and the shared state forgets.

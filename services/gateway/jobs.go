@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // pageBytes is roughly how much of a list goes into one reply.

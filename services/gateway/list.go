@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 func (g *gateway) jobs(_ context.Context, user string, request api.JobsRequest) (api.JobsPage, error) {

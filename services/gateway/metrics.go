@@ -5,11 +5,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/allotproject/allot/internal/monitor"
-	"github.com/allotproject/allot/internal/quota"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/monitor"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/quota"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 var (

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/desk"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/desk"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 const (

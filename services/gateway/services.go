@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/rules"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/rules"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 func (g *gateway) services(_ context.Context, user string, _ struct{}) (api.Services, error) {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // source is where one attempt wrote output on one node.

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/instant"
-	"github.com/allotproject/allot/internal/rules"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/rules"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/instant"
 )
 
 // A job's timeline keeps the sequences of its first and its latest events. Measurements are counted apart, or those of a

@@ -3,10 +3,10 @@ package gateway
 import (
 	"strings"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 // The part of Traefik's dynamic configuration that its HTTP provider gets from us.

@@ -5,12 +5,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/quota"
-	"github.com/allotproject/allot/internal/rules"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/quota"
+	"github.com/allotproject/allot/pkg/model/rules"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // viewer shows jobs as they are at one instant. It plans at most once, and only if some job waits.
@@ -25,7 +25,7 @@ func newViewer(s *state.State) viewer {
 	return viewer{
 		state:     s,
 		standing:  sync.OnceValue(func() *quota.Standing { return quota.NewStanding(s, now) }),
-		summaries: sync.OnceValue(func() map[api.JobID]string { return policy.Decide(s, now).Summaries() }),
+		summaries: sync.OnceValue(func() map[api.JobID]string { return schedule.Decide(s, now).Summaries() }),
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // each merges the jobs in memory with those in the archive, in a request's order, until yield has had enough.

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/model/waits"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 func (g *gateway) why(_ context.Context, user string, request api.JobRequest) (why api.Explanation, err error) {
@@ -69,8 +69,8 @@ func (g *gateway) preview(_ context.Context, user string, job spec.JobFile) (api
 // explainWait uses up its state. Working on a clone also keeps other questions from waiting for it.
 func explainWait(scratch *state.State, id api.JobID, now time.Time) api.Explanation {
 	scratch.Open(id)
-	why := policy.Decide(scratch, now).Explain(id)
-	why.EstimatedStart = policy.EstimateStart(scratch, id, now)
+	why := schedule.Decide(scratch, now).Explain(id)
+	why.EstimatedStart = schedule.EstimateStart(scratch, id, now)
 	return why
 }
 

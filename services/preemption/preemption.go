@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/rules"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/rules"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // Run serves until ctx ends.

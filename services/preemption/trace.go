@@ -7,10 +7,10 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/tracing"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/tracing"
 )
 
 // Trace implements [runner.Tracer].

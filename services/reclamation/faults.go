@@ -3,9 +3,9 @@ package reclamation
 import (
 	"fmt"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // evacuate ends the attempts on a node's faulty GPUs.

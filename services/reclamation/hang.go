@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/text/instant"
 )
 
 // hang allows for idle GPUs, since the rank that a collective waits for is often one.

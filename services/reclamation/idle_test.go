@@ -6,14 +6,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/controlplane"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/sim"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services"
 )
 
 const oneGPU = "nodes: [{name: n, gpus: 1}]\n"
@@ -28,7 +28,7 @@ func warned(t *testing.T) *bench {
 }
 
 func (b *bench) restart() {
-	for _, service := range controlplane.Services {
+	for _, service := range services.Services {
 		if service.Name == event.Reclamation {
 			b.Replace(service.Name, service.NewCore())
 		}

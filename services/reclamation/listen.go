@@ -7,11 +7,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/quorum"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/quorum"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/internal/instant"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/text/instant"
 )
 
 // underuse counts only the time in which the job has been at work, since its GPUs seldom all wake at once.

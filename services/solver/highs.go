@@ -6,14 +6,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/highs"
-	"github.com/allotproject/allot/internal/planner"
-	"github.com/allotproject/allot/internal/planner/advisor"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/advisor"
+	"github.com/allotproject/allot/services/solver/advisor/highs"
+	"github.com/allotproject/allot/services/solver/planner"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // adviceLimit is how long HiGHS may work on one question.
@@ -24,10 +24,10 @@ const adviceLimit = 10 * time.Second
 func (c *live) consultHiGHS(ctx context.Context, r *runner.Runner) error {
 	var asked []*state.Reservation
 	for ctx.Err() == nil {
-		var booking *policy.Booking
+		var booking *schedule.Booking
 		r.View(func(s *state.State) {
 			if asked, c.gap = timedReservations(s), nil; len(asked) > 0 {
-				booking = policy.NewBooking(s, r.Now())
+				booking = schedule.NewBooking(s, r.Now())
 			}
 		})
 		if booking == nil {
@@ -47,7 +47,7 @@ func (c *live) consultHiGHS(ctx context.Context, r *runner.Runner) error {
 	return ctx.Err()
 }
 
-func (c *live) consult(ctx context.Context, r *runner.Runner, booking *policy.Booking) error {
+func (c *live) consult(ctx context.Context, r *runner.Runner, booking *schedule.Booking) error {
 	child, err := advisor.Self()
 	if err != nil {
 		return err

@@ -3,11 +3,11 @@ package solver
 import (
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/waits"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/model/waits"
 )
 
 // live is the core with what the simulator does without: metrics, spans, the outlook and HiGHS.

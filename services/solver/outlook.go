@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/rules"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/rules"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // publishOutlook lays out the horizon after each change and each timestep, beside the hot path.
@@ -17,11 +17,11 @@ func (c *live) publishOutlook(ctx context.Context, r *runner.Runner) error {
 	for ctx.Err() == nil {
 		began := time.Now()
 		var revision uint64
-		var outlook *policy.Outlook
+		var outlook *schedule.Outlook
 		var gap *api.Gap
 		led := r.Leads()
 		r.View(func(s *state.State) {
-			revision, outlook, gap = s.Revision, policy.NewOutlook(s, r.Now()), c.gap
+			revision, outlook, gap = s.Revision, schedule.NewOutlook(s, r.Now()), c.gap
 		})
 		plan := outlook.Plan()
 		plan.Timed = gap

@@ -1,17 +1,17 @@
 // Package solver decides which job gets which GPUs, what is reserved, and who is displaced. The rules are package
-// policy's; this service applies them after every change, logs why jobs wait, and publishes the outlook.
+// schedule's; this service applies them after every change, logs why jobs wait, and publishes the outlook.
 package solver
 
 import (
 	"context"
 	"time"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // A job's reason for waiting is logged once it has waited a moment, and a change once its wait has grown by half, or
@@ -31,7 +31,7 @@ func Run(ctx context.Context, env runner.Env) error {
 func NewCore() runner.Core { return &core{} }
 
 type core struct {
-	scheduler policy.Scheduler
+	scheduler schedule.Scheduler
 	rest      *rest
 }
 
@@ -60,7 +60,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 	return d
 }
 
-func newRest(s *state.State, outcome policy.Outcome) *rest {
+func newRest(s *state.State, outcome schedule.Outcome) *rest {
 	r := &rest{revision: s.Revision, until: outcome.Wake}
 	if outcome.Round != nil {
 		for job, kind := range outcome.Round.Reasons() {

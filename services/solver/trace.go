@@ -6,10 +6,10 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/state"
-	"github.com/allotproject/allot/internal/tracing"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/tracing"
 )
 
 // Trace implements [runner.Tracer]. Each attempt gets one span for its time in the queue, however many nodes it has.
@@ -26,7 +26,7 @@ func (*live) Trace(tracer trace.Tracer, s *state.State, events []event.Event, be
 				continue
 			}
 			if parents[job.ID] == "" {
-				span := schedule(tracer, job, a, began)
+				span := scheduling(tracer, job, a, began)
 				spans, parents[job.ID] = append(spans, span), tracing.Of(span).Parent
 			}
 			if allocation.Trace == nil {
@@ -38,7 +38,7 @@ func (*live) Trace(tracer trace.Tracer, s *state.State, events []event.Event, be
 	return spans
 }
 
-func schedule(tracer trace.Tracer, job *state.Job, a api.Assignment, began time.Time) trace.Span {
+func scheduling(tracer trace.Tracer, job *state.Job, a api.Assignment, began time.Time) trace.Span {
 	queued := job.Queued
 	if queued.After(began) { // by another service's clock
 		queued = began

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 func TestComposeAcceptsEveryProfile(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/deployment"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/site/deployment"
 	"github.com/allotproject/allot/test/rig"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent/cgroup"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
 	"github.com/allotproject/allot/test/rig"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
 	"github.com/allotproject/allot/test/rig"
 )
 

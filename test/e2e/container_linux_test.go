@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent/supervisor"
 	"github.com/allotproject/allot/test/rig"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/gpu/gputest"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
 	"github.com/allotproject/allot/test/rig"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cgroup"
-	"github.com/allotproject/allot/internal/doctor"
-	"github.com/allotproject/allot/internal/gpu/gputest"
-	"github.com/allotproject/allot/internal/gpu/mps"
+	"github.com/allotproject/allot/services/agent/cgroup"
+	"github.com/allotproject/allot/services/agent/doctor"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
+	"github.com/allotproject/allot/services/agent/gpu/mps"
 )
 
 // doctor returns the findings by check. Whatever this machine is like, each complaint must come with a fix.

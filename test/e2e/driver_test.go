@@ -5,9 +5,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/allotproject/allot/internal/doctor"
-	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent/doctor"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
 )
 
 func TestLostGPUTakesNoOtherWithIt(t *testing.T) {

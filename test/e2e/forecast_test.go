@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/demand"
+	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
 func TestForecastTheExample(t *testing.T) {

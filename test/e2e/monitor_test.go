@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/account"
+	"github.com/allotproject/allot/services/agent/account"
 	"github.com/allotproject/allot/test/rig"
 )
 

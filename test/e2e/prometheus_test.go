@@ -20,8 +20,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/allotproject/allot/internal/gpu/gputest"
-	"github.com/allotproject/allot/internal/highs/highstest"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
+	"github.com/allotproject/allot/services/solver/advisor/highs/highstest"
 	"github.com/allotproject/allot/test/rig"
 )
 

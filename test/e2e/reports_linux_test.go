@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/counters"
-	"github.com/allotproject/allot/internal/supervisor"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/measure/counters"
+	"github.com/allotproject/allot/services/agent/supervisor"
 	"github.com/allotproject/allot/test/rig"
 )
 

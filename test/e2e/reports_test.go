@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
 	"github.com/allotproject/allot/test/rig"
 )
 

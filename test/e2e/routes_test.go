@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/httpapi"
-	"github.com/allotproject/allot/internal/session"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/services/agent/session"
+	"github.com/allotproject/allot/services/gateway/httpapi"
 	"github.com/allotproject/allot/test/rig"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/report"
-	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/lab/report"
+	"github.com/allotproject/allot/lab/scenario"
 )
 
 func TestSimulateTheExample(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/gpu/gputest"
-	"github.com/allotproject/allot/internal/gpu/mps"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
+	"github.com/allotproject/allot/services/agent/gpu/mps"
 )
 
 func (s shell) awaitPID(name string) int {

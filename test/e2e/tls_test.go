@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/httpapi"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/services/gateway/httpapi"
 	"github.com/allotproject/allot/test/rig"
 )
 

@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/httpapi"
-	"github.com/allotproject/allot/internal/tracing"
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/client"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/tracing"
+	"github.com/allotproject/allot/services/gateway/httpapi"
 	"github.com/allotproject/allot/test/rig"
 )
 

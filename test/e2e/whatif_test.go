@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/whatif"
+	"github.com/allotproject/allot/lab/whatif"
+	"github.com/allotproject/allot/services/agent/gpu"
 	"github.com/allotproject/allot/test/rig"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/allotproject/allot/internal/gpu/gputest"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent/gpu/gputest"
 )
 
 func TestApplicationXIDTouchesOnlyItsJob(t *testing.T) {

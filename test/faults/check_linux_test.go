@@ -12,12 +12,12 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/audit"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/query"
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/audit"
+	"github.com/allotproject/allot/pkg/log/query"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 	"github.com/allotproject/allot/test/rig"
 )
 

@@ -13,12 +13,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/controlplane"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/query"
 	"github.com/allotproject/allot/pkg/client"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/query"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services"
+	"github.com/allotproject/allot/services/agent/account"
 	"github.com/allotproject/allot/test/rig"
 )
 
@@ -63,7 +63,7 @@ func startCluster(t *testing.T) *cluster {
 	c.proxy = newProxy(t, c.servers)
 	c.servers[0].start()
 	c.servers[0].await("Server is ready")
-	for _, s := range controlplane.Services {
+	for _, s := range services.Services {
 		c.addCopy(s.Name)
 		c.addCopy(s.Name)
 	}
@@ -118,7 +118,7 @@ func (c *cluster) addCopy(service event.Writer) *process {
 }
 
 func (c *cluster) eachCopy(do func(*process)) {
-	for _, s := range controlplane.Services {
+	for _, s := range services.Services {
 		for _, p := range c.copies[s.Name] {
 			do(p)
 		}

@@ -19,11 +19,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/controlplane"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/query"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/query"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services"
 	"github.com/allotproject/allot/test/rig"
 )
 
@@ -145,22 +145,22 @@ func (c *cluster) fillDisk() {
 // jumpClocks puts the services that go by the time into this process, whose clock for them it can move.
 func (c *cluster) jumpClocks() {
 	var skew, readings atomic.Int64
-	var services sync.WaitGroup
+	var running sync.WaitGroup
 	ctx, stop := context.WithCancel(c.t.Context())
 	defer c.awaitServices()
-	defer services.Wait()
+	defer running.Wait()
 	defer stop()
 	env := runner.Env{Log: c.log, Logger: slog.New(slog.DiscardHandler), HTTP: http.NewServeMux(), MachineTime: func() time.Time {
 		readings.Add(1)
 		return time.Now().Round(0).Add(time.Duration(skew.Load()))
 	}}
-	for _, s := range controlplane.Services {
+	for _, s := range services.Services {
 		if s.NewCore != nil {
 			for _, p := range c.copies[s.Name] {
 				p.kill()
 				defer p.start()
 			}
-			services.Go(func() { assert.NoError(c.t, s.Run(ctx, env)) })
+			running.Go(func() { assert.NoError(c.t, s.Run(ctx, env)) })
 		}
 	}
 	for _, by := range []time.Duration{0, 40 * 24 * time.Hour, -40 * 24 * time.Hour, 0} {

@@ -10,12 +10,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/backup"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/natsd"
-	"github.com/allotproject/allot/internal/natstest"
+	"github.com/allotproject/allot/pkg/log/backup"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/site/natsd"
 	"github.com/allotproject/allot/test/rig"
+	"github.com/allotproject/allot/test/rig/natstest"
 )
 
 func TestALogMovesToTwoServersAndBackToOne(t *testing.T) {

@@ -14,12 +14,12 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/rpc"
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/client"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/rpc"
+	"github.com/allotproject/allot/services/agent/account"
 	"github.com/allotproject/allot/test/rig"
 )
 

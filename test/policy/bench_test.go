@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // BenchmarkDecide times one round on 4,096 busy GPUs, with about 10,000 jobs of 16 teams waiting, for each kind of job.
@@ -28,7 +28,7 @@ func BenchmarkDecide(b *testing.B) {
 		b.Run(kind.name, func(b *testing.B) {
 			c := busyCluster(b, kind.vary)
 			for b.Loop() {
-				policy.Decide(c.State(), c.Now().Add(30*time.Minute))
+				schedule.Decide(c.State(), c.Now().Add(30*time.Minute))
 			}
 		})
 	}

@@ -5,11 +5,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/sim"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // checker holds a simulation to what must always be true. It keeps its own books, from the events alone.
@@ -154,6 +154,6 @@ func (c *checker) atRest() {
 	c.checkCleared()
 	c.checkReaders()
 	if len(s.Waiting) > 0 {
-		require.True(c.t, policy.Decide(s, c.cluster.Now()).Quiet(), "the solver rests with something left to do, at %s", since(c.cluster.Now()))
+		require.True(c.t, schedule.Decide(s, c.cluster.Now()).Quiet(), "the solver rests with something left to do, at %s", since(c.cluster.Now()))
 	}
 }

@@ -7,13 +7,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/sim"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // oracle is a forecaster that is never wrong.
@@ -46,7 +46,7 @@ func TestWithExactRuntimesAndNoArrivalsEveryEstimateIsTheRealStart(t *testing.T)
 
 		estimated, actual := map[api.JobID]time.Time{}, map[api.JobID]time.Time{}
 		for _, job := range c.State().Waiting {
-			estimated[job.ID] = policy.EstimateStart(c.State().Clone(), job.ID, c.Now())
+			estimated[job.ID] = schedule.EstimateStart(c.State().Clone(), job.ID, c.Now())
 		}
 		require.Greater(t, len(estimated), 10)
 		c.OnEvent = func(e event.Event) {

@@ -12,14 +12,14 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/mig"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/sim"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/mig"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 var seeds = flag.Uint64("seeds", 8, "how many random clusters to simulate")
@@ -47,7 +47,7 @@ func TestRandomClusters(t *testing.T) {
 			require.Empty(t, w.State().Running)
 			for _, job := range w.State().Waiting {
 				require.False(t, job.Preemptible && job.WaitReason != api.WaitNoNode && !job.Blocked(), "job %d starved: %+v",
-					job.ID, policy.Decide(w.State(), w.Now()).Explain(job.ID))
+					job.ID, schedule.Decide(w.State(), w.Now()).Explain(job.ID))
 			}
 			w.checkReplay()
 		})

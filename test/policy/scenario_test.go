@@ -14,14 +14,14 @@ import (
 	"github.com/cockroachdb/datadriven"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/policy"
-	"github.com/allotproject/allot/internal/quota"
-	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/quota"
+	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/services/solver/schedule"
 )
 
 // Scenarios begin at this time, so that 2026-01-01T03:00:00Z is three hours in.
@@ -186,7 +186,7 @@ func (s *scenario) why(name string) {
 		if s.names[job.ID] != name {
 			continue
 		}
-		why := policy.Decide(s.State(), s.Now()).Explain(job.ID)
+		why := schedule.Decide(s.State(), s.Now()).Explain(job.ID)
 		s.lines = append(s.lines, fmt.Sprintf("%s: %s", why.Reason, why.Summary))
 		for _, fact := range why.Evidence {
 			s.lines = append(s.lines, "- "+fact)
@@ -194,7 +194,7 @@ func (s *scenario) why(name string) {
 		for _, advice := range why.Advice {
 			s.lines = append(s.lines, "+ "+advice)
 		}
-		if start := policy.EstimateStart(s.State().Clone(), job.ID, s.Now()); !start.IsZero() {
+		if start := schedule.EstimateStart(s.State().Clone(), job.ID, s.Now()); !start.IsZero() {
 			s.lines = append(s.lines, fmt.Sprint("estimated start ", since(start)))
 		}
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
 )
 
 // serviceLine is a service, the replicas that it needs in each hour from now, and how they behave.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/rules"
-	"github.com/allotproject/allot/internal/sim"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/rules"
 )
 
 // sharers is a cluster that lets jobs share, in which the team "owner" is guaranteed one GPU and "guest" none.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,30 +69,69 @@ func (all imports) route(from, to string, seen map[string]bool) string {
 	return ""
 }
 
-func TestImportRules(t *testing.T) {
-	all := readImports(t)
-	const nats = "github.com/nats-io"
-	rules := map[string][]string{
-		"pkg/api":          {"internal", nats},
-		"pkg/client":       {"services", "internal/state", nats + "/nats-server"},
-		"internal/planner": {"internal/cluster", "internal/event", "internal/state", "pkg/api", nats},
+func under(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name+"/", prefix+"/") })
+}
+
+// ours are the folders at the top that hold packages.
+var ours = []string{"pkg", "services", "lab", "cmd", "test"}
+
+// mayImport lists those of our packages that one may import, by prefix.
+func mayImport(name string) []string {
+	// Each group may import itself and those before it.
+	groups := []string{"pkg/api", "pkg/text", "pkg/model", "pkg/wire", "pkg/log", "pkg/site"}
+	shared := slices.Clip(groups[:len(groups)-1])
+	switch i := slices.IndexFunc(groups, func(group string) bool { return under(name, group) }); {
+	case i >= 0:
+		return groups[:i+1]
+	case under(name, "pkg/client"):
+		return []string{"pkg/api", "pkg/text", "pkg/wire"}
+	case name == "services/solver/planner":
+		return nil
+	case name == "services":
+		return append(shared, "services")
+	case under(name, "services/gateway"): // which works out why a job waits as the solver would
+		return append(shared, "services/gateway", "services/solver/schedule")
+	case under(name, "services"):
+		return append(shared, strings.Join(strings.Split(name, "/")[:2], "/"))
+	case under(name, "lab"):
+		return append(shared, "services", "lab")
+	case under(name, "cmd", "test"):
+		return ours
 	}
-	for _, pure := range []string{"event", "state", "policy", "ledger", "forensics", "sizing", "predict", "demand", "occupancy"} {
-		rules["internal/"+pure] = []string{"services", "internal/runner", "database/sql", nats}
-	}
-	for name, imported := range all {
-		if strings.HasPrefix(name, "services/") {
-			rules[name] = []string{"services", "cmd"}
-		}
+	return nil
+}
+
+func TestEachPackageImportsOnlyWhatItsFolderMay(t *testing.T) {
+	for name, imported := range readImports(t) {
+		assert.True(t, under(name, ours...), "%s is in none of %v", name, ours)
 		for _, other := range imported {
-			wires := name == "internal/controlplane" || strings.HasPrefix(name, "cmd/") || strings.HasPrefix(name, "test/")
-			assert.False(t, strings.HasPrefix(other, "services/") && !wires, "%s imports %s; only cmd and controlplane wire services", name, other)
+			assert.True(t, !under(other, ours...) || under(other, mayImport(name)...), "%s may not import %s", name, other)
 		}
 	}
-	for name, banned := range rules {
-		require.Contains(t, all, name)
-		for _, other := range banned {
-			assert.Empty(t, all.route(name, other, map[string]bool{}))
+}
+
+func TestCoresDoNoIO(t *testing.T) {
+	all := readImports(t)
+	pure := []string{
+		"pkg/api", "pkg/text", "pkg/model", "services/solver/schedule", "services/solver/planner", "services/gateway/occupancy",
+		"services/chargeback/ledger", "services/chargeback/forensics", "services/forecaster/demand", "services/forecaster/predict",
+	}
+	for _, prefix := range pure {
+		require.DirExists(t, "../../"+prefix)
+	}
+	for name := range all {
+		for _, banned := range []string{"github.com/nats-io", "database/sql", "os/exec"} {
+			if under(name, pure...) {
+				assert.Empty(t, all.route(name, banned, map[string]bool{}))
+			}
 		}
+	}
+}
+
+func TestTheClientCarriesNoServer(t *testing.T) {
+	all := readImports(t)
+	for _, banned := range []string{"pkg/model/state", "github.com/nats-io/nats-server"} {
+		assert.Empty(t, all.route("pkg/client", banned, map[string]bool{}))
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/lab/scenario"
 )
 
 type benchCase struct {

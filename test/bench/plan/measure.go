@@ -14,11 +14,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/allotproject/allot/internal/highs"
-	"github.com/allotproject/allot/internal/planner"
-	"github.com/allotproject/allot/internal/planner/advisor"
-	"github.com/allotproject/allot/internal/planner/plantest"
-	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/lab/scenario"
+	"github.com/allotproject/allot/services/solver/advisor"
+	"github.com/allotproject/allot/services/solver/advisor/highs"
+	"github.com/allotproject/allot/services/solver/planner"
+	"github.com/allotproject/allot/services/solver/planner/plantest"
 )
 
 // measurement is a scenario under each policy and budget.

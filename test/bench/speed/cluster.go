@@ -15,8 +15,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 // running is an "allot up", or one service.

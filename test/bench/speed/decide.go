@@ -7,12 +7,12 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/sim"
-	"github.com/allotproject/allot/internal/state"
+	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 var epoch = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)

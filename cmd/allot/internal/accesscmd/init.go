@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/deployment"
+	"github.com/allotproject/allot/pkg/site/deployment"
 )
 
 // Init is the command that prepares an outside NATS.

@@ -17,9 +17,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/access"
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/client"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 func login() *cobra.Command {

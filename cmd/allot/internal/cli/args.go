@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 // Args requires exactly the named arguments.

@@ -11,9 +11,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/datadir"
 	"github.com/allotproject/allot/pkg/client"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 // Call is one run of a command that talks to a cluster.

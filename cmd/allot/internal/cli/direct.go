@@ -7,7 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/allotproject/allot/internal/rpc"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // Direct runs something that uses JetStream itself rather than the services, which needs an administrator.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/state"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
 )
 
 // nodeState says how a node is closed: in place of "ready", and beside any other state.

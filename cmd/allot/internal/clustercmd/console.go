@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/httpapi"
+	"github.com/allotproject/allot/services/gateway/httpapi"
 )
 
 func console() *cobra.Command {

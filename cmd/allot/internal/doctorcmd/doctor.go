@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/doctor"
-	"github.com/allotproject/allot/internal/gpu/dcgm"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/services/agent/doctor"
+	"github.com/allotproject/allot/services/agent/gpu/dcgm"
 )
 
 // New is "allot doctor".

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/session"
+	"github.com/allotproject/allot/services/agent/session"
 )
 
 // These statuses are as in ssh and the shells.

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/session"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/agent/session"
 )
 
 // Commands lists them.

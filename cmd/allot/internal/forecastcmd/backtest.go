@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/allotproject/allot/internal/demand"
-	"github.com/allotproject/allot/internal/traffic"
+	"github.com/allotproject/allot/lab/traffic"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
 // backtest is the result. Its JSON is the output of --json.

@@ -3,7 +3,7 @@ package forecastcmd
 import (
 	"time"
 
-	"github.com/allotproject/allot/internal/demand"
+	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
 // chart is the last week of a back-test in columns of equal time, and in GPUs.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/cmd/allot/internal/outfile"
-	"github.com/allotproject/allot/internal/demand"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/traffic"
+	"github.com/allotproject/allot/lab/traffic"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
 type options struct {

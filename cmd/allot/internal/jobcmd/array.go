@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/text/wording"
 )
 
 // remindOfArray is for those who expect an array's id to mean all its tasks, as it does in Slurm.

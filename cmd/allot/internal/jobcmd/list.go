@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/document"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 func jobs() *cobra.Command {

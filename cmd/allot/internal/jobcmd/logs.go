@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/wording"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/text/wording"
 )
 
 func logs() *cobra.Command {

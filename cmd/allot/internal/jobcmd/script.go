@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/sbatch"
-	"github.com/allotproject/allot/internal/spec"
+	"github.com/allotproject/allot/cmd/allot/internal/jobcmd/sbatch"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/spec"
 )
 
 func (f *jobFlags) isScript(command []string) bool {

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/spec"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 func submit() *cobra.Command {

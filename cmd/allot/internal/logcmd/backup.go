@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/backup"
+	"github.com/allotproject/allot/pkg/log/backup"
 )
 
 func backUp() *cobra.Command {

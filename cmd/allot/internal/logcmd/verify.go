@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/audit"
-	"github.com/allotproject/allot/internal/event"
+	"github.com/allotproject/allot/pkg/log/audit"
+	"github.com/allotproject/allot/pkg/model/event"
 )
 
 func verify() *cobra.Command {

@@ -12,11 +12,11 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/cmd/allot/internal/outfile"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/planner"
-	"github.com/allotproject/allot/internal/planner/advisor"
-	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/lab/scenario"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/services/solver/advisor"
+	"github.com/allotproject/allot/services/solver/planner"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/highs"
-	"github.com/allotproject/allot/internal/highs/highstest"
-	"github.com/allotproject/allot/internal/planner/advisor"
-	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/lab/scenario"
+	"github.com/allotproject/allot/services/solver/advisor"
+	"github.com/allotproject/allot/services/solver/advisor/highs"
+	"github.com/allotproject/allot/services/solver/advisor/highs/highstest"
 )
 
 const examples = "../../../../examples/scenarios/"

@@ -11,8 +11,8 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/picture"
-	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/cmd/allot/internal/picture"
+	"github.com/allotproject/allot/lab/scenario"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/allotproject/allot/internal/planner"
-	"github.com/allotproject/allot/internal/planner/advisor"
-	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/lab/scenario"
+	"github.com/allotproject/allot/services/solver/advisor"
+	"github.com/allotproject/allot/services/solver/planner"
 )
 
 // outcome is one policy's answer.

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/pkg/wire/access"
 	"github.com/allotproject/allot/services/agent"
 )
 

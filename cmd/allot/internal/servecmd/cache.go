@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/datacache"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/datacache"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // By default the caches may take one part in this many of their file system.

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/edits"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/jsonfile"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/edits"
+	"github.com/allotproject/allot/services/agent/jsonfile"
 )
 
 // appliedFile keeps the cluster file as the last start had it, with the version that was then in force.

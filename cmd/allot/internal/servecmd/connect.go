@@ -11,12 +11,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/monitor"
-	"github.com/allotproject/allot/internal/quorum"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/tracing/export"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/monitor"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/quorum"
+	"github.com/allotproject/allot/pkg/wire/tracing/export"
 )
 
 // connect opens the log, and gives a process what its services share.

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 func TestOnlyARefusalEndsTheWaitForNATS(t *testing.T) {

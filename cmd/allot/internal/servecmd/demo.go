@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/demo"
+	"github.com/allotproject/allot/cmd/allot/internal/servecmd/demo"
 )
 
 func demoReplica() *cobra.Command {

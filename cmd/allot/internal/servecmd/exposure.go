@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/access"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 // exposure is how a listener keeps passwords off the network.

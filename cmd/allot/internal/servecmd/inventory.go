@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // inventoryFlags say what a node offers, and how that is watched.

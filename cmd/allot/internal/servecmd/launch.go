@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/account"
-	"github.com/allotproject/allot/internal/container"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/gpu/mps"
-	"github.com/allotproject/allot/internal/node"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/container"
+	"github.com/allotproject/allot/services/agent/gpu/mps"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // launchFlags say how an agent starts jobs.

@@ -10,17 +10,17 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/controlplane"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/issuer"
-	"github.com/allotproject/allot/internal/monitor"
-	"github.com/allotproject/allot/internal/natsd"
-	"github.com/allotproject/allot/internal/node"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/client"
+	"github.com/allotproject/allot/pkg/log/monitor"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/pkg/site/issuer"
+	"github.com/allotproject/allot/pkg/site/natsd"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/services"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // localCluster wires everything together for "allot up".
@@ -79,7 +79,7 @@ func (c *localCluster) run(ctx context.Context) error {
 	c.expectAll(env.Monitor)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.server.Revive(ctx) })
-	for _, s := range controlplane.Services {
+	for _, s := range services.Services {
 		env := env
 		if s.Name == event.Admission { // in one process, one issuer is as good as many
 			env.Tasks = []runner.Task{c.key.Task(inside)}
@@ -127,7 +127,7 @@ func (c *localCluster) prepare() (err error) {
 
 // expectAll keeps the process unready from the first request on, although its parts start one after another.
 func (c *localCluster) expectAll(process *monitor.Process) {
-	for _, s := range controlplane.Services {
+	for _, s := range services.Services {
 		process.Expect(s.Name)
 	}
 	for _, setup := range c.nodes {

@@ -7,11 +7,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/node"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/services/agent"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // runAgents returns once all have left.

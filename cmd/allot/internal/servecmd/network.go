@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/issuer"
-	"github.com/allotproject/allot/internal/natsd"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/pkg/site/issuer"
+	"github.com/allotproject/allot/pkg/site/natsd"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 // network is where "allot up" listens, with NATS and HTTP alike.

@@ -8,12 +8,12 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/node"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // hostName is the machine's name without its domain.

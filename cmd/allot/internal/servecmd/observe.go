@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/gpu"
-	"github.com/allotproject/allot/internal/gpu/dcgm"
-	"github.com/allotproject/allot/internal/node"
-	"github.com/allotproject/allot/internal/runner"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/gpu"
+	"github.com/allotproject/allot/services/agent/gpu/dcgm"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // observer stands in for the agent on a node that another scheduler runs. It never writes to the log or reads an

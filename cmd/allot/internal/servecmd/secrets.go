@@ -9,7 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/datadir"
+	"github.com/allotproject/allot/pkg/site/datadir"
 )
 
 // secrets adds to some files those in which this account's commands would find a credential. For a file in a folder of

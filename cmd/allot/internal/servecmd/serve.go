@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/controlplane"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/services"
 )
 
 func serve() *cobra.Command {
@@ -32,14 +32,14 @@ Services may start in any order. Of two copies, one decides, and the other takes
 	alone.addFlags(command.PersistentFlags())
 	command.PersistentFlags().StringVar(&alone.http, "http", "", "serve /healthz, /readyz and /metrics, and the gateway's routes, on this `ADDRESS`, like 127.0.0.1:8485")
 	logs := addLogFlags(command.PersistentFlags(), "info")
-	for _, s := range controlplane.Services {
+	for _, s := range services.Services {
 		command.AddCommand(logs.around(serveService(s, alone), "allot-"+string(s.Name)))
 	}
 	command.AddCommand(logs.around(serveAgent(alone), "allot-agent"))
 	return command
 }
 
-func serveService(s controlplane.Service, alone *standalone) *cobra.Command {
+func serveService(s services.Service, alone *standalone) *cobra.Command {
 	command := &cobra.Command{Use: string(s.Name), Short: s.Does, Args: cli.Args(), Example: "  allot serve " + string(s.Name)}
 	var data, public string
 	if s.Name == event.Chargeback || s.Name == access.Gateway {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/sandbox"
-	"github.com/allotproject/allot/internal/supervisor"
+	"github.com/allotproject/allot/services/agent/sandbox"
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // Commands lists them.

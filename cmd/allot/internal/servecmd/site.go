@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/allotproject/allot/internal/httpapi"
-	"github.com/allotproject/allot/internal/runner"
-	"github.com/allotproject/allot/internal/tracing"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/wire/tracing"
+	"github.com/allotproject/allot/services/gateway/httpapi"
 )
 
 // site is a listener for HTTP.

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/issuer"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/site/issuer"
+	"github.com/allotproject/allot/pkg/wire/access"
 )
 
 // standalone is what every service that runs by itself is told.

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/datadir"
-	"github.com/allotproject/allot/internal/document"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/site/datadir"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 func up() *cobra.Command {

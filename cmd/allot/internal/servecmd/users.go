@@ -10,11 +10,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/allotproject/allot/internal/access"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/rpc"
-	"github.com/allotproject/allot/internal/runner"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
 // keepUsers gives everyone whom the configuration names a credential and an env file, now and after each change.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/gpu/dcgm"
-	"github.com/allotproject/allot/internal/node"
+	"github.com/allotproject/allot/services/agent/gpu/dcgm"
+	"github.com/allotproject/allot/services/agent/node"
 )
 
 // watchFlags say how an agent keeps an eye on its GPUs.

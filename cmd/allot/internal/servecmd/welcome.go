@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/httpapi"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/services/gateway/httpapi"
 )
 
 func (c *localCluster) printNodes() {

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/traffic"
+	"github.com/allotproject/allot/lab/traffic"
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 // New returns the command.

@@ -5,10 +5,10 @@ import (
 	"io"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/replay"
-	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/lab/replay"
+	"github.com/allotproject/allot/lab/trace"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 func (o *options) read(stderr io.Writer) (*replay.Setup, error) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/cmd/allot/internal/outfile"
-	"github.com/allotproject/allot/internal/replay"
-	"github.com/allotproject/allot/internal/report"
+	"github.com/allotproject/allot/lab/replay"
+	"github.com/allotproject/allot/lab/report"
 )
 
 func (o *options) checkOutputs() error {

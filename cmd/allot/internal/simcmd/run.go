@@ -9,7 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/allotproject/allot/internal/replay"
+	"github.com/allotproject/allot/lab/replay"
 )
 
 func (o *options) run(stdout, stderr io.Writer) error {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
 	"github.com/allotproject/allot/cmd/allot/internal/plancmd"
-	"github.com/allotproject/allot/internal/rehearsal"
-	"github.com/allotproject/allot/internal/replay"
-	"github.com/allotproject/allot/internal/scenario"
+	"github.com/allotproject/allot/cmd/allot/internal/simcmd/rehearsal"
+	"github.com/allotproject/allot/lab/replay"
+	"github.com/allotproject/allot/lab/scenario"
 )
 
 // checkScenario refuses the flags that only a trace has a use for.

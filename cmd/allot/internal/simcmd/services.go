@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/replay"
-	"github.com/allotproject/allot/internal/spec"
-	"github.com/allotproject/allot/internal/traffic"
+	"github.com/allotproject/allot/lab/replay"
+	"github.com/allotproject/allot/lab/traffic"
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 // checkTraffic fills in the traffic files.

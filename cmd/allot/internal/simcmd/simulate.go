@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/replay"
-	"github.com/allotproject/allot/internal/trace"
+	"github.com/allotproject/allot/lab/replay"
+	"github.com/allotproject/allot/lab/trace"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 type options struct {

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/trace"
-	"github.com/allotproject/allot/internal/whatif"
+	"github.com/allotproject/allot/lab/trace"
+	"github.com/allotproject/allot/lab/whatif"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 const maxFactor = 100

@@ -7,8 +7,8 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/pflag"
 
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/whatif"
+	"github.com/allotproject/allot/lab/whatif"
+	"github.com/allotproject/allot/pkg/model/cluster"
 )
 
 func registerPrices(flags *pflag.FlagSet, prices *whatif.Prices) {

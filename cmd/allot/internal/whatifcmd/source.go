@@ -8,12 +8,12 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/cluster"
-	"github.com/allotproject/allot/internal/document"
-	"github.com/allotproject/allot/internal/event"
-	"github.com/allotproject/allot/internal/eventlog"
-	"github.com/allotproject/allot/internal/trace"
-	"github.com/allotproject/allot/internal/whatif"
+	"github.com/allotproject/allot/lab/trace"
+	"github.com/allotproject/allot/lab/whatif"
+	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/text/document"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allotproject/allot/cmd/allot/internal/cli"
-	"github.com/allotproject/allot/internal/whatif"
+	"github.com/allotproject/allot/lab/whatif"
 )
 
 type options struct {

@@ -1,0 +1,66 @@
+package sbatch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/allotproject/allot/pkg/text/document"
+)
+
+// maxBytes keeps a script, which travels as one argument, within the 128 KiB that Linux allows one.
+const maxBytes = 120 << 10
+
+var anyDirective = regexp.MustCompile(`(?m)^#SBATCH\s`)
+
+// Is reports whether path is a batch script, by its extension or its #SBATCH lines.
+func Is(path string) bool {
+	if slices.Contains([]string{".sbatch", ".slurm"}, strings.ToLower(filepath.Ext(path))) {
+		return true
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	head, err := readHead(path)
+	head, _ = document.UTF8(head)
+	return err == nil && bytes.IndexByte(head, 0) < 0 && anyDirective.Match(head)
+}
+
+func readHead(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
+}
+
+// readText undoes what Windows editors add, on which a shell would stumble.
+func readText(path string) (string, error) {
+	head, err := readHead(path)
+	data, valid := document.UTF8(head)
+	switch {
+	case err != nil:
+		return "", err
+	case max(len(head), len(data)) > maxBytes:
+		err = fmt.Errorf("longer than %d KiB; move part of it to a file that the nodes can read", maxBytes>>10)
+	case !valid || bytes.IndexByte(data, 0) >= 0:
+		err = errors.New("it holds a NUL character or bytes that are not UTF-8; save it as UTF-8 text")
+	case len(bytes.TrimSpace(data)) == 0:
+		err = errors.New("the script is empty")
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	lineEnds := []string{"\r\n", "\n"}
+	if bytes.IndexByte(data, '\n') < 0 {
+		lineEnds = []string{"\r", "\n"}
+	}
+	return strings.NewReplacer(lineEnds...).Replace(string(data)), nil
+}

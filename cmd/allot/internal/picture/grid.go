@@ -1,0 +1,116 @@
+// Package picture draws a scenario's result as a grid of GPUs by time, for a terminal or as SVG.
+// Services are orange, and jobs are blue: the darker, the higher their priority.
+package picture
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/lab/scenario"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// Grid is who has each GPU at each step.
+type Grid struct {
+	step  api.Duration
+	steps int
+	gpus  []gpu
+}
+
+type gpu struct {
+	node    string
+	index   int
+	holders []*holder // by step; nil while it is idle
+}
+
+type holder struct {
+	name    string
+	service bool
+	colour  colour
+}
+
+// colour is a fill, and an ink that can be read on it.
+type colour struct{ fill, ink string }
+
+var (
+	serviceColours = []colour{{"#f5a142", "#3d2200"}, {"#f8c57e", "#3d2200"}, {"#e5822a", "#2b1700"}}
+	jobColours     = []colour{
+		{"#c6dbef", "#0b2545"}, {"#9ecae1", "#0b2545"}, {"#6baed6", "#0b2545"}, {"#2f7fba", "#ffffff"}, {"#0f4f94", "#ffffff"},
+	}
+)
+
+// NewGrid lays out a result of a scenario.
+func NewGrid(f *scenario.File, r *scenario.Result) *Grid {
+	g := &Grid{step: f.Step, steps: f.Steps()}
+	rows := map[string][]*holder{}
+	for _, n := range f.Nodes {
+		for _, node := range n.Names() {
+			for index := range n.GPUs {
+				row := make([]*holder, g.steps)
+				g.gpus, rows[scenario.GPUName(node, index)] = append(g.gpus, gpu{node, index, row}), row
+			}
+		}
+	}
+	hold := func(h *holder, gpus []string, start, end int) {
+		for _, name := range gpus {
+			for t := start; t < min(end, len(rows[name])); t++ {
+				rows[name][t] = h
+			}
+		}
+	}
+	for s, service := range r.Services {
+		h := &holder{service.Name, true, serviceColours[s%len(serviceColours)]}
+		for t, gpus := range service.GPUs {
+			hold(h, gpus, t, t+1)
+		}
+	}
+	jobs, highest := f.JobsByName(), highestPriority(f)
+	for _, placed := range r.Jobs {
+		j := jobs[placed.Name]
+		shade := int(j.Rate() / highest * (float64(len(jobColours)) - 0.001))
+		hold(&holder{name: j.Name, colour: jobColours[shade]}, placed.GPUs, placed.StartStep, placed.StartStep+f.StepsIn(j.Duration))
+	}
+	return g
+}
+
+func highestPriority(f *scenario.File) float64 {
+	highest := 0.0
+	for _, j := range f.Jobs {
+		highest = max(highest, j.Rate())
+	}
+	if highest == 0 {
+		return 1
+	}
+	return highest
+}
+
+// run is steps [start, end) in which a GPU keeps one holder.
+type run struct {
+	*holder
+	start, end int
+}
+
+func runsOf(holders []*holder) []run {
+	var runs []run
+	for t, h := range holders {
+		if t == 0 || h != holders[t-1] {
+			runs = append(runs, run{h, t, t})
+		}
+		runs[len(runs)-1].end++
+	}
+	return runs
+}
+
+// tickEvery returns the steps between labels of the time axis, for at most so many labels.
+func (g *Grid) tickEvery(labels int) int {
+	least := (g.steps + labels - 1) / labels
+	round := []time.Duration{time.Minute, 10 * time.Minute, 30 * time.Minute, time.Hour, 2 * time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour, 24 * time.Hour}
+	at := slices.IndexFunc(round, func(d time.Duration) bool { return d%g.step.Std() == 0 && int(d/g.step.Std()) >= least })
+	if at < 0 {
+		return least
+	}
+	return int(round[at] / g.step.Std())
+}
+
+func (g *Grid) timeAt(step int) string { return fmt.Sprint(g.step * api.Duration(step)) }

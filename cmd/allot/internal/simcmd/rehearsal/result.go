@@ -1,0 +1,46 @@
+package rehearsal
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/lab/scenario"
+	"github.com/allotproject/allot/pkg/api"
+)
+
+// result tells who held each GPU as each step began, so it is a valid plan even if work started between steps.
+func (r *rehearsal) result() *scenario.Result {
+	result := scenario.NewResult()
+	for i, j := range r.Jobs {
+		if f := r.fates[i]; f.run.Finished && r.stepFrom(f.run.End) <= r.LastEnd(j) {
+			result.Jobs = append(result.Jobs, scenario.PlacedJob{Name: j.Name, StartStep: r.stepFrom(f.run.Start), GPUs: f.run.GPUs})
+		} else {
+			result.Unplaced = append(result.Unplaced, scenario.UnplacedJob{Name: j.Name, Reason: cmp.Or(f.reason, "it missed its deadline")})
+		}
+	}
+	for i := range r.Services {
+		result.Services = append(result.Services, r.served(i))
+	}
+	r.Measure(result)
+	return result
+}
+
+// stepFrom is the first step that begins at or after a time.
+func (r *rehearsal) stepFrom(t time.Time) int { return r.StepsIn(api.Duration(t.Sub(midnight))) }
+
+func (r *rehearsal) served(index int) scenario.ServedService {
+	s := r.Services[index]
+	served := scenario.ServedService{Name: s.Name, GPUs: slices.Repeat([][]string{{}}, r.Steps())}
+	unmet := slices.Clone(s.Demand)
+	for _, run := range r.replicas[serviceName(index)] {
+		for step := r.stepFrom(run.Start); step < r.stepFrom(run.End); step++ {
+			served.GPUs[step] = append(served.GPUs[step], run.GPUs...)
+			unmet[step]--
+		}
+	}
+	if slices.Max(unmet) > 0 {
+		served.Unmet = unmet
+	}
+	return served
+}

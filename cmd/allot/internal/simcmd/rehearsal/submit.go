@@ -1,0 +1,81 @@
+package rehearsal
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/allotproject/allot/lab/scenario"
+	"github.com/allotproject/allot/lab/sim"
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+)
+
+const highestPriority = 10
+
+var noTime = new(api.Duration)
+
+func (r *rehearsal) applyServices() error {
+	curves := sim.Curves{}
+	r.cluster.Foresee(curves)
+	for i, s := range r.Services {
+		// Replicas beyond the size of the cluster would only wait.
+		most := min(slices.Max(s.Demand), r.GPUs()/s.Size())
+		if most == 0 {
+			continue
+		}
+		spec := api.ServiceSpec{
+			Name: serviceName(i), Min: new(0), Max: most, WarmUp: noTime, Drain: noTime,
+			Replica: api.Replica{GPUs: new(float64(s.Size())), GPUModels: s.Models, Grace: noTime},
+		}
+		if err := r.cluster.Serve(cluster.Admin, spec, sim.Program{}); err != nil {
+			return fmt.Errorf("a cluster would refuse service %q: %w", s.Name, err)
+		}
+		curves[spec.Name] = r.curve(s.Demand)
+	}
+	return nil
+}
+
+// curve falls to nothing at the horizon.
+func (r *rehearsal) curve(demand []int) (levels []api.Level) {
+	for step, replicas := range slices.Concat(demand, []int{0}) {
+		levels = append(levels, api.Level{From: r.timeOf(step), Replicas: replicas})
+	}
+	return slices.CompactFunc(levels, func(a, b api.Level) bool { return a.Replicas == b.Replicas })
+}
+
+func (r *rehearsal) submitJobs() {
+	priorities := livePriorities(r.Jobs)
+	for i, j := range r.Jobs {
+		length := r.Step * api.Duration(r.StepsIn(j.Duration))
+		spec := api.JobSpec{
+			Name: j.Name, Kind: j.Kind, GPUs: new(float64(j.Size())), GPUModels: j.Models, Priority: &priorities[i],
+			EarliestStart: r.timeOf(r.StepsIn(j.Arrival)), TimeLimit: length, Deadline: r.timeOf(r.LastEnd(j)),
+			Preemptible: new(false), Grace: noTime, Needs: api.Needs{CPUs: j.CPUs, Memory: api.Size(j.MemoryMiB)},
+		}
+		if id, err := r.cluster.Submit(cluster.Admin, spec, sim.Program{Work: length.Std()}); err != nil {
+			r.fates[i].reason = "rejected: " + err.Error()
+		} else {
+			r.admitted[id] = &r.fates[i]
+		}
+	}
+}
+
+// livePriorities are the jobs' own if a cluster accepts them all. Otherwise they keep their proportions as nearly as
+// whole numbers from 1 to 10 can.
+func livePriorities(jobs []scenario.Job) []int {
+	highest, accepted := 0.0, true
+	for _, j := range jobs {
+		highest = max(highest, j.Rate())
+		accepted = accepted && j.Rate() == math.Trunc(j.Rate()) && j.Rate() <= highestPriority
+	}
+	priorities := make([]int, len(jobs))
+	for i, j := range jobs {
+		rate := j.Rate()
+		if !accepted {
+			rate = rate / highest * highestPriority
+		}
+		priorities[i] = max(1, int(math.Round(rate)))
+	}
+	return priorities
+}

@@ -1,0 +1,43 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/text/document"
+)
+
+// CheckChange holds a changed job to the rules that it was admitted by. Administrators may exceed a team's longest time limit.
+func CheckChange(s *state.State, user string, job *state.Job, change api.Change, now time.Time) error {
+	spec := api.JobSpec{Command: []string{"unchanged"}, Name: change.Name, GPUs: change.GPUs, Tier: change.Tier, Priority: change.Priority, TimeLimit: change.TimeLimit}
+	if err := (JobFile{spec}).Validate(); err != nil {
+		return err
+	}
+	terms, team, admin := job.Changed(change, false), s.Config.Inherited(job.Team), s.Config.IsAdmin(user)
+	switch {
+	case job.Replica != nil:
+		return errors.New("it is a replica; change its service instead")
+	case job.Attempt != nil && (change.GPUs != nil || change.Tier != nil || valueOr(change.Hold, false)):
+		return errors.New("it is running, so only its time limit, priority and name can change")
+	case change.GPUs != nil && (job.Exclusive || job.GPUs == 0 || terms.GPUs == 0 || job.Sliced()):
+		return document.Invalid("gpus", "cannot change for an exclusive job, or to or from 0 or a part of a GPU; submit it anew")
+	case change.TimeLimit > 0 && change.TimeLimit.Std() <= job.Worked(now):
+		return document.Invalid("time_limit", "got %s, and the job has already run for longer; cancel it instead", change.TimeLimit)
+	case job.Attempt != nil && !job.Preemptible && job.TimeLimit > 0 && terms.TimeLimit > job.TimeLimit && !admin:
+		return document.Invalid("time_limit", "others have been promised this unpreemptible job's GPUs from its limit on; only an administrator may extend it")
+	}
+	var tier, length, times error
+	if change.Tier != nil {
+		tier = checkTier(&s.Config, user, team, terms)
+	}
+	if change.TimeLimit > 0 && !admin {
+		length = checkLength(&s.Config, team, terms)
+	}
+	if change.TimeLimit > 0 && job.Attempts == 0 {
+		times = checkTimes(terms, now)
+	}
+	return cmp.Or(tier, length, times, checkSize(&s.Config, team, terms))
+}

@@ -1,0 +1,54 @@
+package spec
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Mount shows a file or folder of the node inside a container.
+type Mount struct {
+	Host, Inside string
+	ReadOnly     bool
+	// Named says that the job's user chose it, and not the agent.
+	Named bool
+}
+
+// ParseMount reads HOST, HOST:INSIDE or HOST:INSIDE:ro.
+func ParseMount(text string) (Mount, error) {
+	paths, readOnly := strings.CutSuffix(text, ":ro")
+	host, inside, moved := strings.Cut(paths, ":")
+	if !moved {
+		inside = host
+	}
+	if !path.IsAbs(host) || !path.IsAbs(inside) || strings.Contains(inside, ":") {
+		return Mount{}, fmt.Errorf("%.200q is not a mount; write HOST, HOST:INSIDE or HOST:INSIDE:ro, with absolute paths", text)
+	}
+	return Mount{Host: host, Inside: path.Clean(inside), ReadOnly: readOnly, Named: true}, nil
+}
+
+// Check keeps mounts out of the places that the engine itself sets up as root.
+func (m Mount) Check() error {
+	reserved := func(dir string) bool { return strings.HasPrefix(m.Inside+"/", dir+"/") }
+	if slices.Contains([]string{"/", "/etc", "/run", "/dev"}, m.Inside) || slices.ContainsFunc([]string{"/proc", "/sys"}, reserved) ||
+		reserved("/dev") && !reserved("/dev/shm") || strings.Contains(m.Inside, ":") {
+		return fmt.Errorf("nothing can be mounted at %.200s", m.Inside)
+	}
+	return nil
+}
+
+var (
+	imageName = regexp.MustCompile(`^[a-zA-Z0-9][\w.:/@-]*$`)
+	// With a transport before it, a name makes Podman read files of the node.
+	transport = regexp.MustCompile(`^(atomic|containers-storage|dir|docker-archive|docker-daemon|oci|oci-archive|ostree|sif|tarball):|:/`)
+)
+
+// CheckImage accepts only the name of an image in a registry or in the node's store.
+func CheckImage(name string) error {
+	if !imageName.MatchString(name) || transport.MatchString(name) {
+		return fmt.Errorf("%.200q is not an image's name; write it like registry.example.com/team/train:1.2", name)
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+// Package state is the one fold that every service shares: the log's events in, the live jobs, nodes and teams out.
+//
+// The fold is pure and total. Writers decide side by side, so it must make sense of any order of their events;
+// one that comes too late to matter changes nothing.
+package state
+
+import (
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/interference"
+)
+
+// State is the cluster after some prefix of the log. Only [State.Apply] changes it. The zero value is an empty log.
+type State struct {
+	Seq     uint64
+	Time    time.Time               // of the event at Seq
+	Writers map[event.Writer]uint64 // each writer's last sequence, which fences its next append
+
+	LastRequest  uint64
+	LastReplica  api.JobID
+	LastJob      api.JobID
+	Config       cluster.Config
+	Edits        Edits
+	Pause        api.Pause
+	LastGrant    api.GrantID
+	Grants       []api.Granted // in force or to come, and some that have expired
+	LastWindow   api.WindowID
+	Windows      []Window // by their start
+	Accuracy     api.Accuracy
+	Interference interference.Model
+	Books        Books
+	Access       Access
+	Staging      Staging
+
+	// Revision counts the events that can change which jobs should start, so the solver can pass over the rest.
+	Revision uint64
+	// Shape counts those among them that change capacity, curves or the rules.
+	Shape uint64
+
+	Waiting      Jobs
+	Backlog      Backlog                 // the tasks that wait behind those
+	Running      Jobs                    // those with an attempt, from its allocation until it is concluded
+	Arrays       map[api.JobID]api.JobID // the last task of each, by its first
+	Dependents   Dependents
+	Unsuccessful idSet // the jobs that failed or were cancelled
+	Services     Services
+	Nodes        Nodes
+	GPUs         int              // usable, on present nodes
+	Queue        Usage            // the GPUs that the teams have wanted and not had
+	Teams        map[string]*Team // those that have had a job
+}
+
+// Job finds a job that has not finished. For a task of the backlog, it is a copy.
+func (s *State) Job(id api.JobID) *Job {
+	if job := s.Running.Find(id); job != nil {
+		return job
+	}
+	return s.waiting(id)
+}
+
+func (s *State) waiting(id api.JobID) *Job {
+	if job := s.Waiting.Find(id); job != nil {
+		return job
+	}
+	return s.Backlog.task(id)
+}
+
+// Apply folds in the next event.
+func (s *State) Apply(e event.Event) {
+	head := e.Head()
+	if s.Writers == nil {
+		s.Writers, s.Teams, s.Arrays = map[event.Writer]uint64{}, map[string]*Team{}, map[api.JobID]api.JobID{}
+	}
+	s.Seq, s.Time, s.Writers[head.Writer] = head.Seq, head.Time, head.Seq
+	if answer, ok := e.(event.Answerer); ok {
+		s.LastRequest = max(s.LastRequest, answer.Answered().Request)
+	}
+
+	if s.annotate(e) {
+		return
+	}
+	s.Revision++
+	if s.reshape(e) {
+		s.Shape++
+		s.reassess()
+		return
+	}
+	if s.foldReplica(e) || s.foldFlag(e) || s.foldBooks(e) || s.foldSharing(e) || s.foldData(e) {
+		return
+	}
+	switch e := e.(type) {
+	case *event.JobAdmitted:
+		s.admit(e)
+	case *event.JobCancelling:
+		s.cancel(e)
+	case *event.JobChanged:
+		s.change(e)
+	case *event.JobReserved:
+		s.reserve(e)
+	case *event.Allocation:
+		s.allocate(e)
+	case *event.AttemptDisplaced:
+		s.displace(e)
+	case *event.AttemptStopping:
+		s.stop(e)
+	case *event.AttemptExited:
+		s.exit(e)
+	case *event.CheckpointLost:
+		s.startOver(e)
+	case *event.JobRequeued:
+		s.requeue(e)
+	case *event.JobFinished:
+		s.finish(e)
+	}
+}
+
+// reshape folds the events that change capacity, curves or the rules, and reports whether e was one.
+func (s *State) reshape(e event.Event) bool {
+	switch e := e.(type) {
+	case *event.Configured:
+		s.configure(e)
+	case *event.ClusterMended:
+		s.mend(e)
+	case *event.Paused:
+		s.Pause = e.Pause
+	case *event.Granted:
+		s.grant(e)
+	case *event.Revoked:
+		s.dropGrants(func(g api.Granted) bool { return g.ID == e.Grant })
+	case *event.ServiceApplied:
+		s.applyService(e)
+	case *event.ServiceDeleted:
+		if v := s.Services.Find(e.Name); v != nil {
+			v.Deleting = true
+			s.forgetIfDeleted(v)
+		}
+	case *event.ServiceForecast:
+		if v := s.Services.Find(e.Service); v != nil {
+			v.Curve, v.LastDemand, v.Alert = e.Curve, e.Demand, e.Alert
+		}
+	case *event.NodeRegistered:
+		s.register(e)
+	case *event.NodeLeft:
+		if node := s.Nodes.Find(e.Node); node != nil {
+			node.State = api.NodeLeft
+		}
+	case *event.NodeJudged:
+		s.judge(e)
+	case *event.GPUsCordoned:
+		s.cordon(e)
+	default:
+		return s.foldClosure(e)
+	}
+	return true
+}
+
+// annotate folds the events that only add detail, and reports whether e was one.
+func (s *State) annotate(e event.Event) bool {
+	switch e := e.(type) {
+	case *event.JobWaiting:
+		s.explain(e)
+	case *event.JobPredicted:
+		s.predict(e)
+	case *event.DemandObserved:
+		if v := s.Services.Find(e.Service); v != nil {
+			v.LastDemand = e.Value
+		}
+	case *event.CredentialIssued:
+		s.Access.issue(e)
+	case *event.CredentialRevoked:
+		s.Access.revoke(e)
+	case *event.AttemptStarted:
+		s.start(e)
+	case *event.AttemptProgressed:
+		s.progress(e)
+	default:
+		return false
+	}
+	return true
+}

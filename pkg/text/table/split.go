@@ -1,0 +1,97 @@
+package table
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/allotproject/allot/pkg/text/wording"
+)
+
+// findHeader returns the text below it.
+func (t *Table) findHeader(text, key string) (body string, _ error) {
+	body = text
+	for number := 1; number <= maxTitleLines && body != ""; number++ {
+		var line string
+		line, body, _ = strings.Cut(body, "\n")
+		for _, separator := range ",;\t|" {
+			cells := tidy(splitLine(line, separator))
+			if len(cells) > 1 && slices.ContainsFunc(cells, func(cell string) bool { return fold(cell) == fold(key) }) {
+				t.header, t.separator = Row{Line: number, cells: cells, table: t}, separator
+				return body, nil
+			}
+		}
+	}
+	if strings.Contains(text, "\x00") {
+		return "", t.errorAt(0, "", "not text; save a spreadsheet as CSV, and unpack a compressed file")
+	}
+	return "", t.errorAt(0, "", "found no header row with a column %q; want text, separated by commas, semicolons, tabs or |", key)
+}
+
+// splitPiped reads line by line. Programs that write | do not escape quotes, so a stray one must not swallow the lines
+// after it. They do write every cell, so a short row is a part of one.
+func (t *Table) splitPiped(body string) error {
+	number := t.header.Line
+	for line := range strings.Lines(body) {
+		number++
+		cells := splitLine(line, t.separator)
+		if len(cells) < len(t.header.cells) && len(tidy(cells)) > 0 {
+			return t.errorAt(number, "", "%s under a header of %d; a value holds a line break, or the row is cut off", wording.Count(len(cells), "cell"), len(t.header.cells))
+		}
+		if err := t.add(number, cells); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// splitQuoted lets rows leave out their last cells, unless only the last row does and its line does not end.
+func (t *Table) splitQuoted(body string) error {
+	reader, othersFull := newReader(body, t.separator), true
+	for {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if mistake, ok := errors.AsType[*csv.ParseError](err); ok {
+			return t.errorAt(t.header.Line+mistake.StartLine, "", `a quote is out of place; write a value that holds one like "a ""b"" c"`)
+		}
+		line, _ := reader.FieldPos(0)
+		if len(cells) < len(t.header.cells) && len(tidy(cells)) > 0 {
+			if unended := reader.InputOffset() == int64(len(body)) && !strings.HasSuffix(body, "\n"); unended && othersFull && len(t.Rows) > 0 {
+				return t.errorAt(t.header.Line+line, "", "the file ends in the middle of this row; complete it, or remove it")
+			}
+			othersFull = false
+		}
+		if err := t.add(t.header.Line+line, cells); err != nil {
+			return err
+		}
+	}
+}
+
+func splitLine(line string, separator rune) []string {
+	cells, err := newReader(line, separator).Read()
+	if err != nil {
+		cells = strings.Split(line, string(separator))
+	}
+	return cells
+}
+
+func newReader(text string, separator rune) *csv.Reader {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	return reader
+}
+
+// tidy trims each cell, and drops the empty ones at the end.
+func tidy(cells []string) []string {
+	filled := 0
+	for i, cell := range cells {
+		if cells[i] = strings.TrimSpace(cell); cells[i] != "" {
+			filled = i + 1
+		}
+	}
+	return cells[:filled]
+}

@@ -1,0 +1,166 @@
+package access
+
+import (
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/allotproject/allot/pkg/text/document"
+)
+
+// Profile is what a process needs to connect. It comes from variables, or from a file of lines like ALLOT_URL=….
+type Profile struct {
+	// URL is ALLOT_URL: nats://USER:PASSWORD@HOST:PORT or tls://…, or several separated by commas.
+	URL string
+	// CA is ALLOT_CA: a file of the certificates to trust, in place of the system's.
+	CA string
+	// Issuer is ALLOT_ISSUER: the key with which a service answers for credentials.
+	Issuer string
+}
+
+// FromEnvironment reads ALLOT_URL, or else the file that ALLOT_CREDENTIAL names. With neither, the URL is empty.
+func FromEnvironment() (Profile, error) {
+	if file := os.Getenv("ALLOT_CREDENTIAL"); file != "" && os.Getenv("ALLOT_URL") == "" {
+		return ReadProfile(file)
+	}
+	return FromURL(os.Getenv("ALLOT_URL")), nil
+}
+
+// FromURL takes the rest from the variables.
+func FromURL(servers string) Profile {
+	return Profile{URL: servers, CA: os.Getenv("ALLOT_CA"), Issuer: os.Getenv("ALLOT_ISSUER")}
+}
+
+// maxFileBytes bounds a credential file, and one of certificates.
+const maxFileBytes = 4 << 20
+
+// ReadProfile also takes a file with a bare URL. A relative ALLOT_CA starts at the file's folder, so the two can be
+// moved together. What the file leaves out comes from the variables.
+func ReadProfile(file string) (Profile, error) {
+	data, err := document.ReadAtMost(file, maxFileBytes)
+	if err != nil {
+		return Profile{}, fmt.Errorf("reading the credential: %w", err)
+	}
+	data, _ = document.UTF8(data) // what is no text has no URL either
+	p := FromURL("")
+	for i, line := range strings.Split(string(data), "\n") {
+		line = strings.TrimSpace(line)
+		name, value, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+		switch value = strings.Trim(value, `"'`); {
+		case line == "" || line[0] == '#':
+		case name == "ALLOT_URL":
+			p.URL = value
+		case name == "ALLOT_ISSUER":
+			p.Issuer = value
+		case name == "ALLOT_CA":
+			if p.CA = value; value != "" && !filepath.IsAbs(value) {
+				p.CA = filepath.Join(filepath.Dir(file), value)
+			}
+		case strings.Contains(name, "://"):
+			p.URL = line
+		default: // the line may be a secret, so it is not quoted
+			return p, fmt.Errorf("%s:%d: want ALLOT_URL=, ALLOT_CA= or ALLOT_ISSUER=, or a URL like nats://USER:PASSWORD@HOST:4222", file, i+1)
+		}
+	}
+	if p.URL == "" {
+		return p, fmt.Errorf("%s has no ALLOT_URL", file)
+	}
+	return p, nil
+}
+
+// File is what [ReadProfile] reads.
+func (p Profile) File() []byte {
+	text := "ALLOT_URL=" + p.URL + "\n"
+	if p.CA != "" {
+		text += "ALLOT_CA=" + p.CA + "\n"
+	}
+	if p.Issuer != "" {
+		text += "ALLOT_ISSUER=" + p.Issuer + "\n"
+	}
+	return []byte(text)
+}
+
+var errMalformed = errors.New("the server's URL is malformed; want nats://USER:PASSWORD@HOST:PORT")
+
+func parse(server string) (*url.URL, error) {
+	if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+		server = "nats://" + server
+	}
+	parsed, err := url.Parse(server)
+	if err != nil {
+		return nil, errMalformed // the parser's error would quote the password
+	}
+	return parsed, nil
+}
+
+func (p Profile) first() (*url.URL, error) {
+	server, _, _ := strings.Cut(p.URL, ",")
+	return parse(server)
+}
+
+// Host is that of the first URL, with its port.
+func (p Profile) Host() (string, error) {
+	server, err := p.first()
+	if err != nil {
+		return "", err
+	}
+	return server.Host, nil
+}
+
+// Login is the user that the first URL names with a password, if any.
+func (p Profile) Login() string {
+	if server, err := p.first(); err == nil {
+		if _, hasPassword := server.User.Password(); hasPassword {
+			return server.User.Username()
+		}
+	}
+	return ""
+}
+
+// As is the URL of the same servers with another USER:PASSWORD, or with none.
+func (p Profile) As(token string) (string, error) {
+	servers := strings.Split(p.URL, ",")
+	for i, text := range servers {
+		server, err := parse(text)
+		if err != nil {
+			return "", err
+		}
+		server.User = nil
+		if login, password, found := strings.Cut(token, ":"); found {
+			server.User = url.UserPassword(login, password)
+		}
+		servers[i] = server.String()
+	}
+	return strings.Join(servers, ","), nil
+}
+
+// Roots are the certificates to trust. Nil stands for the system's.
+func (p Profile) Roots() (*x509.CertPool, error) {
+	if p.CA == "" {
+		return nil, nil
+	}
+	data, err := document.ReadAtMost(p.CA, maxFileBytes)
+	if err != nil {
+		return nil, fmt.Errorf("ALLOT_CA: %w", err)
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(data) {
+		return nil, fmt.Errorf("ALLOT_CA: %s has no certificate in PEM form", p.CA)
+	}
+	return pool, nil
+}
+
+// Trust is the option that uses the CA. It is the URL, or else the server, that asks for TLS.
+func (p Profile) Trust(o *nats.Options) error {
+	if p.CA != "" {
+		o.RootCAsCB = p.Roots
+	}
+	_, err := p.Roots()
+	return err
+}

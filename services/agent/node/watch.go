@@ -1,0 +1,43 @@
+package node
+
+import (
+	"time"
+
+	"github.com/allotproject/allot/services/agent/gpu"
+)
+
+// DefaultSampleInterval is how often the GPUs are read, unless an operator says otherwise.
+const DefaultSampleInterval = 5 * time.Second
+
+// Watch says how the agent keeps an eye on the GPUs.
+type Watch struct {
+	// Interval is the time between two readings. Zero is the default.
+	Interval time.Duration
+	// Ignored are the names of processes that may stay on a GPU that is given out.
+	Ignored []string
+	Health  Health
+	// Exporter is the URL of dcgm-exporter's metrics, or empty.
+	Exporter string
+	Faults   Faults
+}
+
+// Faults says which errors condemn a GPU, and what restores it.
+type Faults struct {
+	// An XID that is in both lists is the hardware's, and one in neither is only logged.
+	HardwareXIDs, ApplicationXIDs []int
+	// Rest is the time from a GPU's first fault to its Check, whose interval is not used.
+	Rest  time.Duration
+	Check Health
+}
+
+// DefaultWatch holds unless an operator says otherwise.
+func DefaultWatch() Watch {
+	return Watch{
+		Interval: DefaultSampleInterval,
+		Health:   Health{Interval: time.Minute, Timeout: 30 * time.Second},
+		Faults: Faults{
+			HardwareXIDs: gpu.HardwareXIDs, ApplicationXIDs: gpu.ApplicationXIDs,
+			Rest: 10 * time.Minute, Check: Health{Timeout: 30 * time.Minute},
+		},
+	}
+}

@@ -1,0 +1,85 @@
+package supervisor
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/allotproject/allot/services/agent/account"
+)
+
+// KeeperCommand is the hidden subcommand that must call [Keep].
+const KeeperCommand = "keep"
+
+// sweep stands among the signals that a keeper is sent for an order to kill everything.
+const sweep syscall.Signal = 0
+
+// keeperReport is sent twice: when the command has started or could not, and when it has ended.
+type keeperReport struct {
+	Error string
+	// Code is that of an error that fails the job.
+	Code   int
+	Status syscall.WaitStatus
+}
+
+// Keep is the whole life of a keeper: the first process in a sandbox, which runs the command and its guests there for
+// the supervisor. It ends when nothing of them is left.
+func Keep() error {
+	account.HideProcess()
+	signal.Notify(make(chan os.Signal, 1)) // only the supervisor ends it
+	line, err := lineOf(os.Stdin)
+	if err != nil {
+		return err
+	}
+	files, err := receiveFiles(line)
+	if errors.Is(err, io.EOF) || err == nil && len(files) != 2 {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	door, err := lineOf(files[1])
+	if err != nil {
+		return err
+	}
+	files[1].Close()
+	work, orders, reports := &onHost{kept: true}, json.NewDecoder(line), json.NewEncoder(line)
+	if err := orders.Decode(&work.Launch); err != nil {
+		return err
+	}
+	command, gone, err := work.start(files[0])
+	if err != nil {
+		refusal, _ := errors.AsType[failure](err)
+		return reports.Encode(keeperReport{Error: err.Error(), Code: refusal.code})
+	}
+	_ = reports.Encode(keeperReport{})
+	go obey(orders, work)
+	go letGuestsIn(door, work, command.ended)
+	<-command.ended
+	_ = reports.Encode(keeperReport{Status: command.status})
+	<-gone
+	return nil
+}
+
+func obey(orders *json.Decoder, work workload) {
+	for number := sweep; orders.Decode(&number) == nil; {
+		if number == sweep {
+			work.kill()
+		} else {
+			work.signal(number)
+		}
+	}
+}
+
+// letGuestsIn takes a line for each guest through the door.
+func letGuestsIn(door *net.UnixConn, work workload, over <-chan struct{}) {
+	for files, err := receiveFiles(door); err == nil && len(files) == 1; files, err = receiveFiles(door) {
+		if conn, err := lineOf(files[0]); err == nil {
+			go attend(conn, work, over)
+		}
+		files[0].Close()
+	}
+}

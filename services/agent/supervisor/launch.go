@@ -1,0 +1,78 @@
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/allotproject/allot/pkg/model/spec"
+	"github.com/allotproject/allot/services/agent/account"
+	"github.com/allotproject/allot/services/agent/cgroup"
+	"github.com/allotproject/allot/services/agent/sandbox"
+)
+
+// Launch is what to run. It reaches the supervisor through a socket and is never stored, since Env holds secrets.
+type Launch struct {
+	Command []string
+	Dir     string
+	// Env is the command's whole environment. Of two values for a name, the later counts.
+	Env     []string
+	Account account.Account
+	Limits  cgroup.Limits
+	// Checkpoints is the job's folder for them, which is made if need be.
+	Checkpoints string
+	// Home is made too, if the account's is only for this user's jobs.
+	Home string
+	// Sandbox is nil if the account keeps the job from all that is not its own.
+	Sandbox *sandbox.Plan
+	Terms
+	Prolog Script
+
+	// Image, Mounts and the UUIDs of the GPUs, or of a MIG instance, are for a container.
+	Image  string
+	Mounts []spec.Mount
+	GPUs   []string
+
+	Footprint Footprint
+}
+
+// OwnFolders are those that the job can write.
+func (l *Launch) OwnFolders(folder Folder) []string {
+	own := []string{l.Checkpoints, l.Footprint.Scratch, folder.Reports()}
+	if l.Home != "" {
+		own = append(own, l.Home)
+	}
+	return own
+}
+
+// keeperKind is [sandbox.Thread] if the launch needs no keeper.
+func (l *Launch) keeperKind() sandbox.Kind {
+	if l.Sandbox == nil || l.Image != "" {
+		return sandbox.Thread
+	}
+	return sandbox.KindFor(l.Account.Confined)
+}
+
+// prepare makes all that the command needs.
+func (l *Launch) prepare(folder Folder, output *output) error {
+	for _, dir := range l.OwnFolders(folder) {
+		if err := l.Account.MakeFolder(dir); err != nil {
+			return err
+		}
+		if err := l.Account.Do(func() error { _, err := os.Stat(dir); return err }); err != nil && !l.Account.Confined {
+			output.note(fmt.Sprintf("account %s cannot reach %s; the folders above it need chmod o+x", l.Account.Name, dir))
+		}
+	}
+	if err := l.Footprint.Group.Make(l.Limits); err != nil {
+		return fmt.Errorf("making its cgroup: %w", err)
+	}
+	return nil
+}
+
+// AgentEnvironment is this process's environment, less all that could be a credential for the cluster.
+func AgentEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "ALLOT_") || strings.HasPrefix(variable, "NATS_")
+	})
+}

@@ -1,0 +1,154 @@
+// Package supervisor runs one attempt's command on one node, in a small process that outlives the agent.
+//
+// All that the two share is the attempt's folder. The supervisor listens on a socket there for as long as it lives,
+// and leaves the exit status there before it ends, so any later agent can pick up where the last one stopped.
+package supervisor
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/services/agent/account"
+)
+
+// Command is the hidden subcommand that must call [Main].
+const Command = "supervise"
+
+// stragglerPause separates sweeps for processes that outlive the command.
+const stragglerPause = 20 * time.Millisecond
+
+// workload is the command and all that it starts, on the node itself or in a container.
+type workload interface {
+	// start closes gone once the command has ended and nothing of it is left.
+	start(output *os.File) (command *child, gone <-chan struct{}, err error)
+	enter(Guest) (*child, error)
+	// signal goes to the command's process group, and kill to everything.
+	signal(syscall.Signal)
+	kill()
+	// explain adds what the exit status alone does not say.
+	explain(event.Exit) event.Exit
+}
+
+type supervisor struct {
+	Launch
+	folder Folder
+	output *output
+
+	notices      chan api.Notice
+	shuttingDown atomic.Bool
+	// started is closed once the command has.
+	started chan struct{}
+	// forestalled says that a notice came first.
+	forestalled bool
+}
+
+// Main is the whole life of a supervisor.
+func Main() error {
+	runtime.LockOSThread() // the command is killed when the thread that started it ends
+	account.HideProcess()
+	UnlockMemory()
+	o, agents, err := receive()
+	if errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("only an agent can start a supervisor: %w", err)
+	}
+	s := &supervisor{Launch: o.Launch, folder: o.Folder, notices: make(chan api.Notice), started: make(chan struct{})}
+	s.Env = append(s.Env, s.folder.marker())
+	// Catching a signal also undoes its being ignored, as under nohup, which the command would inherit.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGQUIT)
+	shutdown := make(chan os.Signal, 1)
+	signal.Notify(shutdown, syscall.SIGTERM, syscall.SIGINT)
+	if err := s.open(); err != nil {
+		return s.folder.RecordExit(ExitFor(err))
+	}
+	s.hear(agents, shutdown)
+	exit, err := s.run()
+	if err != nil {
+		s.output.note(err.Error())
+		exit = ExitFor(err)
+	}
+	return s.conclude(exit)
+}
+
+// open begins the record. After it the attempt counts as having run, even if the machine loses power.
+func (s *supervisor) open() (err error) {
+	footprint, err := json.Marshal(s.Footprint)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.folder.Path(footprintFile), footprint, 0o600); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(s.folder.Path(pidFile), fmt.Append(nil, os.Getpid()), 0o600, renameio.WithTempDir(string(s.folder))); err != nil {
+		return err
+	}
+	s.output, err = openOutput(s.folder, s.Account, s.OutputLimit)
+	return err
+}
+
+func (s *supervisor) run() (event.Exit, error) {
+	if err := s.prepare(s.folder, s.output); err != nil {
+		return event.Exit{}, err
+	}
+	if noticed, err := s.runProlog(); noticed {
+		s.forestalled = true
+		return NeverStarted(), nil
+	} else if err != nil {
+		return event.Exit{}, err
+	}
+	var work workload = &onHost{Launch: s.Launch}
+	if s.Footprint.Container != nil {
+		work = &inContainer{Launch: s.Launch, container: *s.Footprint.Container, folder: s.folder}
+	}
+	return s.follow(work)
+}
+
+// follow starts the work, and returns when nothing of it is left.
+func (s *supervisor) follow(work workload) (event.Exit, error) {
+	guests, err := s.folder.listen(guestSocketFile)
+	if err != nil {
+		return event.Exit{}, err
+	}
+	command, gone, err := work.start(s.output.pipe)
+	if err != nil {
+		guests.Close()
+		return event.Exit{}, err
+	}
+	s.folder.showLife()
+	close(s.started)
+	go welcome(guests, work, command.ended)
+	exit := s.await(work, command, gone)
+	if err := s.output.drain(); err != nil {
+		return ExitFor(err), nil
+	}
+	if !exit.Stopped {
+		exit = work.explain(exit)
+	}
+	return exit, nil
+}
+
+// conclude undoes the attempt's footprint, and only then records its exit.
+func (s *supervisor) conclude(exit event.Exit) error {
+	if !exit.Fault && !s.forestalled {
+		s.Footprint.Epilog.Env = append(s.Footprint.Epilog.Env, fmt.Sprint("ALLOT_EXIT_CODE=", exit.Code))
+	}
+	exit.Shutdown = exit.Stopped && s.shuttingDown.Load()
+	if err := s.Footprint.erase(s.folder); err != nil {
+		s.output.note(err.Error())
+	}
+	exit.At = time.Now().UTC()
+	return s.folder.RecordExit(exit)
+}

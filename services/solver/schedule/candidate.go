@@ -1,0 +1,72 @@
+package schedule
+
+import (
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/quota"
+	"github.com/allotproject/allot/pkg/model/state"
+)
+
+// candidate is a waiting job in a round. Each round makes one for every job, so what only a few have is kept in the round.
+type candidate struct {
+	*state.Job
+	team  *quota.Team
+	peers *peers
+	place int // in the queue
+
+	remaining time.Duration
+	stay      time.Duration // see [Standing.mayStay]
+	waited    time.Duration // in all
+	forbears  time.Duration // for how much longer it disturbs nobody
+
+	plain  bool // see [plain]; nothing holds it back either
+	tried  bool
+	owner  bool // it was tried as one that fits a guarantee
+	cold   bool // it has data, and found no place beside that
+	reason api.WaitReason
+	limit  *limit        // in its way
+	window *state.Window // in its way
+	seat   *seat         // if it starts on a split GPU
+}
+
+func (st *footing) newCandidate(job *state.Job, remaining time.Duration) candidate {
+	queued := st.Now.Sub(job.Queued)
+	c := candidate{
+		Job: job, remaining: remaining, stay: st.mayStay(job), waited: job.Waited + max(0, queued),
+		forbears: forbearance(job, remaining) - queued, reason: st.heldBack(job),
+	}
+	c.tried = c.reason != "" || c.CancelledBy != "" || c.Replica != nil && c.Replica.Retired != ""
+	c.plain = !c.tried && plain(job)
+	return c
+}
+
+// heldBack is the reason for which a job may not start however many GPUs are free.
+func (st *footing) heldBack(job *state.Job) api.WaitReason {
+	switch {
+	case job.EarliestStart.After(st.Now):
+		return api.WaitEarliestStart
+	case job.Hold:
+		return api.WaitHeld
+	case len(job.After) > 0:
+		return api.WaitDependency
+	case st.State.Pause.Paused && job.Replica == nil: // a pause must not take a service down
+		return api.WaitPaused
+	case st.State.Stopped(job) != "":
+		return api.WaitBudget
+	case job.RetryAt.After(st.Now):
+		return api.WaitBackoff
+	}
+	return ""
+}
+
+func (c *candidate) gpuHours() float64 { return c.Amount().GPUs() * c.remaining.Hours() }
+
+// lacksRoom reports whether the job waits for GPUs, and not for anything else.
+func (c *candidate) lacksRoom() bool {
+	switch c.reason {
+	case api.WaitCapacity, api.WaitResources, api.WaitFragmentation, api.WaitReservation, api.WaitReserved, api.WaitLimit, api.WaitMaintenance:
+		return true
+	}
+	return false
+}

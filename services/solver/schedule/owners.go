@@ -1,0 +1,68 @@
+package schedule
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/quota"
+)
+
+// serveOwners takes the jobs that wholly fit a guarantee, by tier and then the least assured team first.
+func (r *Round) serveOwners() {
+	assurance := make([]float64, len(r.Tree.All))
+	for i, t := range r.Tree.All {
+		assurance[i] = t.Account.Assurance(r.Now)
+	}
+	owners := r.queue.where(func(c *candidate) bool { return !c.tried && r.owed(c) })
+	slices.SortStableFunc(owners, func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(a.Tier, b.Tier), cmp.Compare(assurance[a.team.Index], assurance[b.team.Index]))
+	})
+	for _, c := range owners {
+		if r.owed(c) { // those before it may have filled the guarantee
+			r.try(c)
+		}
+	}
+}
+
+func (r *Round) owed(c *candidate) bool {
+	guarantor, _ := r.guarantorOf(c.peers.first)
+	return guarantor != nil
+}
+
+// guarantorOf finds the nearest guarantee with room for all of a job, and the set of models that it has room in.
+func (r *Round) guarantorOf(c *candidate) (guarantor *quota.Team, models uint64) {
+	for t := c.team; t != nil && c.Tier != api.Opportunistic; t = t.Above {
+		for m, model := range r.Tree.Models {
+			if (m == quota.AnyModel || suits(c.Job, model)) && c.Amount() <= r.roomFor(c, t, m) {
+				models |= 1 << m
+			}
+		}
+		if models != 0 {
+			return t, models
+		}
+	}
+	return nil, 0
+}
+
+// roomFor counts as room what the team's own lower tiers fill, since they will be the borrowers once the job runs.
+// With guarantees by model, that might be room on the wrong one.
+func (r *Round) roomFor(c *candidate, t *quota.Team, m int) event.Milli {
+	room := t.Room(m)
+	for tier := c.Tier + 1; t == c.team && len(r.Tree.Models) == 1 && tier < api.Opportunistic; tier++ {
+		room += t.ByTier[tier]
+	}
+	return room
+}
+
+// cover charges a placed job to its guarantee, for the sake of those that come after it in the round.
+func (r *Round) cover(c *candidate, claim claim, node int) {
+	if !c.Preemptible {
+		c.team.AddFirm(c.Job, r.Now)
+	}
+	m := r.Tree.ModelIndex(r.problem.Nodes[node].Model)
+	if t := claim.guarantor; t != nil && c.Amount() <= r.roomFor(c, t, m) {
+		t.Cover(c.Amount(), m)
+	}
+}

@@ -1,0 +1,66 @@
+package schedule
+
+import (
+	"strings"
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
+)
+
+// A long queue holds few kinds of job, and going back to each job's record is most of what a round would cost.
+// So what is true of all of a kind is asked of the first of them.
+
+// peers are one user's waiting jobs that ask for the same.
+type peers struct {
+	first *candidate
+	user  *userTally
+}
+
+type peersKey struct {
+	team, user  string
+	tier        api.Tier
+	interactive bool
+	models      string
+	cpus        float64
+	memory      api.Size
+	nodeNeeds
+}
+
+func peersKeyOf(job *state.Job) peersKey {
+	return peersKey{job.Team, job.User, job.Tier, job.Kind == api.Interactive, modelsKey(job), job.CPUs, job.Memory, nodeNeedsOf(job)}
+}
+
+func modelsKey(job *state.Job) string { return strings.Join(job.GPUModels, "\x00") }
+
+// plain reports whether a job's [plight] says all that decides how it fares. A rule that goes by more must be listed here.
+func plain(job *state.Job) bool {
+	return job.Preemptible && job.Kind != api.Interactive && job.Replica == nil && job.Reservation == nil && job.Task.Throttle == 0 &&
+		len(job.Data) == 0 && !job.Sliced() && job.Deadline.IsZero() && job.EarliestStart.IsZero()
+}
+
+// plight is what a plain job asks for, whom it may displace, and which promises and windows it must keep clear of.
+type plight struct {
+	*peers
+	outlasts       time.Duration
+	steps, windows int
+}
+
+// tryUnlessHopeless gives a job the reason of an earlier one in the same plight, if nobody has been placed since.
+func (r *Round) tryUnlessHopeless(c *candidate, blocked map[plight]*candidate) {
+	var key plight
+	if c.plain {
+		key = plight{c.peers, c.outlasts(), r.line.before(r.Now.Add(c.stay)), len(r.windowsBefore(c.Job))}
+		if earlier := blocked[key]; earlier != nil {
+			c.tried, c.reason, c.limit, c.window = true, earlier.reason, earlier.limit, earlier.window
+			return
+		}
+	}
+	fruitless := r.fruitless
+	switch r.try(c); {
+	case c.reason == "" || c.reason == api.WaitReclaiming:
+		clear(blocked)
+	case c.plain && !c.owner && r.fruitless == fruitless: // a search for victims may have kept some of their GPUs for it
+		blocked[key] = c
+	}
+}

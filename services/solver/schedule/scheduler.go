@@ -1,0 +1,119 @@
+// Package schedule decides who goes first and who may displace whom. It states that as problems for the planner, and turns
+// the answers into the solver's events.
+//
+// Start reading at [Scheduler.Next]. Every rule is a function of the state and the time, so that anyone who folds the log
+// can repeat a decision and say why it fell as it did.
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/rules"
+	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/services/solver/planner"
+)
+
+// When nothing is new, a booking searches with its effort divided by this.
+const routineDivisor = 16
+
+// Scheduler makes the solver's decisions. It remembers only when it last planned ahead and whom it has yet to displace,
+// which is safe to forget.
+type Scheduler struct {
+	searchedAt  time.Time
+	rebookAt    time.Time
+	bookedShape uint64
+	bookedJobs  api.JobID // all up to this one were considered
+	advice      *Bookings
+	clearing    clearing
+	spent       queue // the last round's, for its memory
+	// hasty leaves reservations as they are unless a job has none, and then does without the search.
+	hasty bool
+}
+
+// Outcome is a decision. If it has no events it stands until Wake, and Round, if there was one, says why jobs wait.
+// The scheduler's next decision uses up the Round.
+type Outcome struct {
+	Events []event.Event
+	Wake   time.Time
+	Round  *Round
+}
+
+// Next makes a decision of at most limit events: the first of these steps that changes anything.
+// It is to be called again once the events are in the state.
+func (sc *Scheduler) Next(s *state.State, now time.Time, limit int) Outcome {
+	if events := sc.clearing.next(s, limit); len(events) > 0 {
+		return Outcome{Events: events}
+	}
+	scaling := scale(s, now)
+	events := scaling.retired
+	if len(events) == 0 {
+		events = sc.book(s, now)
+	}
+	if len(events) == 0 {
+		events = scaling.added
+	}
+	if len(events) > 0 {
+		return Outcome{Events: events[:min(limit, len(events))]}
+	}
+	if len(s.Waiting) == 0 && !anyPair(s) && !anyStaging(s) {
+		sc.spent = queue{}
+		return Outcome{Events: refresh(s, now, limit), Wake: scaling.Wake}
+	}
+	round := newFooting(s, now).newRound(sc.spent)
+	round.binding = true
+	sc.spent = round.decide().queue
+	if round.Quiet() {
+		round.events = round.stage()
+	}
+	if round.Quiet() {
+		round.events = round.reserveOverdue()
+	}
+	sc.clearing = unfinished(round.events, limit/2)
+	if events := round.Commit(limit); len(events) > 0 {
+		return Outcome{Events: events}
+	}
+	scaling.WakeBy(sc.rebookAt)
+	round.wake(&scaling.Alarm)
+	return Outcome{Wake: scaling.Wake, Round: round}
+}
+
+// Advise offers a plan for the next booking to start from. It is checked like any other.
+func (sc *Scheduler) Advise(bookings *Bookings) { sc.advice = bookings }
+
+// book plans ahead from the last plan: at once for a new timed job, curve or node, and once a timestep
+// while there are services, or a timed job is left out or late.
+func (sc *Scheduler) book(s *state.State, now time.Time) []event.Event {
+	ahead, unsettled, fresh := len(s.Services) > 0, len(s.Services) > 0, false
+	for _, job := range s.Waiting {
+		if timed(job, now) {
+			ahead = true
+			unsettled = unsettled || job.Reservation == nil || job.Reservation.Start.Before(now.Truncate(rules.StepLength))
+			fresh = fresh || job.Reservation == nil && job.ID > sc.bookedJobs
+		}
+	}
+	due := sc.advice != nil || s.Shape != sc.bookedShape || unsettled && !now.Before(sc.rebookAt)
+	if !ahead || s.Pause.Paused || !fresh && (!due || sc.hasty) {
+		return nil
+	}
+	b := NewBooking(s, now)
+	options := planner.Options{Effort: 1, Seed: uint64(rules.Step(now)), Hint: &b.Current}
+	if sc.advice != nil {
+		if advised := b.plan(*sc.advice); planner.Score(&b.Problem, advised) > planner.Score(&b.Problem, b.Current) {
+			options.Hint = &advised
+		}
+	}
+	// Searching pays only while some job is left out, and may hold up the present at length only once a timestep.
+	plan := planner.Solve(&b.Problem, options)
+	if !sc.hasty && slices.ContainsFunc(plan.Jobs, func(at planner.Placement) bool { return at.Obstacle >= planner.OverLimit }) {
+		options.Effort, options.Hint = b.effort()/routineDivisor, new(plan)
+		if fresh && now.Sub(sc.searchedAt) >= rules.StepLength {
+			options.Effort, sc.searchedAt = b.effort(), now
+		}
+		plan = planner.Solve(&b.Problem, options)
+	}
+	sc.rebookAt, sc.bookedShape, sc.bookedJobs, sc.advice = b.stale(), s.Shape, s.LastJob, nil
+	return b.changes(s, b.Bookings(plan))
+}

@@ -1,0 +1,129 @@
+package schedule
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/state"
+)
+
+// Summaries puts each waiting job's reason into words.
+func (r *Round) Summaries() map[api.JobID]string {
+	summaries := make(map[api.JobID]string, len(r.queue.inTurn))
+	for _, c := range r.queue.inTurn {
+		summaries[c.ID] = r.summary(c)
+	}
+	return summaries
+}
+
+func (r *Round) summary(c *candidate) string {
+	switch c.reason {
+	case api.WaitEarliestStart:
+		return "its earliest start is " + r.when(c.EarliestStart)
+	case api.WaitHeld:
+		return `it is held; "allot release" lets it go`
+	case api.WaitDependency:
+		return "it waits for " + awaited(c.After[0])
+	case api.WaitThrottle:
+		return fmt.Sprintf("its array may run %d tasks at once", c.Task.Throttle)
+	case api.WaitResources:
+		return "no node has free what it needs: " + needsOf(c.Job)
+	case api.WaitPaused:
+		return strings.TrimSuffix("scheduling is paused: "+r.State.Pause.Note, ": ")
+	case api.WaitBudget:
+		return r.State.Stopped(c.Job)
+	case api.WaitBackoff:
+		return "its last attempt went wrong; it is retried " + r.when(c.RetryAt)
+	case api.WaitNoNode:
+		return fmt.Sprintf("no present nodes can hold %s; it waits for nodes to join", needsOf(c.Job))
+	case api.WaitLimit:
+		return "it would exceed " + c.limit.String()
+	case api.WaitGuarantee:
+		return fmt.Sprintf("it is not preemptible, and team %s's guarantee has no room for it", c.Team)
+	case api.WaitStaging:
+		return r.summarizeStaging(c)
+	case api.WaitDataMissing:
+		summary, _ := r.missingData(c.Job)
+		return summary
+	case api.WaitReclaiming:
+		return "GPUs are being reclaimed for it"
+	case api.WaitCordon:
+		return fmt.Sprintf("it needs %s, which only cordoned nodes or GPUs could supply", needsOf(c.Job))
+	case api.WaitMaintenance:
+		return r.summarizeWindow(c.window)
+	case api.WaitReserved:
+		return "it has a reservation " + r.when(c.Reservation.Start)
+	case api.WaitReservation:
+		return "the free GPUs are reserved for other work"
+	case api.WaitFragmentation:
+		return fmt.Sprintf("fragmentation: %d GPUs are free, but not together as it needs its %d", r.freeRoom(c.Job).gpus, c.GPUs)
+	case api.WaitCapacity:
+		if c.Sliced() {
+			return fmt.Sprintf("it needs %s, and no GPU has room for that", needsOf(c.Job))
+		}
+		return fmt.Sprintf("it needs %s, with %d free", needsOf(c.Job), r.freeRoom(c.Job).gpus)
+	}
+	return "about to start"
+}
+
+func (r *Round) when(t time.Time) string {
+	if !t.After(r.Now) {
+		return "from now"
+	}
+	return "in " + rough(t.Sub(r.Now)).String()
+}
+
+// rough keeps a duration to about two units.
+func rough(d time.Duration) api.Duration {
+	for _, unit := range []time.Duration{time.Hour, time.Minute} {
+		if d >= 24*unit {
+			return api.Duration(d.Round(unit))
+		}
+	}
+	return api.Duration(max(d.Round(time.Second), time.Second))
+}
+
+func needsOf(job *state.Job) string {
+	text := strings.Join(strings.Fields(fmt.Sprintf("%d %s GPU(s)", job.GPUs, strings.Join(job.GPUModels, " or "))), " ")
+	switch slice := job.Slice; {
+	case slice.MIG != "":
+		text = "a MIG instance of " + slice.MIG
+	case slice.Memory > 0:
+		text = fmt.Sprintf("%s of the memory of one %s", slice.Memory, strings.TrimSuffix(text[2:], "(s)"))
+	case slice.Milli > 0:
+		text = job.Amount().String() + strings.TrimPrefix(text, "1")
+	}
+	for _, need := range []struct {
+		given bool
+		text  string
+	}{
+		{job.GPUMemory > 0, fmt.Sprint(" of ", job.GPUMemory)},
+		{job.CPUs > 0, fmt.Sprint(", ", job.CPUs, " CPU(s)")},
+		{job.Memory > 0, fmt.Sprint(", ", job.Memory, " of memory")},
+		{job.Scratch > 0, fmt.Sprint(", ", job.Scratch, " of scratch")},
+		{job.Exclusive, ", alone"},
+	} {
+		if need.given {
+			text += need.text
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(job.NodeLabels)) {
+		text += fmt.Sprintf(", label %s=%s", key, job.NodeLabels[key])
+	}
+	return text
+}
+
+func awaited(dep state.Dependency) string {
+	end := "finish"
+	if dep.OK {
+		end = "succeed"
+	}
+	if dep.From == dep.To {
+		return fmt.Sprintf("job %d to %s", dep.From, end)
+	}
+	return fmt.Sprintf("all of array %d to %s", dep.From, end)
+}

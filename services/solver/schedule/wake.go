@@ -1,0 +1,37 @@
+package schedule
+
+import (
+	"github.com/allotproject/allot/pkg/model/rules"
+	"github.com/allotproject/allot/pkg/text/instant"
+)
+
+// wake sets an alarm for the next instant at which time alone can change the round.
+func (r *Round) wake(a *rules.Alarm) {
+	a.WakeBy(r.stagingWake)
+	for i := range r.queue.byID {
+		c := &r.queue.byID[i]
+		a.WakeIn(c.forbears)
+		a.WakeIn(r.patience(c) - c.waited)
+	}
+	for _, c := range r.queue.special {
+		a.WakeBy(c.RetryAt)
+		a.WakeBy(c.EarliestStart)
+		if c.Reservation != nil {
+			a.WakeBy(r.dueAt(c.Job))
+			a.WakeBy(c.Reservation.Start.Add(staleAfter))
+		}
+		if timed(c.Job, r.Now) {
+			a.WakeBy(c.EarliestStart.Add(staleAfter))
+			a.WakeBy(r.Now.Truncate(rules.StepLength).Add(rules.StepLength))
+		}
+	}
+	for _, grant := range r.State.Grants {
+		a.WakeBy(grant.From)
+		a.WakeBy(grant.Until)
+	}
+	for _, job := range r.State.Running {
+		if rules.Restartable(job) {
+			a.WakeBy(instant.Latest(job.Attempt.Started, job.Attempt.Allocated).Add(r.minRuntime(job)))
+		}
+	}
+}
