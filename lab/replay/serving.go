@@ -11,9 +11,9 @@ import (
 	"github.com/allotproject/allot/lab/trace"
 	"github.com/allotproject/allot/lab/traffic"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/forecaster/demand"
 )
 
@@ -55,7 +55,7 @@ func (f *feed) begin(p Policy) error {
 		past.Samples = append(past.Samples, demand.Sample{Time: f.trace.Start().Add(load.From), Value: load.Value})
 	}
 	for _, part := range past.Histories(f.Name, valuesPerImport) {
-		if _, err := sim.Request(f.cluster, cluster.Admin, eventlog.ImportDemand, part); err != nil {
+		if _, err := sim.Request(f.cluster, cluster.Admin, op.ImportDemand, part); err != nil {
 			return fmt.Errorf("the earlier traffic of service %s: %w", f.Name, err)
 		}
 	}
@@ -77,7 +77,7 @@ func (f *feed) play(load Load) {
 			return
 		}
 		f.cluster.At(f.trace.Start().Add(load.Until), func() {
-			_, f.err = sim.Request(f.cluster, cluster.Admin, eventlog.DeleteService, api.ServiceName{Name: f.Name})
+			_, f.err = sim.Request(f.cluster, cluster.Admin, op.DeleteService, api.ServiceName{Name: f.Name})
 		})
 	})
 }

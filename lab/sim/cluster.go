@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services"
 )
 
@@ -65,7 +65,7 @@ func New(config cluster.Config, start time.Time) (*Cluster, error) {
 		c.AddNodes(node)
 	}
 	config.Nodes, config.Limits = nil, config.Limits.WithoutDefaults() // a trace's jobs have all been admitted once
-	_, err := Request(c, cluster.Admin, eventlog.Configure, config)
+	_, err := Request(c, cluster.Admin, op.Configure, config)
 	return c, err
 }
 

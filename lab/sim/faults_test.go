@@ -16,6 +16,7 @@ import (
 	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 var seeds = flag.Uint64("seeds", 200, "how many clusters to put through faults")
@@ -110,7 +111,7 @@ func pick[T any](w *world, choices ...T) T { return choices[w.IntN(len(choices))
 
 func (w *world) work() {
 	if w.chance(0.01) {
-		_, _ = sim.Publish(w.Plane, cluster.Admin, eventlog.Cancel, api.Cancel{Job: api.JobID(1 + w.IntN(10))})
+		_, _ = sim.Publish(w.Plane, cluster.Admin, op.Cancel, api.Cancel{Job: api.JobID(1 + w.IntN(10))})
 	}
 	if !w.chance(0.09) {
 		return

@@ -10,6 +10,7 @@ import (
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services"
 )
 
@@ -48,7 +49,7 @@ func NewPlane(config cluster.Config, start time.Time) (*Plane, error) {
 		p.Cluster.AddNodes(node)
 	}
 	config.Nodes = nil
-	_, err := Publish(p, cluster.Admin, eventlog.Configure, config)
+	_, err := Publish(p, cluster.Admin, op.Configure, config)
 	return p, err
 }
 
@@ -63,7 +64,7 @@ func (p *Plane) Add(name event.Writer, newCore func() runner.Core) {
 func (p *Plane) Log() []event.Event { return p.log }
 
 // Publish puts a message in the inbox, and returns its number as the acknowledgement.
-func Publish[T any](p *Plane, user string, verb eventlog.Verb, message T) (uint64, error) {
+func Publish[T any](p *Plane, user string, verb op.Verb, message T) (uint64, error) {
 	if p.Full || p.Down {
 		return 0, ErrRefused
 	}
@@ -78,7 +79,7 @@ func Publish[T any](p *Plane, user string, verb eventlog.Verb, message T) (uint6
 
 // Submit publishes a job that behaves as the program says.
 func (p *Plane) Submit(user string, spec api.JobSpec, program Program) (uint64, error) {
-	request, err := Publish(p, user, eventlog.Submit, spec)
+	request, err := Publish(p, user, op.Submit, spec)
 	if err == nil {
 		p.programs[request] = program
 	}

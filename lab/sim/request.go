@@ -7,6 +7,7 @@ import (
 	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // Submit admits a job that behaves as the program says. The other services see it at the next [Cluster.RunUntil],
@@ -15,7 +16,7 @@ func (c *Cluster) Submit(user string, spec api.JobSpec, program Program) (api.Jo
 	if spec.Command == nil {
 		spec.Command = []string{"job"}
 	}
-	answer, err := Request(c, user, eventlog.Submit, spec)
+	answer, err := Request(c, user, op.Submit, spec)
 	admitted, ok := answer.(*event.JobAdmitted)
 	if !ok {
 		return 0, err
@@ -27,7 +28,7 @@ func (c *Cluster) Submit(user string, spec api.JobSpec, program Program) (api.Jo
 }
 
 // Request passes a message through admission and returns the answer, with an error if it is a refusal.
-func Request[T any](c *Cluster, user string, verb eventlog.Verb, message T) (event.Event, error) {
+func Request[T any](c *Cluster, user string, verb op.Verb, message T) (event.Event, error) {
 	body, err := json.Marshal(message)
 	if err != nil {
 		return nil, err

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // Serve applies a service whose new replicas behave as the program says. With no Work they run until they are stopped.
@@ -14,7 +14,7 @@ func (c *Cluster) Serve(user string, spec api.ServiceSpec, program Program) erro
 	if spec.Command == nil {
 		spec.Command = []string{"replica"}
 	}
-	answer, err := Request(c, user, eventlog.ApplyService, spec)
+	answer, err := Request(c, user, op.ApplyService, spec)
 	if err == nil {
 		c.replicas[answer.Head().Seq] = program
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // past is a simulated cluster that stands for a live one, with a history that reads its events.
@@ -30,11 +30,11 @@ func newPast(t *testing.T, configText string, from, to float64) past {
 	for _, declared := range config.Nodes {
 		c.AddNodes(declared)
 	}
-	request(p, eventlog.Configure, config)
+	request(p, op.Configure, config)
 	return p
 }
 
-func request[T any](p past, verb eventlog.Verb, message T) {
+func request[T any](p past, verb op.Verb, message T) {
 	_, err := sim.Request(p.Cluster, cluster.Admin, verb, message)
 	require.NoError(p.t, err)
 }
@@ -109,8 +109,8 @@ func TestThePeriodsEdgesAndJobsThatDidNotRunTheirCourse(t *testing.T) {
 	cancelled := p.at(3).submit(api.JobSpec{}, 1, 9*time.Hour)
 	abandoned := p.submit(api.JobSpec{}, 16, time.Hour)
 	p.submit(api.JobSpec{}, 16, time.Hour)
-	request(p.at(4), eventlog.Cancel, api.Cancel{Jobs: []api.JobID{cancelled, abandoned}})
-	request(p, eventlog.Change, api.Change{Jobs: []api.JobID{held}, Hold: new(false)})
+	request(p.at(4), op.Cancel, api.Cancel{Jobs: []api.JobID{cancelled, abandoned}})
+	request(p, op.Change, api.Change{Jobs: []api.JobID{held}, Hold: new(false)})
 	unfinished := p.at(9).submit(api.JobSpec{}, 1, 100*time.Hour)
 	p.at(11).submit(api.JobSpec{}, 1, time.Minute)
 	p.AddNodes(cluster.Node{Name: "later", GPUs: 4})
@@ -157,7 +157,7 @@ func TestEveryTaskOfALargeArrayIsReplayed(t *testing.T) {
 	const tasks = 400
 	p := newPast(t, "nodes: [{name: n, count: 5, gpus: 8}]", 0, 24)
 	first := p.submit(api.JobSpec{Array: &api.Array{Count: tasks}}, 1, time.Hour)
-	request(p, eventlog.Change, api.Change{Jobs: []api.JobID{first + tasks - 1}, GPUs: new(2.0)})
+	request(p, op.Change, api.Change{Jobs: []api.JobID{first + tasks - 1}, GPUs: new(2.0)})
 	w := p.at(24).study().World
 	require.Len(t, w.Jobs, tasks)
 	require.Equal(t, time.Hour, w.job(first+tasks-2).Program.Work)
@@ -171,7 +171,7 @@ func TestAServiceKeepsItsGPUs(t *testing.T) {
 	}, sim.Program{WarmUp: time.Minute}))
 	p.at(1).submit(api.JobSpec{}, 2, time.Hour)
 	p.submit(api.JobSpec{}, 6, time.Hour)
-	request(p.at(44), eventlog.DeleteService, api.ServiceName{Name: "chat"})
+	request(p.at(44), op.DeleteService, api.ServiceName{Name: "chat"})
 	s := p.at(48).study()
 	s.Alternatives, s.Target = []Alternative{{Demand: []Growth{{Factor: 1}}}, {Demand: []Growth{{Factor: 2}}, Nodes: nodes(t, "+1")}}, &Target{1000 * time.Hour, 95}
 	r := answer(t, s)

@@ -9,12 +9,12 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/rules"
 	"github.com/allotproject/allot/pkg/model/state"
 	"github.com/allotproject/allot/pkg/text/instant"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // Service is an inference service, and what it wanted over time, whether or not it got that.
@@ -118,7 +118,7 @@ func (w World) apply(c *sim.Cluster, v Service) error {
 		return c.State().Nodes.Find(name) == nil
 	})
 	c.At(active.To, func() { // deleting it also frees its dedicated nodes, and cannot be refused
-		_, _ = sim.Request(c, cluster.Admin, eventlog.DeleteService, api.ServiceName{Name: spec.Name})
+		_, _ = sim.Request(c, cluster.Admin, op.DeleteService, api.ServiceName{Name: spec.Name})
 	})
 	return c.Serve(cluster.Admin, spec, sim.Program{WarmUp: spec.WarmUp.Std()})
 }

@@ -16,13 +16,14 @@ import (
 	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 const anyJob = `{"command": ["true"]}`
 
 func configured(t *testing.T, config string) *desk {
 	d := &desk{now: time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)}
-	require.IsType(t, &event.Configured{}, d.ask("admin", eventlog.Configure, config))
+	require.IsType(t, &event.Configured{}, d.ask("admin", op.Configure, config))
 	return d
 }
 
@@ -38,7 +39,7 @@ func refusal(e event.Event) string {
 }
 
 func (d *desk) issue(user, fields string) event.Event {
-	return d.ask(user, eventlog.IssueCredential, fmt.Sprintf(`{%s "sha256": %q}`, fields, access.Hash(fmt.Sprint(d.state.LastRequest))))
+	return d.ask(user, op.IssueCredential, fmt.Sprintf(`{%s "sha256": %q}`, fields, access.Hash(fmt.Sprint(d.state.LastRequest))))
 }
 
 func TestEveryAnswerNamesWhoAsked(t *testing.T) {
@@ -55,7 +56,7 @@ func TestEveryAnswerNamesWhoAsked(t *testing.T) {
 		require.NoError(t, json.Unmarshal(data, &stored))
 		assert.Equal(t, "ada", stored.User, "in %s, no other field may hide it", kind.Name)
 	}
-	for _, verb := range append(slices.Collect(maps.Keys(deciders)), eventlog.Submit) {
+	for _, verb := range append(slices.Collect(maps.Keys(deciders)), op.Submit) {
 		assert.Equal(t, "ada", new(desk).ask("ada", verb, "{}").(event.Answerer).Answered().User, verb)
 	}
 }
@@ -69,7 +70,7 @@ func TestUsersCannotProlongOrRegainTheirAccess(t *testing.T) {
 	}
 	assert.True(t, d.issue("ada", `"expires": "2026-01-06T00:00:00Z",`).(*event.CredentialIssued).Expires.Before(first.Expires))
 
-	revoked := d.ask("admin", eventlog.RevokeCredential, `{"for": {"user": "ada"}}`)
+	revoked := d.ask("admin", op.RevokeCredential, `{"for": {"user": "ada"}}`)
 	assert.Equal(t, []api.CredentialID{1, 2, 3, 4}, revoked.(*event.CredentialRevoked).Credentials)
 	assert.Contains(t, refusal(d.issue("ada", "")), "first credential", "a request that was already in the inbox")
 }
@@ -87,15 +88,15 @@ func TestBadCredentialsAreRefused(t *testing.T) {
 	} {
 		assert.Contains(t, refusal(d.issue("admin", fields)), want)
 	}
-	assert.Contains(t, refusal(d.ask("admin", eventlog.IssueCredential, `{"for": {"user": "a"}, "sha256": "hunter2"}`)), "sha256")
-	assert.Contains(t, refusal(d.ask("admin", eventlog.RevokeCredential, `{}`)), "want either")
-	assert.Contains(t, refusal(d.ask("admin", eventlog.RevokeCredential, `{"credential": 9}`)), "not_found")
-	assert.Contains(t, refusal(d.ask("admin", eventlog.Configure, `{"finance": ["a"], "admins": ["a"]}`)), "finance[0]")
+	assert.Contains(t, refusal(d.ask("admin", op.IssueCredential, `{"for": {"user": "a"}, "sha256": "hunter2"}`)), "sha256")
+	assert.Contains(t, refusal(d.ask("admin", op.RevokeCredential, `{}`)), "want either")
+	assert.Contains(t, refusal(d.ask("admin", op.RevokeCredential, `{"credential": 9}`)), "not_found")
+	assert.Contains(t, refusal(d.ask("admin", op.Configure, `{"finance": ["a"], "admins": ["a"]}`)), "finance[0]")
 }
 
 func TestFinanceWithAFixedPasswordChangesNothing(t *testing.T) {
 	d := configured(t, `{"finance": ["books"]}`)
-	for _, verb := range []eventlog.Verb{eventlog.Submit, eventlog.Cancel, eventlog.ApplyService, eventlog.Adjust} {
+	for _, verb := range []op.Verb{op.Submit, op.Cancel, op.ApplyService, op.Adjust} {
 		assert.Contains(t, refusal(d.ask("books", verb, anyJob)), "may only read", verb)
 	}
 }
@@ -104,24 +105,24 @@ func TestRateIsByUserAndTeamAndRecovers(t *testing.T) {
 	d := configured(t, `{"limits": {"requests_per_minute": 2}, "teams": [
 		{"name": "a", "members": ["ada"]}, {"name": "b", "members": ["bob"], "limits": {"requests_per_minute": 5}}]}`)
 	const keyed = `{"key": "k", "team": "a", "command": ["true"]}`
-	assert.Empty(t, refusal(d.ask("ada", eventlog.Submit, keyed)))
-	assert.Empty(t, refusal(d.ask("ada", eventlog.Submit, anyJob)))
-	assert.Contains(t, refusal(d.ask("ada", eventlog.Submit, anyJob)), "limited: ada is over the limit of 2 requests a minute")
-	assert.IsType(t, &event.JobDuplicate{}, d.ask("ada", eventlog.Submit, keyed))
-	assert.Empty(t, refusal(d.ask("ada", eventlog.Cancel, `{"job": 1}`)))
+	assert.Empty(t, refusal(d.ask("ada", op.Submit, keyed)))
+	assert.Empty(t, refusal(d.ask("ada", op.Submit, anyJob)))
+	assert.Contains(t, refusal(d.ask("ada", op.Submit, anyJob)), "limited: ada is over the limit of 2 requests a minute")
+	assert.IsType(t, &event.JobDuplicate{}, d.ask("ada", op.Submit, keyed))
+	assert.Empty(t, refusal(d.ask("ada", op.Cancel, `{"job": 1}`)))
 	for range 5 {
-		assert.Empty(t, refusal(d.ask("bob", eventlog.Submit, anyJob)))
-		assert.Empty(t, refusal(d.ask("admin", eventlog.Submit, `{"team": "a", "command": ["true"]}`)))
+		assert.Empty(t, refusal(d.ask("bob", op.Submit, anyJob)))
+		assert.Empty(t, refusal(d.ask("admin", op.Submit, `{"team": "a", "command": ["true"]}`)))
 	}
 	d.now = d.now.Add(31 * time.Second)
-	assert.Empty(t, refusal(d.ask("ada", eventlog.Submit, anyJob)))
+	assert.Empty(t, refusal(d.ask("ada", op.Submit, anyJob)))
 }
 
 func TestBacklogIsNoBurstAndIsCountedOnce(t *testing.T) {
 	d := configured(t, `{"limits": {"requests_per_minute": 1, "queued_jobs": 3}}`)
 	for i := range 4 {
 		stored := d.now.Add(time.Duration(i-10) * 2 * time.Minute)
-		d.core.Receive(eventlog.Request{Seq: uint64(2 + i), User: "ada", Verb: eventlog.Submit, Body: []byte(anyJob), Stored: stored})
+		d.core.Receive(eventlog.Request{Seq: uint64(2 + i), User: "ada", Verb: op.Submit, Body: []byte(anyJob), Stored: stored})
 	}
 	d.core.Decide(&d.state, d.now) // as if its append had failed
 	answers := d.core.Decide(&d.state, d.now).Events

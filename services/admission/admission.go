@@ -13,7 +13,9 @@ import (
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/sizing"
+	"github.com/allotproject/allot/pkg/model/spec"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // Bounds on the requests that wait in memory, and so on one append.
@@ -24,6 +26,9 @@ const (
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, env runner.Env) error {
+	if err := checkDeciders(); err != nil {
+		return err
+	}
 	c := &core{}
 	return runner.Run(ctx, env, event.Admission, c, c.readInbox, c.sweep, updateStreams)
 }
@@ -83,9 +88,9 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 		d.Add(mended)
 		return d
 	}
-	jobs := submissions{state: s, now: now, lastJob: s.LastJob, memory: &c.memory}
+	jobs := submissions{Batch: spec.Batch{State: s, Now: now, Sizing: &c.memory.Sizing}, keys: &c.memory.Keys}
 	var batch messages
-	var verb eventlog.Verb
+	var verb op.Verb
 	for queue := c.pending; len(queue) > 0 && !d.Full(); queue = queue[1:] {
 		if flood := c.floods.refuse(&d, s, queue, now); flood > 0 {
 			queue = queue[flood-1:]
@@ -103,7 +108,7 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 			e = c.respond(&jobs, answer, request)
 		}
 		batch.remember(e, now)
-		if d.Add(storable(answer, e)); request.Verb != eventlog.Submit && request.Verb != eventlog.Cancel {
+		if d.Add(storable(answer, e)); request.Verb != op.Submit && request.Verb != op.Cancel {
 			break
 		}
 	}
@@ -111,16 +116,15 @@ func (c *core) Decide(s *state.State, now time.Time) (d runner.Decision) {
 }
 
 func (c *core) respond(jobs *submissions, answer event.Answer, request eventlog.Request) event.Event {
-	s, now := jobs.state, jobs.now
-	barred := c.gate.check(s, request, now)
-	if request.Verb == eventlog.Submit {
+	s, now := jobs.State, jobs.Now
+	barred := cmp.Or(c.gate.check(s, request, now), checkRole(&s.Config, request.User, request.Verb))
+	if request.Verb == op.Submit {
 		return jobs.submit(answer, request.Body, barred)
 	}
-	decide, unknown := deciderFor(request.Verb)
-	if err := cmp.Or(barred, unknown); err != nil {
-		return refuse(answer, err)
+	if barred != nil {
+		return refuse(answer, barred)
 	}
-	accepted, err := decide(s, answer, request.Body, now)
+	accepted, err := deciders[request.Verb](s, answer, request.Body, now)
 	if err != nil {
 		return refuse(answer, err)
 	}

@@ -71,18 +71,3 @@ func checkAdjustment(s *state.State, a api.Adjustment, present api.Month) error 
 	}
 	return cmp.Or(checkLength("project", a.Project), s.Config.CheckProject("project", a.Team, a.Project))
 }
-
-// budgetWarnings tell the user of an admitted job about the budgets that it draws on.
-func budgetWarnings(s *state.State, terms event.Terms, project string, now time.Time) (warnings []string) {
-	if len(s.Books.Alerts) == 0 || terms.GPUs == 0 {
-		return nil
-	}
-	for alert, stops := range s.Alerts(terms.Team, project, now) {
-		warning := alert.Describe()
-		if stops {
-			warning += ", so this job waits for the next month or a higher budget"
-		}
-		warnings = append(warnings, warning)
-	}
-	return warnings
-}

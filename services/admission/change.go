@@ -39,7 +39,7 @@ func change(s *state.State, answer event.Answer, body []byte, now time.Time) (ev
 			return nil, fmt.Errorf("job %d: %w", job.ID, err)
 		}
 	}
-	return &event.JobChanged{Answer: answer, Change: request}, cmp.Or(err, checkSplits(s, answer.User, jobs))
+	return &event.JobChanged{Answer: answer, Change: request}, cmp.Or(err, spec.CheckSplits(s, answer.User, jobs))
 }
 
 // selected finds the jobs that a request names, all of which must be the user's to command.

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 func TestTheImplicitTeamThatAConsoleWroteDownIsMendedOnce(t *testing.T) {
@@ -47,6 +47,6 @@ func TestSessionsEndWithTheirCredentialAndLockNobodyOut(t *testing.T) {
 	}
 	assert.Len(t, d.state.Access.Of(ada, d.now), 1+maxCredentialsEach)
 	require.Empty(t, refusal(d.issue("ada", "")))
-	require.Empty(t, refusal(d.ask("ada", eventlog.RevokeCredential, `{"credential": 1}`)))
+	require.Empty(t, refusal(d.ask("ada", op.RevokeCredential, `{"credential": 1}`)))
 	assert.Len(t, d.state.Access.Of(ada, d.now), 1)
 }

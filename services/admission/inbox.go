@@ -7,7 +7,9 @@ import (
 
 	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/log/runner"
+	"github.com/allotproject/allot/pkg/model/spec"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // readInbox hands requests to the core, no faster than it answers them.
@@ -36,12 +38,12 @@ func (c *core) readInbox(ctx context.Context, r *runner.Runner) error {
 
 // storeEnv puts a job's environment aside before the job is admitted, so that it is there when an agent asks.
 func (c *core) storeEnv(ctx context.Context, r *runner.Runner, request eventlog.Request) error {
-	if request.Verb != eventlog.Submit || !bytes.ContainsAny(request.Body, "\\\x00") && !bytes.Contains(request.Body, []byte(`"env"`)) {
+	if request.Verb != op.Submit || !bytes.ContainsAny(request.Body, "\\\x00") && !bytes.Contains(request.Body, []byte(`"env"`)) {
 		return nil // it cannot have one, however that is spelled
 	}
-	if spec, err := parseJob(request.Body); err == nil && len(spec.Env) > 0 {
+	if job, err := spec.ParseJob(request.Body); err == nil && len(job.Env) > 0 {
 		r.View(func(*state.State) { c.envs = append(c.envs, request.Seq) })
-		return r.Log.PutEnv(ctx, request.Seq, spec.Env)
+		return r.Log.PutEnv(ctx, request.Seq, job.Env)
 	}
 	return nil
 }

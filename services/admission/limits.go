@@ -9,6 +9,7 @@ import (
 	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/state"
 	"github.com/allotproject/allot/pkg/wire/access"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // gate refuses requests for who sent them, whatever they say.
@@ -19,17 +20,14 @@ type gate struct {
 	waits   map[uint64]time.Duration // of the unanswered requests that came too soon
 }
 
-func undoes(verb eventlog.Verb) bool {
-	return verb == eventlog.Cancel || verb == eventlog.RevokeCredential
+func undoes(verb op.Verb) bool {
+	return verb == op.Cancel || verb == op.RevokeCredential
 }
 
 // check paces requests by when they were stored, so a backlog from an outage does not count as a burst.
 // Cancelling and revoking are never too soon.
 func (g *gate) check(s *state.State, request eventlog.Request, now time.Time) error {
-	switch verb := request.Verb; {
-	case s.Config.IsFinance(request.User) && verb != eventlog.IssueCredential && verb != eventlog.RevokeCredential:
-		return forbidden("%s is in finance, which may only read", request.User)
-	case undoes(verb):
+	if undoes(request.Verb) {
 		return nil
 	}
 	limit := s.Config.LimitsOf(request.User).RequestsPerMinute

@@ -12,6 +12,7 @@ import (
 	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/pkg/wire/tracing"
 )
 
@@ -20,7 +21,7 @@ func (c *core) Trace(tracer trace.Tracer, _ *state.State, events []event.Event, 
 	for _, e := range events {
 		answer := e.(event.Answerer).Answered()
 		i, found := slices.BinarySearchFunc(c.pending, answer.Request, func(r eventlog.Request, seq uint64) int { return cmp.Compare(r.Seq, seq) })
-		if !found || c.pending[i].Verb != eventlog.Submit {
+		if !found || c.pending[i].Verb != op.Submit {
 			continue
 		}
 		_, span := tracer.Start(tracing.Under(c.pending[i].Trace), "admit", trace.WithTimestamp(began), trace.WithSpanKind(trace.SpanKindConsumer),

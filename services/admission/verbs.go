@@ -2,58 +2,64 @@ package admission
 
 import (
 	"errors"
-	"maps"
-	"slices"
+	"fmt"
 	"time"
 
-	"github.com/allotproject/allot/pkg/log/eventlog"
+	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/state"
 	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // A decider reads a request's body, and gives the event that accepts it.
 type decider func(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error)
 
 // deciders has every verb but submit, whose requests must also see each other.
-var deciders = map[eventlog.Verb]decider{
-	eventlog.Cancel: cancel,
-	eventlog.Change: change,
-	eventlog.Extend: extend,
+var deciders = map[op.Verb]decider{
+	op.Cancel: cancel,
+	op.Change: change,
+	op.Extend: extend,
 
-	eventlog.ApplyService:  sized(applyService),
-	eventlog.DeleteService: sized(deleteService),
-	eventlog.ImportDemand:  sized(importDemand),
+	op.ApplyService:  sized(applyService),
+	op.DeleteService: sized(deleteService),
+	op.ImportDemand:  sized(importDemand),
 
-	eventlog.IssueCredential:  issueCredential,
-	eventlog.RevokeCredential: revokeCredential,
+	op.IssueCredential:  issueCredential,
+	op.RevokeCredential: revokeCredential,
 
-	eventlog.Configure:  forAdmins("do this", configure),
-	eventlog.Grant:      forAdmins("do this", grant),
-	eventlog.Revoke:     forAdmins("do this", revokeGrant),
-	eventlog.Pause:      forAdmins("do this", pause),
-	eventlog.Cordon:     forAdmins("do this", cordon),
-	eventlog.Maintain:   forAdmins("do this", maintain),
-	eventlog.CloseMonth: forAdmins("close or adjust a statement", closeMonth),
-	eventlog.Adjust:     forAdmins("close or adjust a statement", adjust),
+	op.Configure:  configure,
+	op.Grant:      grant,
+	op.Revoke:     revokeGrant,
+	op.Pause:      pause,
+	op.Cordon:     cordon,
+	op.Maintain:   maintain,
+	op.CloseMonth: closeMonth,
+	op.Adjust:     adjust,
 }
 
-func deciderFor(verb eventlog.Verb) (decider, error) {
-	if decide := deciders[verb]; decide != nil {
-		return decide, nil
-	}
-	known := []string{string(eventlog.Submit)}
-	for _, verb := range slices.Sorted(maps.Keys(deciders)) {
-		known = append(known, string(verb))
-	}
-	return nil, errors.New(document.Unknown("request", string(verb), known))
-}
-
-func forAdmins(doing string, decide decider) decider {
-	return func(s *state.State, answer event.Answer, body []byte, now time.Time) (event.Event, error) {
-		if !s.Config.IsAdmin(answer.User) {
-			return nil, forbidden("only an administrator may %s", doing)
+func checkDeciders() error {
+	for _, o := range op.Requests {
+		if verb := op.Verb(o.Name); deciders[verb] == nil && verb != op.Submit {
+			return fmt.Errorf("admission has no handler for the request %s", verb)
 		}
-		return decide(s, answer, body, now)
 	}
+	return nil
+}
+
+// checkRole also refuses a verb that is not declared.
+func checkRole(config *cluster.Config, user string, verb op.Verb) error {
+	switch o := verb.Op(); {
+	case o == nil:
+		var known []string
+		for _, o := range op.Requests {
+			known = append(known, o.Name)
+		}
+		return errors.New(document.Unknown("request", string(verb), known))
+	case o.Role >= op.Members && config.IsFinance(user):
+		return forbidden("%s is in finance, which may only read", user)
+	case o.Role == op.Administrators && !config.IsAdmin(user):
+		return forbidden("only an administrator may do this")
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/state"
 	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // Run serves until ctx ends. When the database fails it starts over with an empty one, so that a full disk or a
@@ -48,7 +49,7 @@ func serve(ctx context.Context, env runner.Env, dir string) error {
 	defer stop(nil)
 	b.onFailure = stop
 	err = runner.Run(running, env, event.Chargeback, b, func(ctx context.Context, r *runner.Runner) error {
-		return query.Serve(ctx, r, query.Chargeback, map[api.Query]query.Handler{
+		return query.Serve(ctx, r, op.Chargeback, map[api.Query]query.Handler{
 			api.QueryUsage:      handle(r, b.Usage),
 			api.QueryStatement:  handle(r, b.Statement),
 			api.QueryQueue:      handle(r, b.Queue),

@@ -9,9 +9,9 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 const patient = "scheduling: {node_timeout: 9h}\n"
@@ -43,7 +43,7 @@ func TestALostNodesBillStopsWhenItFellSilent(t *testing.T) {
 	id := w.job("", 8, 99)
 	w.run(time.Hour)
 	w.CutOff("n0")
-	ask(w, eventlog.Cancel, api.Cancel{Job: id})
+	ask(w, op.Cancel, api.Cancel{Job: id})
 	w.run(2 * time.Hour)
 	assert.Equal(t, []string{"8 - 0 = 16"}, w.bills(api.ByJob))
 	assert.EqualValues(t, "16", w.usage(api.UsageRequest{}).Cluster.Down)
@@ -54,7 +54,7 @@ func TestAClosedMonthIsRefundedForAnExitThatIsReportedLate(t *testing.T) {
 	w.job("", 8, 1)
 	w.CutOff("n0")
 	w.run(4 * time.Hour)
-	ask(w, eventlog.CloseMonth, api.CloseMonth{Month: "2026-01"})
+	ask(w, op.CloseMonth, api.CloseMonth{Month: "2026-01"})
 	closed, used := w.statement("2026-01"), w.usage(api.UsageRequest{Month: "2026-01"})
 	require.Equal(t, []string{"default usage 24 48.00"}, linesOf(closed))
 
@@ -105,7 +105,7 @@ func TestALostCheckpointIsCreditedOnceAndItsTimeGivenBack(t *testing.T) {
 
 func TestALostCheckpointOfAClosedMonthIsRefunded(t *testing.T) {
 	w, id := resumed(t, "2026-01-31 23:00")
-	ask(w, eventlog.CloseMonth, api.CloseMonth{Month: "2026-01"})
+	ask(w, op.CloseMonth, api.CloseMonth{Month: "2026-01"})
 	w.loseCheckpoint(id)
 	w.run(time.Hour)
 	assert.EqualValues(t, "32", w.usage(api.UsageRequest{Month: "2026-01"}).Rows[0].Cost)

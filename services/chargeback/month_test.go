@@ -16,9 +16,9 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/chargeback" //nolint:depguard // the package under test
 )
 
@@ -73,10 +73,10 @@ func (w *world) mishap(r *rand.Rand, kind int) (undo func()) {
 		w.setFault(node, true)
 		return func() { w.setFault(node, false) }
 	case 2:
-		ask(w, eventlog.Cordon, api.Cordon{Action: api.ActionDrain, Node: node.Name, After: api.Duration(time.Hour)})
-		return func() { ask(w, eventlog.Cordon, api.Cordon{Action: api.ActionUncordon, Node: node.Name}) }
+		ask(w, op.Cordon, api.Cordon{Action: api.ActionDrain, Node: node.Name, After: api.Duration(time.Hour)})
+		return func() { ask(w, op.Cordon, api.Cordon{Action: api.ActionUncordon, Node: node.Name}) }
 	case 3:
-		ask(w, eventlog.Maintain, api.Maintenance{Schedule: &api.Window{Nodes: []string{node.Name}, From: w.Now().Add(time.Hour), Until: w.Now().Add(3 * time.Hour)}})
+		ask(w, op.Maintain, api.Maintenance{Schedule: &api.Window{Nodes: []string{node.Name}, From: w.Now().Add(time.Hour), Until: w.Now().Add(3 * time.Hour)}})
 	case 4:
 		if running := w.State().Running; len(running) > 0 {
 			w.stopAsIdle(running[0].ID)
@@ -160,7 +160,7 @@ func TestLosingTheDatabaseChangesNoFigure(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "2026-02-26 12:00", busyCluster)
 	w.busyDays(4, func(int) {})
-	ask(w, eventlog.CloseMonth, api.CloseMonth{Month: "2026-02"})
+	ask(w, op.CloseMonth, api.CloseMonth{Month: "2026-02"})
 	w.job("nlp", 2, 100)
 	w.run(time.Hour)
 	figures := func() string {

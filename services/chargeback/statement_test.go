@@ -12,8 +12,8 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 func linesOf(s api.Statement) (lines []string) {
@@ -28,7 +28,7 @@ func TestAClosedStatementNeverChanges(t *testing.T) {
 	w.job("guest", 8, 99)
 	w.run(3 * time.Hour)
 	require.False(t, w.statement("2026-01").Closed)
-	ask(w, eventlog.CloseMonth, api.CloseMonth{Month: "2026-01"})
+	ask(w, op.CloseMonth, api.CloseMonth{Month: "2026-01"})
 	closed := w.statement("2026-01")
 	require.True(t, closed.Closed)
 	require.Equal(t, []string{"guest usage 16 32.00"}, linesOf(closed))
@@ -36,7 +36,7 @@ func TestAClosedStatementNeverChanges(t *testing.T) {
 
 	w.configure(twoTeams + "prices: {rates: [{from: 2026-01-01, price: 7}]}\nbilling: {time_zone: America/New_York, decimals: 3}")
 	w.job("owner", 8, 9)
-	ask(w, eventlog.Adjust, api.Adjustment{Month: "2026-01", Team: "guest", Amount: "-1.50", Reason: "slow storage"})
+	ask(w, op.Adjust, api.Adjustment{Month: "2026-01", Team: "guest", Amount: "-1.50", Reason: "slow storage"})
 	w.run(time.Hour)
 	assert.JSONEq(t, encoded(t, closed), encoded(t, w.statement("2026-01")))
 	next := w.statement("2026-02")
@@ -48,7 +48,7 @@ func TestAClosedStatementNeverChanges(t *testing.T) {
 	assert.EqualValues(t, "22.500", next.Total)
 }
 
-func refusal[T any](w *world, user string, verb eventlog.Verb, message T) error {
+func refusal[T any](w *world, user string, verb op.Verb, message T) error {
 	_, err := sim.Request(w.Cluster, user, verb, message)
 	return err
 }
@@ -56,11 +56,11 @@ func refusal[T any](w *world, user string, verb eventlog.Verb, message T) error 
 func TestClosingAndAdjustingAreChecked(t *testing.T) {
 	w := newWorld(t, midMonth, twoTeams)
 	december := api.CloseMonth{Month: "2025-12"}
-	require.ErrorContains(t, refusal(w, "ada", eventlog.CloseMonth, december), "only an administrator")
-	require.ErrorContains(t, refusal(w, "ada", eventlog.Adjust, api.Adjustment{Team: "guest", Amount: "-1", Reason: "r"}), "only an administrator")
-	require.ErrorContains(t, refusal(w, cluster.Admin, eventlog.CloseMonth, api.CloseMonth{Month: "2026-01"}), "has not ended")
-	ask(w, eventlog.CloseMonth, december)
-	require.ErrorContains(t, refusal(w, cluster.Admin, eventlog.CloseMonth, december), "closed already")
+	require.ErrorContains(t, refusal(w, "ada", op.CloseMonth, december), "only an administrator")
+	require.ErrorContains(t, refusal(w, "ada", op.Adjust, api.Adjustment{Team: "guest", Amount: "-1", Reason: "r"}), "only an administrator")
+	require.ErrorContains(t, refusal(w, cluster.Admin, op.CloseMonth, api.CloseMonth{Month: "2026-01"}), "has not ended")
+	ask(w, op.CloseMonth, december)
+	require.ErrorContains(t, refusal(w, cluster.Admin, op.CloseMonth, december), "closed already")
 	for want, adjustment := range map[string]api.Adjustment{
 		"want why it is made": {Team: "guest", Amount: "1"},
 		`unknown team "gest"`: {Team: "gest", Amount: "1", Reason: "r"},
@@ -68,7 +68,7 @@ func TestClosingAndAdjustingAreChecked(t *testing.T) {
 		"1e999999999":         {Team: "guest", Amount: "1e999999999", Reason: "r"},
 		"has not begun":       {Team: "guest", Amount: "1", Reason: "r", Month: "2026-02"},
 	} {
-		require.ErrorContains(t, refusal(w, cluster.Admin, eventlog.Adjust, adjustment), want)
+		require.ErrorContains(t, refusal(w, cluster.Admin, op.Adjust, adjustment), want)
 	}
 }
 
@@ -93,7 +93,7 @@ teams:
   - {name: nlp, parent: lab, members: [ada]}
   - {name: ads, department: sales, members: [bob]}`)
 	submit := func(user, fields string) error {
-		return refusal(w, user, eventlog.Submit, json.RawMessage(`{"command": ["x"], `+fields+`}`))
+		return refusal(w, user, op.Submit, json.RawMessage(`{"command": ["x"], `+fields+`}`))
 	}
 	require.ErrorContains(t, submit("bob", `"project": "llm"`), "a project of team lab")
 	require.ErrorContains(t, submit("ada", `"project": "banners"`), "team nlp may not bill it")
@@ -141,7 +141,7 @@ func TestLongAnswersComeInPages(t *testing.T) {
 	assert.IsIncreasing(t, ids)
 
 	w.run(24 * time.Hour)
-	ask(w, eventlog.CloseMonth, api.CloseMonth{Month: "2026-01"})
+	ask(w, op.CloseMonth, api.CloseMonth{Month: "2026-01"})
 	first := w.statement("2026-01")
 	rest, err := w.books.Statement(w.State(), w.Now(), cluster.Admin, api.StatementRequest{Month: "2026-01", Skip: len(first.Lines)})
 	require.NoError(t, err)

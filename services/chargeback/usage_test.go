@@ -10,9 +10,9 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 const (
@@ -83,10 +83,10 @@ func TestAnIdlePromiseIsCharged(t *testing.T) {
 	w := newWorld(t, midMonth, oneNode+`
 teams: [{name: lab, guaranteed: 5}, {name: nlp, parent: lab, guaranteed: 4}, {name: visitor}]
 prices: {default: 2, idle_guarantee: 0.5, idle_reservation: 1}`)
-	ask(w, eventlog.Grant, api.Grant{Team: "visitor", GPUs: 2, Reserved: true, From: w.Now().Add(time.Hour), Until: w.Now().Add(4 * time.Hour)})
+	ask(w, op.Grant, api.Grant{Team: "visitor", GPUs: 2, Reserved: true, From: w.Now().Add(time.Hour), Until: w.Now().Add(4 * time.Hour)})
 	id := w.submit(api.JobSpec{Team: "nlp", GPUs: new(3.0), Grace: new(api.Duration(time.Hour))}, sim.Program{Work: 9 * time.Hour, StopDelay: time.Hour})
 	w.run(time.Hour)
-	ask(w, eventlog.Cancel, api.Cancel{Job: id})
+	ask(w, op.Cancel, api.Cancel{Job: id})
 	w.run(9 * time.Hour)
 	// The parent has 1 GPU idle for 10 hours, its child 1 for 2 and 4 for 8, and the visitor 2 for 3.
 	assert.Equal(t, []string{"0 - 0 = 5", "6 - 0 = 29", "0 - 0 = 6"}, w.bills(api.ByTeam))
@@ -105,8 +105,8 @@ func TestLostWorkIsCredited(t *testing.T) {
 		"preempted after it saved": {program: sim.Program{SavesEvery: time.Hour}, end: preempt, want: "20 - 4 = 32"},
 		"it saves on notice":       {checkpoint: true, end: preempt, want: "20 - 0 = 40"},
 		"a faulty GPU":             {end: func(w *world) { w.setFault(cluster.Node{Name: "n0", GPUs: 8}, true) }, want: "20 - 20 = 0"},
-		"drained":                  {end: func(w *world) { ask(w, eventlog.Cordon, api.Cordon{Action: api.ActionDrain, Node: "n0"}) }, want: "20 - 20 = 0"},
-		"cancelled":                {end: func(w *world) { ask(w, eventlog.Cancel, api.Cancel{Job: 1}) }, want: "20 - 0 = 40"},
+		"drained":                  {end: func(w *world) { ask(w, op.Cordon, api.Cordon{Action: api.ActionDrain, Node: "n0"}) }, want: "20 - 20 = 0"},
+		"cancelled":                {end: func(w *world) { ask(w, op.Cancel, api.Cancel{Job: 1}) }, want: "20 - 0 = 40"},
 		"stopped as idle":          {end: func(w *world) { w.stopAsIdle(1) }, want: "20 - 0 = 40"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -147,10 +147,10 @@ func TestWhatNobodyCanHaveIsDown(t *testing.T) {
 	w := newWorld(t, midMonth, oneNode)
 	w.job("", 0.25, 2)
 	w.run(time.Hour)
-	ask(w, eventlog.Cordon, api.Cordon{Action: api.ActionCordon, Node: "n0"})
+	ask(w, op.Cordon, api.Cordon{Action: api.ActionCordon, Node: "n0"})
 	w.run(2 * time.Hour)
 	w.inject(&event.NodeLeft{OnNode: event.OnNode{Node: "n0"}})
-	ask(w, eventlog.Maintain, api.Maintenance{Schedule: &api.Window{Nodes: []string{"n0"}, From: w.Now().Add(5 * time.Hour), Until: w.Now().Add(6 * time.Hour)}})
+	ask(w, op.Maintain, api.Maintenance{Schedule: &api.Window{Nodes: []string{"n0"}, From: w.Now().Add(5 * time.Hour), Until: w.Now().Add(6 * time.Hour)}})
 	w.run(9 * time.Hour)
 	assert.Equal(t, api.Reconciliation{Capacity: "32", Billed: "0.5", Credited: "0", Idle: "7.75", Down: "23.75"}, w.usage(api.UsageRequest{}).Cluster)
 }

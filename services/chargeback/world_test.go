@@ -10,12 +10,12 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/state"
 	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/agent/gpu"
 	"github.com/allotproject/allot/services/chargeback" //nolint:depguard // the package under test
 )
@@ -61,11 +61,11 @@ func newWorld(t testing.TB, start, file string) *world {
 func (w *world) configure(file string) cluster.Config {
 	config, err := document.Parse[cluster.Config]("cluster.yaml", []byte(file))
 	require.NoError(w.t, err)
-	ask(w, eventlog.Configure, config)
+	ask(w, op.Configure, config)
 	return config
 }
 
-func ask[T any](w *world, verb eventlog.Verb, message T) {
+func ask[T any](w *world, verb op.Verb, message T) {
 	w.t.Helper()
 	_, err := sim.Request(w.Cluster, cluster.Admin, verb, message)
 	require.NoError(w.t, err)

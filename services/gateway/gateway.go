@@ -12,6 +12,7 @@ import (
 	"github.com/allotproject/allot/pkg/log/query"
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/gateway/httpapi"
 	"github.com/allotproject/allot/services/gateway/notify"
 )
@@ -21,7 +22,7 @@ func Run(ctx context.Context, env runner.Env) error {
 	dir := filepath.Join(env.Data, "gateway")
 	db, err := projection.Open(dir, "jobs", archiveSchema)
 	if err != nil {
-		env.Logger.Warn("keeping finished jobs in memory", "service", query.Gateway, "folder", dir, "error", err)
+		env.Logger.Warn("keeping finished jobs in memory", "service", op.Gateway, "folder", dir, "error", err)
 	} else {
 		defer db.Close()
 	}
@@ -43,7 +44,7 @@ func (*gateway) Decide(*state.State, time.Time) runner.Decision { return runner.
 
 func (g *gateway) serve(ctx context.Context, r *runner.Runner) error {
 	g.runner = r
-	return query.Serve(ctx, r, query.Gateway, map[api.Query]query.Handler{
+	return query.Serve(ctx, r, op.Gateway, map[api.Query]query.Handler{
 		api.QueryOutcome:     query.Handle(g.outcome),
 		api.QueryJobs:        query.Handle(g.jobs),
 		api.QueryJob:         query.Handle(g.job),

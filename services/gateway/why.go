@@ -1,8 +1,8 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -12,6 +12,7 @@ import (
 	"github.com/allotproject/allot/pkg/model/spec"
 	"github.com/allotproject/allot/pkg/model/state"
 	"github.com/allotproject/allot/pkg/model/waits"
+	"github.com/allotproject/allot/pkg/text/document"
 	"github.com/allotproject/allot/services/solver/schedule"
 )
 
@@ -47,22 +48,28 @@ func (g *gateway) why(_ context.Context, user string, request api.JobRequest) (w
 }
 
 // preview explains a job as if it had just been admitted.
-func (g *gateway) preview(_ context.Context, user string, job spec.JobFile) (api.Explanation, error) {
+func (g *gateway) preview(_ context.Context, user string, job api.JobSpec) (api.Explanation, error) {
 	var scratch *state.State
-	g.runner.View(func(s *state.State) { scratch = s.Clone() })
+	var admitted *event.JobAdmitted
 	now := time.Now().UTC()
-	terms, err := spec.Admit(scratch, user, job.JobSpec, now)
-	admitted := &event.JobAdmitted{Header: event.Header{Time: now}, Answer: event.Answer{User: user}, Job: scratch.LastJob + 1, Terms: terms, Command: job.Command}
-	if err = cmp.Or(err, scratch.Config.CheckProject("project", terms.Team, job.Project)); err == nil {
-		g.runner.View(func(*state.State) { err = g.history.Sizing.Review(&scratch.Config, job.JobSpec, admitted) })
+	body, err := document.EncodeJSON(job)
+	if err == nil {
+		job, err = spec.ParseJob(body)
 	}
-	if err != nil {
+	if err == nil {
+		g.runner.View(func(s *state.State) {
+			scratch = s.Clone()
+			admitted, err = (&spec.Batch{State: s, Now: now, Sizing: &g.history.Sizing}).Admit(event.Answer{User: user}, job, len(body))
+		})
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return api.Explanation{}, refusal
+	} else if err != nil {
 		return api.Explanation{}, &api.Error{Code: api.CodeInvalid, Message: err.Error()}
 	}
-	warnings := append(spec.Warnings(scratch, terms, now), admitted.Advice...)
 	scratch.Apply(admitted)
 	why := explainWait(scratch, admitted.Job, now)
-	why.Job, why.Warnings = 0, warnings
+	why.Job, why.Warnings = 0, append(admitted.Warnings, admitted.Advice...)
 	return why, nil
 }
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/agent/gpu"
 )
 
@@ -50,7 +50,7 @@ func TestNodeThatFailsJobAfterJobIsCordonedUntilItIsUncordoned(t *testing.T) {
 	require.Contains(t, b.State().Nodes.Find("n1").Closure("").Reason, "jobs [1 2 3 4 5] failed")
 	require.NotNil(t, b.State().Waiting.Find(6))
 
-	_, err := sim.Request(b.Cluster, cluster.Admin, eventlog.Cordon, api.Cordon{Action: api.ActionUncordon, Node: "n1"})
+	_, err := sim.Request(b.Cluster, cluster.Admin, op.Cordon, api.Cordon{Action: api.ActionUncordon, Node: "n1"})
 	require.NoError(t, err)
 	b.pass(time.Hour)
 	require.Empty(t, b.State().Waiting)

@@ -13,6 +13,7 @@ import (
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -95,6 +96,6 @@ func (b *bench) show(length time.Duration, figures ...api.GPUUsage) {
 func (b *bench) pass(length time.Duration) { require.NoError(b.t, b.RunUntil(b.Now().Add(length))) }
 
 func (b *bench) extend(id api.JobID, by time.Duration) error {
-	_, err := sim.Request(b.Cluster, cluster.Admin, eventlog.Extend, api.Extend{Job: id, By: api.Duration(by)})
+	_, err := sim.Request(b.Cluster, cluster.Admin, op.Extend, api.Extend{Job: id, By: api.Duration(by)})
 	return err
 }

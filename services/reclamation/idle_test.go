@@ -13,6 +13,7 @@ import (
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services"
 )
 
@@ -114,7 +115,7 @@ func TestExtensionsAreLimited(t *testing.T) {
 
 func TestOnlyItsOwnerExtendsAJobThatCouldBeStopped(t *testing.T) {
 	b := warned(t)
-	_, err := sim.Request(b.Cluster, "bob", eventlog.Extend, api.Extend{Job: 1})
+	_, err := sim.Request(b.Cluster, "bob", op.Extend, api.Extend{Job: 1})
 	require.ErrorContains(t, err, "only they or an administrator")
 	require.ErrorContains(t, b.extend(b.start(api.JobSpec{}), 0), "is not running")
 	require.ErrorContains(t, b.extend(b.start(api.JobSpec{GPUs: new(0.0)}), 0), "never stopped for idleness")
@@ -141,7 +142,7 @@ teams:
 
 func TestTurningItOffLiftsAWarning(t *testing.T) {
 	b := warned(t)
-	_, err := sim.Request(b.Cluster, cluster.Admin, eventlog.Configure, cluster.Config{Idle: cluster.Idle{IdleRule: cluster.IdleRule{Enabled: new(false)}}})
+	_, err := sim.Request(b.Cluster, cluster.Admin, op.Configure, cluster.Config{Idle: cluster.Idle{IdleRule: cluster.IdleRule{Enabled: new(false)}}})
 	require.NoError(t, err)
 	b.show(5*time.Hour, idle)
 	b.expect("2h5m job 1 not idle")

@@ -115,3 +115,16 @@ func TestAHoldOnSeveralPassesOverOneThatHasStarted(t *testing.T) {
 	s.allot("wait", "1")
 	assert.Contains(t, s.job("2").Reason, "held")
 }
+
+func TestADryRunIsAdmittedAsASubmissionIs(t *testing.T) {
+	t.Parallel()
+	admin := newShell(t)
+	admin.up("--simulate-gpus", "1x1")
+	admin.apply("limits: {queued_jobs: 3}")
+	alice, _ := admin.issue("alice")
+	held := alice.submit("true", "--hold")
+	assert.Contains(t, alice.refused("submit", "--dry-run", "--after-ok", "9", "--", "true"), "there is no job 9")
+	assert.Contains(t, alice.refused("submit", "--dry-run", "--array", "1-3", "--", "true"), "limits.queued_jobs")
+	assert.Contains(t, alice.allot("submit", "--dry-run", "--after-ok", held, "--", "true"), "job "+held)
+	assert.Len(t, asJSON[[]api.Job](admin, "jobs", "--all"), 1)
+}

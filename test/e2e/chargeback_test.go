@@ -104,9 +104,6 @@ func TestChargeback(t *testing.T) {
 func TestClosingAMonthWithCharges(t *testing.T) {
 	t.Parallel()
 	const month = "2026-12" // in which the stored cluster ran its jobs
-	if time.Now().Year() <= 2026 {
-		t.Skip("by this machine's clock the month has not ended")
-	}
 	stored, err := filepath.Abs("testdata/backup-format-2.zip")
 	require.NoError(t, err)
 	s := newShell(t)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/log/audit"
-	"github.com/allotproject/allot/pkg/log/query"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/wire/access"
 	"github.com/allotproject/allot/pkg/wire/rpc"
@@ -108,7 +107,7 @@ func (c *cluster) checkJobs() {
 
 // checkViews holds the copies that lived through it all against new ones, which replay the log.
 func (c *cluster) checkViews() {
-	c.addCopy(query.Gateway).await("caught up")
+	c.addCopy(access.Gateway).await("caught up")
 	c.addCopy(event.Chargeback).await("caught up")
 	jobs := askAll[api.JobsPage](c, api.QueryJobs, api.JobsRequest{All: true})
 	require.NotEmpty(c.t, jobs.Jobs)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/allotproject/allot/pkg/client"
 	"github.com/allotproject/allot/pkg/log/eventlog"
-	"github.com/allotproject/allot/pkg/log/query"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/access"
 	"github.com/allotproject/allot/services"
 	"github.com/allotproject/allot/services/agent/account"
 	"github.com/allotproject/allot/test/rig"
@@ -109,7 +109,7 @@ func (c *cluster) connect() *nats.Conn {
 func (c *cluster) addCopy(service event.Writer) *process {
 	name := fmt.Sprint(service, "-", len(c.copies[service]))
 	p := newProcess(c.t, name, c.url(servicesLogin), binary, "serve", string(service))
-	if service == event.Chargeback || service == query.Gateway {
+	if service == event.Chargeback || service == access.Gateway {
 		p.args = append(p.args, "--data", filepath.Join(c.dir, name))
 	}
 	c.copies[service] = append(c.copies[service], p)
@@ -136,7 +136,7 @@ func (c *cluster) pairs() map[event.Writer]pair {
 		i := 0
 		rig.Eventually(c.t, "one copy of "+string(service)+" leads", func() bool {
 			i = max(0, slices.IndexFunc(copies, (*process).leads))
-			return service == query.Gateway || copies[0].leads() != copies[1].leads()
+			return service == access.Gateway || copies[0].leads() != copies[1].leads()
 		})
 		pairs[service] = pair{copies[i], copies[1-i]}
 	}

@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/query"
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/access"
 	"github.com/allotproject/allot/services"
 	"github.com/allotproject/allot/test/rig"
 )
@@ -69,7 +69,7 @@ func (c *cluster) awaitTakeover(pairs map[event.Writer]pair, failed time.Time) {
 	timing.Go(func() { asking.Wait(); answered = since(failed) })
 	defer timing.Wait()
 	for service, pair := range pairs {
-		if service != query.Gateway {
+		if service != access.Gateway {
 			rig.Eventually(c.t, pair.standby.name+" takes over", pair.standby.leads)
 		}
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 func TestALimitIsNamed(t *testing.T) {
@@ -47,7 +47,7 @@ func TestAWaitThatWasAskedForIsKeptApart(t *testing.T) {
 	w.submit(api.JobSpec{GPUs: gpus(8), Preemptible: new(false)}, 5*time.Minute)
 	id := w.submit(api.JobSpec{Hold: true}, time.Hour)
 	w.pass(time.Minute)
-	_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.Change, api.Change{Jobs: []api.JobID{id}, Hold: new(false)})
+	_, err := sim.Request(w.Cluster, cluster.Admin, op.Change, api.Change{Jobs: []api.JobID{id}, Hold: new(false)})
 	require.NoError(t, err)
 	w.pass(time.Hour)
 
@@ -70,7 +70,7 @@ func TestObjectivesAndTheJobsThatNeverRan(t *testing.T) {
 	_, err := w.Submit(cluster.Admin, api.JobSpec{Priority: new(99)}, sim.Program{})
 	require.Error(t, err)
 	w.pass(2 * time.Minute)
-	_, err = sim.Request(w.Cluster, cluster.Admin, eventlog.Cancel, api.Cancel{Job: givenUp})
+	_, err = sim.Request(w.Cluster, cluster.Admin, op.Cancel, api.Cancel{Job: givenUp})
 	require.NoError(t, err)
 	w.pass(time.Hour)
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 func sized(t *testing.T, sizing cluster.Sizing) *world {
@@ -23,7 +23,7 @@ func sized(t *testing.T, sizing cluster.Sizing) *world {
 // try submits a job that stays held.
 func (w *world) try(user string, spec api.JobSpec) (*event.JobAdmitted, error) {
 	spec.Command, spec.Hold = []string{"job"}, true
-	answer, err := sim.Request(w.Cluster, user, eventlog.Submit, spec)
+	answer, err := sim.Request(w.Cluster, user, op.Submit, spec)
 	admitted, _ := answer.(*event.JobAdmitted)
 	return admitted, err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/chargeback"
 )
 
@@ -138,11 +139,11 @@ func begin(t *testing.T) *month {
 	}
 	m.AddNodes(config.Nodes[0])
 	config.Nodes = nil
-	request(m, eventlog.Configure, config)
+	request(m, op.Configure, config)
 	return m
 }
 
-func request[T any](m *month, verb eventlog.Verb, message T) {
+func request[T any](m *month, verb op.Verb, message T) {
 	m.t.Helper()
 	_, err := sim.Request(m.Cluster, cluster.Admin, verb, message)
 	require.NoError(m.t, err)
@@ -224,7 +225,7 @@ func (m *month) failANode() (unbilled float64) {
 
 func (m *month) windUp() {
 	for _, name := range []string{"chat", "code"} {
-		request(m, eventlog.DeleteService, api.ServiceName{Name: name})
+		request(m, op.DeleteService, api.ServiceName{Name: name})
 	}
 	require.NoError(m.t, m.RunUntil(april.AddDate(0, 1, 1)))
 	require.Empty(m.t, m.State().Running)
@@ -232,7 +233,7 @@ func (m *month) windUp() {
 }
 
 func (m *month) closeApril() api.Statement {
-	request(m, eventlog.CloseMonth, api.CloseMonth{Month: "2026-04"})
+	request(m, op.CloseMonth, api.CloseMonth{Month: "2026-04"})
 	require.NoError(m.t, m.Settle())
 	statement, err := m.books.Statement(m.State(), m.Now(), cluster.Admin, api.StatementRequest{Month: "2026-04"})
 	require.NoError(m.t, err)

@@ -14,11 +14,11 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/mig"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/solver/schedule"
 )
 
@@ -40,7 +40,7 @@ func TestRandomClusters(t *testing.T) {
 			w.heal()
 			w.mendSources()
 			for _, v := range w.State().Clone().Services {
-				_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.DeleteService, api.ServiceName{Name: v.Name})
+				_, err := sim.Request(w.Cluster, cluster.Admin, op.DeleteService, api.ServiceName{Name: v.Name})
 				require.NoError(t, err)
 			}
 			require.NoError(t, w.RunUntil(w.Now().Add(60*24*time.Hour)))
@@ -125,12 +125,12 @@ func (w *world) act() {
 	case roll < 80:
 		w.submit(team)
 	case roll < 85:
-		_, _ = sim.Request(w.Cluster, cluster.Admin, eventlog.Cancel, api.Cancel{Job: api.JobID(1 + w.IntN(int(s.LastJob)+1))})
+		_, _ = sim.Request(w.Cluster, cluster.Admin, op.Cancel, api.Cancel{Job: api.JobID(1 + w.IntN(int(s.LastJob)+1))})
 	case roll < 88:
 		from := w.Now().Add(w.span(time.Second, 3*time.Hour))
-		_, _ = sim.Request(w.Cluster, cluster.Admin, eventlog.Grant, api.Grant{Team: team, GPUs: 8, From: from, Until: from.Add(2 * time.Hour), Reserved: w.chance(0.5)})
+		_, _ = sim.Request(w.Cluster, cluster.Admin, op.Grant, api.Grant{Team: team, GPUs: 8, From: from, Until: from.Add(2 * time.Hour), Reserved: w.chance(0.5)})
 	case roll < 92:
-		_, _ = sim.Request(w.Cluster, cluster.Admin, eventlog.Pause, api.Pause{Paused: w.chance(0.2)})
+		_, _ = sim.Request(w.Cluster, cluster.Admin, op.Pause, api.Pause{Paused: w.chance(0.2)})
 	case roll < 94:
 		w.CutOff(pick(w, s.Nodes...).Name)
 	default:
@@ -213,7 +213,7 @@ func (w *world) heal() {
 	for _, node := range w.State().Nodes {
 		w.Reconnect(node.Name)
 	}
-	_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.Pause, api.Pause{})
+	_, err := sim.Request(w.Cluster, cluster.Admin, op.Pause, api.Pause{})
 	require.NoError(w.t, err)
 }
 

@@ -16,11 +16,11 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/quota"
 	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/solver/schedule"
 )
 
@@ -67,7 +67,7 @@ func (s *scenario) do(d *datadriven.TestData) {
 		require.NoError(s.t, err)
 		require.NoError(s.t, s.RunUntil(s.Now().Add(length.Std())))
 	case "grant":
-		_, err := sim.Request(s.Cluster, cluster.Admin, eventlog.Grant, parse[api.Grant](s.t, d.Input))
+		_, err := sim.Request(s.Cluster, cluster.Admin, op.Grant, parse[api.Grant](s.t, d.Input))
 		require.NoError(s.t, err)
 	case "serve":
 		s.serve(parse[serviceLine](s.t, d.Input))

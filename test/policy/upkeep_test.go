@@ -9,19 +9,19 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 func (s *scenario) upkeep(command, input string) {
 	var err error
 	switch command {
 	case "maintain":
-		_, err = sim.Request(s.Cluster, cluster.Admin, eventlog.Maintain, api.Maintenance{Schedule: new(parse[api.Window](s.t, input))})
+		_, err = sim.Request(s.Cluster, cluster.Admin, op.Maintain, api.Maintenance{Schedule: new(parse[api.Window](s.t, input))})
 	case "cancel-window":
-		_, err = sim.Request(s.Cluster, cluster.Admin, eventlog.Maintain, api.Maintenance{Cancel: parse[api.Window](s.t, input).ID})
+		_, err = sim.Request(s.Cluster, cluster.Admin, op.Maintain, api.Maintenance{Cancel: parse[api.Window](s.t, input).ID})
 	default:
-		_, err = sim.Request(s.Cluster, cluster.Admin, eventlog.Cordon, parse[api.Cordon](s.t, fmt.Sprintf("{action: %s, %s}", command, input)))
+		_, err = sim.Request(s.Cluster, cluster.Admin, op.Cordon, parse[api.Cordon](s.t, fmt.Sprintf("{action: %s, %s}", command, input)))
 	}
 	if err != nil {
 		s.say("refused: %v", err)
@@ -34,12 +34,12 @@ func (w *world) upkeep() {
 	if w.chance(0.5) {
 		from := w.Now().Add(w.span(time.Second, 6*time.Hour))
 		window := api.Window{Nodes: []string{node.Name, pick(w, w.State().Nodes...).Name}, From: from, Until: from.Add(w.span(time.Minute, 4*time.Hour))}
-		_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.Maintain, api.Maintenance{Schedule: &window})
+		_, err := sim.Request(w.Cluster, cluster.Admin, op.Maintain, api.Maintenance{Schedule: &window})
 		require.NoError(w.t, err)
 		return
 	}
 	request := api.Cordon{Action: pick(w, api.ActionCordon, api.ActionDrain), Node: node.Name, GPU: pick(w, "", "0", "1", "3")}
-	_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.Cordon, request)
+	_, err := sim.Request(w.Cluster, cluster.Admin, op.Cordon, request)
 	require.NoError(w.t, err)
 }
 
@@ -47,7 +47,7 @@ func (w *world) uncordonAll() {
 	for _, node := range w.State().Nodes {
 		for _, c := range node.Closures {
 			if c.Window == 0 {
-				_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.Cordon, api.Cordon{Action: api.ActionUncordon, Node: node.Name, GPU: c.GPU})
+				_, err := sim.Request(w.Cluster, cluster.Admin, op.Cordon, api.Cordon{Action: api.ActionUncordon, Node: node.Name, GPU: c.GPU})
 				require.NoError(w.t, err)
 			}
 		}

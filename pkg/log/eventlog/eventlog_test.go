@@ -13,6 +13,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/test/rig/natstest"
 )
 
@@ -81,5 +82,5 @@ func TestNewInboxContinuesAfterTheLastAnswer(t *testing.T) {
 		got = request
 		return eventlog.Permanent{Err: context.Canceled}
 	})
-	assert.Equal(t, eventlog.Request{Seq: 42, User: "ada", Verb: eventlog.Submit, Body: []byte("{}"), Stored: got.Stored}, got)
+	assert.Equal(t, eventlog.Request{Seq: 42, User: "ada", Verb: op.Submit, Body: []byte("{}"), Stored: got.Stored}, got)
 }

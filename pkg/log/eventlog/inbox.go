@@ -10,13 +10,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // Request is something that a user published, stored but not yet checked.
 type Request struct {
 	Seq  uint64
 	User string // from the subject, which the server has checked
-	Verb Verb
+	Verb op.Verb
 	Body []byte
 	// Message is a digest of its Nats-Msg-Id, if it has one.
 	Message string
@@ -25,34 +26,6 @@ type Request struct {
 	// Stored is when the server took it.
 	Stored time.Time
 }
-
-// Verb is the last token of a request's subject.
-type Verb string
-
-// The verbs.
-const (
-	Submit    Verb = "submit"
-	Cancel    Verb = "cancel"
-	Change    Verb = "change"
-	Configure Verb = "apply"
-	Grant     Verb = "grant"
-	Revoke    Verb = "revoke"
-	Pause     Verb = "pause"
-
-	Extend   Verb = "extend"
-	Cordon   Verb = "cordon"
-	Maintain Verb = "maintenance"
-
-	CloseMonth Verb = "close"
-	Adjust     Verb = "adjust"
-
-	IssueCredential  Verb = "issue-credential"
-	RevokeCredential Verb = "revoke-credential"
-
-	ApplyService  Verb = "service"
-	DeleteService Verb = "delete-service"
-	ImportDemand  Verb = "demand"
-)
 
 var inboxConfig = jetstream.StreamConfig{
 	Name:     inboxStream,
@@ -96,7 +69,7 @@ func (l *Log) FollowInbox(ctx context.Context, after uint64, receive func(Reques
 		return l.tail(ctx, inboxStream, after, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
 			request := Request{Seq: meta.Sequence.Stream, Body: message.Data(), Stored: meta.Timestamp, Trace: readTrace(message.Headers())}
 			if tokens := strings.Split(message.Subject(), "."); len(tokens) == 4 {
-				request.User, request.Verb = tokens[2], Verb(tokens[3])
+				request.User, request.Verb = tokens[2], op.Verb(tokens[3])
 			}
 			if id := message.Headers().Get(jetstream.MsgIDHeader); id != "" {
 				sum := sha256.Sum256([]byte(id))

@@ -5,7 +5,7 @@ package query
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
 	"time"
 
@@ -14,6 +14,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
@@ -24,30 +25,27 @@ const (
 	maxInFlight = 10_000
 )
 
-// The services that answer.
-const (
-	Gateway    = "gateway"
-	Chargeback = "chargeback"
-)
-
-// owner is the one service that replies to a query. The gateway has all that nobody knows, so as to say so.
-func owner(name api.Query) string {
-	if slices.Contains(rpc.ChargebackQueries, name) {
-		return Chargeback
-	}
-	return Gateway
-}
-
 // Handler answers a user's request with the body of a reply.
 type Handler func(ctx context.Context, r *runner.Runner, user string, request []byte) ([]byte, error)
 
 // Serve answers a service's queries until ctx ends.
-func Serve(ctx context.Context, r *runner.Runner, service string, handlers map[api.Query]Handler) error {
+func Serve(ctx context.Context, r *runner.Runner, service op.Service, handlers map[api.Query]Handler) error {
+	var names []api.Query
+	for _, o := range op.Queries {
+		if name := api.Query(o.Name); o.Service == service {
+			if names = append(names, name); handlers[name] == nil {
+				return fmt.Errorf("the %s service has no handler for the query %s", service, name)
+			}
+		}
+	}
+	if service == op.Gateway {
+		names = []api.Query{"*"}
+	}
 	slots, gate := make(chan struct{}, maxInFlight), &gate{}
 	receive := func(message *nats.Msg) {
 		tokens := strings.Split(message.Subject, ".")
 		user, name := tokens[2], api.Query(tokens[3])
-		if owner(name) != service || !ownInbox(user, message.Reply) {
+		if op.Answerer(name) != service || !ownInbox(user, message.Reply) {
 			return
 		}
 		if handlers[name] == nil {
@@ -66,13 +64,9 @@ func Serve(ctx context.Context, r *runner.Runner, service string, handlers map[a
 			}
 		}()
 	}
-	names := []api.Query{"*"}
-	if service == Chargeback {
-		names = rpc.ChargebackQueries
-	}
 	for _, name := range names {
 		// The server picks one copy from a queue group, and gives all copies what they take outside of one.
-		for _, group := range []string{service, ""} {
+		for _, group := range []string{string(service), ""} {
 			subscription, err := r.Log.Conn().QueueSubscribe(api.QuerySubject("*", name), group, func(message *nats.Msg) {
 				if forAll := message.Header.Get(rpc.EveryCopy) != ""; forAll == (group == "") {
 					receive(message)
@@ -111,10 +105,10 @@ func Handle[Request, Result any](answer func(context.Context, string, Request) (
 	}
 }
 
-func refuse(message *nats.Msg, service string, cause error) {
+func refuse(message *nats.Msg, service op.Service, cause error) {
 	known, ok := errors.AsType[*api.Error](cause)
 	if !ok {
-		known = &api.Error{Code: api.CodeUnavailable, Message: "the " + service + " service cannot read the log: " + cause.Error()}
+		known = &api.Error{Code: api.CodeUnavailable, Message: "the " + string(service) + " service cannot read the log: " + cause.Error()}
 	}
 	if reply, err := document.EncodeJSON(api.Reply[struct{}]{Error: known}); err == nil {
 		_ = message.Respond(reply)

@@ -34,3 +34,18 @@ func Warnings(s *state.State, terms event.Terms, now time.Time) []string {
 	return []string{fmt.Sprintf("this job is likely to run on borrowed GPUs (team %s would need %s and is guaranteed %s), and %s; "+
 		`set "checkpoint" if it can save its work, or "preemptible" to false to wait for the guarantee`, terms.Team, claimed, guaranteed, cure)}
 }
+
+// budgetWarnings tell the user of an admitted job about the budgets that it draws on.
+func budgetWarnings(s *state.State, terms event.Terms, project string, now time.Time) (warnings []string) {
+	if len(s.Books.Alerts) == 0 || terms.GPUs == 0 {
+		return nil
+	}
+	for alert, stops := range s.Alerts(terms.Team, project, now) {
+		warning := alert.Describe()
+		if stops {
+			warning += ", so this job waits for the next month or a higher budget"
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}

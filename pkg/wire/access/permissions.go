@@ -7,6 +7,7 @@ import (
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // This file is the whole of what NATS lets each login do. Issued credentials get it when they connect, and
@@ -48,8 +49,15 @@ func (p Permissions) and(q Permissions) Permissions {
 
 // People publish under their own name only, so the user in a subject can be trusted.
 
+// People publish under their own name only, so the user in a subject can be trusted.
 func reader(user string) Permissions {
-	return Permissions{Publish: []string{api.QuerySubject(user, "*"), api.IssueCredentialSubject(user), api.RevokeCredentialSubject(user)}}
+	p := Permissions{Publish: []string{api.QuerySubject(user, "*")}}
+	for _, o := range op.Requests {
+		if o.Role == op.Anyone {
+			p.Publish = append(p.Publish, o.Subject(user))
+		}
+	}
+	return p
 }
 
 func member(user string) Permissions {

@@ -18,9 +18,6 @@ const oneCopyTimeout = 3750 * time.Millisecond
 // EveryCopy is the header of a query that each copy of its service is to answer.
 const EveryCopy = "Allot-Every-Copy"
 
-// ChargebackQueries are those that the gateway does not answer.
-var ChargebackQueries = []api.Query{api.QueryUsage, api.QueryStatement, api.QueryQueue, api.QueryEfficiency}
-
 // Query asks a service, within the default timeout.
 func Query[Result, Question any](ctx context.Context, c *Conn, name api.Query, question Question) (Result, error) {
 	ctx, cancel := bounded(ctx)

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 var (
@@ -45,7 +45,7 @@ func (c *Conn) explain(subject string, err error) error {
 
 // blame does not put the chargeback service's silence down to the gateway. What a service has said stands.
 func blame(name api.Query, err error) error {
-	if slices.Contains(ChargebackQueries, name) && (errors.Is(err, errNoGateway) || errors.Is(err, errSilence)) {
+	if op.Answerer(name) == op.Chargeback && (errors.Is(err, errNoGateway) || errors.Is(err, errSilence)) {
 		return errNoChargeback
 	}
 	return err

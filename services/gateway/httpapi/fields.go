@@ -16,6 +16,7 @@ import (
 
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/text/document"
+	"github.com/allotproject/allot/pkg/wire/op"
 )
 
 // maxBody is what one message to NATS can carry.
@@ -25,7 +26,8 @@ const maxBody = 1 << 20
 const listParameter = "by"
 
 // read gathers a request's fields.
-func read[Request any](r Route, c *call) (request Request, err error) {
+func read(r Route, of op.Type, c *call) (request any, err error) {
+	request = reflect.New(of.Type).Interface()
 	values, err := parameters(c.request.URL.RawQuery)
 	if err != nil {
 		return request, err
@@ -39,7 +41,7 @@ func read[Request any](r Route, c *call) (request Request, err error) {
 			return request, errors.New("this route takes its fields in the body, not in the query string")
 		case len(body) == 0 && r.Method == http.MethodPost: // an empty PUT would wipe what it replaces
 		default:
-			if request, err = document.ParseJSON[Request](body); err != nil {
+			if request, err = of.Parse(body); err != nil {
 				return request, err
 			}
 		}
@@ -51,10 +53,10 @@ func read[Request any](r Route, c *call) (request Request, err error) {
 		}
 		values.Set(name, value)
 	}
-	if filter, ok := any(&request).(*api.JobsRequest); ok {
+	if filter, ok := request.(*api.JobsRequest); ok {
 		filter.Labels = takeLabels(values)
 	}
-	return request, explainFields(queryDecoder.Decode(&request, values))
+	return request, explainFields(queryDecoder.Decode(request, values))
 }
 
 // parameters refuses what would otherwise be dropped unseen, and so widen a filter or change its target.

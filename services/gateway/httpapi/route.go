@@ -1,11 +1,14 @@
 package httpapi
 
 import (
+	"encoding/json"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/pkg/wire/rpc"
 )
 
@@ -43,18 +46,50 @@ type call struct {
 	request *http.Request
 }
 
-// stream is a route that writes its own answer.
-func stream[Request any](pattern, name, summary string, serve func(*call, Request) error) Route {
-	r := Route{Name: name, Summary: summary, Request: reflect.TypeFor[Request]()}
-	r.Method, r.Path, _ = strings.Cut(pattern, " ")
+func newRoute(declared op.Route, serve func(c *call, request any) error) Route {
+	r := Route{Name: declared.ID, Summary: declared.Summary, Request: declared.Request.Type}
+	r.Method, r.Path, _ = strings.Cut(declared.Pattern, " ")
 	r.serve = func(c *call) error {
-		request, err := read[Request](r, c)
+		request, err := read(r, declared.Request, c)
 		if err != nil {
 			return &api.Error{Code: api.CodeInvalid, Message: err.Error()}
 		}
 		return serve(c, request)
 	}
 	return r
+}
+
+// declared are the routes that pass an operation on to NATS.
+func declared() (routes []Route) {
+	for _, o := range slices.Concat(op.Requests, op.Queries) {
+		for _, route := range o.Routes {
+			r := newRoute(route, func(c *call, request any) error {
+				ctx := c.request.Context()
+				if o.Service == op.Admission {
+					outcome, err := rpc.Request(ctx, c.conn, o.Subject(c.conn.User), request)
+					return respondUnless(err, c, outcome)
+				}
+				result, err := rpc.Query[json.RawMessage](ctx, c.conn, api.Query(o.Name), request)
+				return respondUnless(err, c, result)
+			})
+			r.Result = o.Result
+			routes = append(routes, r)
+		}
+	}
+	return routes
+}
+
+func respondUnless[Result any](err error, c *call, result Result) error {
+	if err == nil {
+		respond(c.writer, http.StatusOK, result)
+	}
+	return err
+}
+
+// stream is a route that writes its own answer.
+func stream[Request any](pattern, name, summary string, serve func(*call, Request) error) Route {
+	declared := op.Route{Pattern: pattern, ID: name, Summary: summary, Request: op.TypeOf[Request]()}
+	return newRoute(declared, func(c *call, request any) error { return serve(c, *request.(*Request)) })
 }
 
 func upgrade[Request any](pattern, name, summary string, serve func(*call, Request) error) Route {
@@ -67,23 +102,8 @@ func upgrade[Request any](pattern, name, summary string, serve func(*call, Reque
 func single[Request, Result any](pattern, name, summary string, answer func(*call, Request) (Result, error)) Route {
 	r := stream(pattern, name, summary, func(c *call, request Request) error {
 		result, err := answer(c, request)
-		if err == nil {
-			respond(c.writer, http.StatusOK, result)
-		}
-		return err
+		return respondUnless(err, c, result)
 	})
 	r.Result = reflect.TypeFor[Result]()
 	return r
-}
-
-func query[Request, Result any](pattern, name, summary string, asks api.Query) Route {
-	return single(pattern, name, summary, func(c *call, request Request) (Result, error) {
-		return rpc.Query[Result](c.request.Context(), c.conn, asks, request)
-	})
-}
-
-func command[Request any](pattern, name, summary string, subject func(user string) string) Route {
-	return single(pattern, name, summary, func(c *call, request Request) (api.Outcome, error) {
-		return rpc.Request(c.request.Context(), c.conn, subject(c.conn.User), request)
-	})
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/allotproject/allot/lab/sim"
 	"github.com/allotproject/allot/pkg/api"
-	"github.com/allotproject/allot/pkg/log/eventlog"
 	"github.com/allotproject/allot/pkg/model/cluster"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/gateway/occupancy"
 )
 
@@ -29,7 +29,7 @@ func TestTheFutureHasPlannedReservedAndMaintenanceBlocks(t *testing.T) {
 	later := w.submit(api.JobSpec{EarliestStart: start.Add(4 * time.Hour), TimeLimit: api.Duration(time.Hour)}, 8, time.Hour)
 	held := w.submit(api.JobSpec{Hold: true}, 1, time.Hour)
 	window := api.Window{Nodes: []string{"n"}, From: start.Add(8 * time.Hour), Until: start.Add(9 * time.Hour)}
-	_, err := sim.Request(w.Cluster, cluster.Admin, eventlog.Maintain, api.Maintenance{Schedule: &window})
+	_, err := sim.Request(w.Cluster, cluster.Admin, op.Maintain, api.Maintenance{Schedule: &window})
 	require.NoError(t, err)
 	w.until(0)
 

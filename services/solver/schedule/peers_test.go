@@ -14,6 +14,7 @@ import (
 	"github.com/allotproject/allot/pkg/model/cluster"
 	"github.com/allotproject/allot/pkg/model/event"
 	"github.com/allotproject/allot/pkg/model/state"
+	"github.com/allotproject/allot/pkg/wire/op"
 	"github.com/allotproject/allot/services/solver/schedule"
 )
 
@@ -46,7 +47,7 @@ func TestPeersFareAsIfEachWereTried(t *testing.T) {
 		require.NoError(t, err)
 		c.Replace(event.Solver, &twinChecker{Core: c.Core(event.Solver), t: t})
 		window := api.Window{Nodes: []string{"a0", "a1", "b"}, From: epoch.Add(5 * time.Hour), Until: epoch.Add(6 * time.Hour)}
-		_, err = sim.Request(c, cluster.Admin, eventlog.Maintain, api.Maintenance{Schedule: &window})
+		_, err = sim.Request(c, cluster.Admin, op.Maintain, api.Maintenance{Schedule: &window})
 		require.NoError(t, err)
 		for range 40 {
 			job := someJob(random)

@@ -1,4 +1,4 @@
-package admission
+package spec
 
 import (
 	"fmt"
@@ -74,16 +74,16 @@ func (l load) check(s *state.State, user, team string, more load) error {
 }
 
 // addLoad takes a submission on, unless it is over a limit.
-func (b *submissions) addLoad(e *event.JobAdmitted) error {
-	if b.state.Config.IsAdmin(e.User) {
+func (b *Batch) addLoad(e *event.JobAdmitted) error {
+	if b.State.Config.IsAdmin(e.User) {
 		return nil
 	}
 	l, known := b.loads[e.User]
 	if !known {
-		l = loadOf(b.state, e.User)
+		l = loadOf(b.State, e.User)
 	}
 	more := loadOfSubmission(e)
-	err := l.check(b.state, e.User, e.Team, more)
+	err := l.check(b.State, e.User, e.Team, more)
 	if err == nil {
 		l = load{l.jobs + more.jobs, l.records + more.records, l.bytes + more.bytes}
 	}
@@ -94,8 +94,8 @@ func (b *submissions) addLoad(e *event.JobAdmitted) error {
 	return err
 }
 
-// checkSplits holds a change to its user's limit on records, of which it adds some where it names a part of a group of tasks.
-func checkSplits(s *state.State, user string, jobs []*state.Job) error {
+// CheckSplits holds a change to its user's limit on records, of which it adds some where it names a part of a group of tasks.
+func CheckSplits(s *state.State, user string, jobs []*state.Job) error {
 	named := map[*state.Group]int{}
 	for _, job := range jobs {
 		if g := s.Backlog.Find(job.ID); g != nil {

@@ -1,0 +1,68 @@
+package op
+
+import (
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+)
+
+type nothing struct{}
+
+// Queries are open to anyone. Their handlers decide what each user is shown.
+var Queries = []Op{
+	query[api.OutcomeRequest, api.Outcome](api.QueryOutcome, Gateway),
+	query[api.JobsRequest, api.JobsPage](api.QueryJobs, Gateway,
+		route("GET /jobs", "listJobs", "List a page of jobs"),
+	),
+	query[api.JobRequest, api.Job](api.QueryJob, Gateway,
+		route("GET /jobs/{job}", "getJob", "Describe a job"),
+	),
+	query[api.JobRequest, api.Explanation](api.QueryWhy, Gateway,
+		narrowed[oneJob]("GET /jobs/{job}/why", "explainJob", "Say why a job waits or waited"),
+	),
+	query[api.LogsRequest, api.LogsPage](api.QueryLogs, Gateway,
+		route("GET /jobs/{job}/logs", "readOutput", "Read a page of a job's output"),
+	),
+	query[api.EnterRequest, api.Tunnel](api.QueryEnter, Gateway),
+	query[api.NodesRequest, api.NodesPage](api.QueryNodes, Gateway,
+		route("GET /nodes", "listNodes", "List a page of nodes"),
+	),
+	query[nothing, api.Teams](api.QueryTeams, Gateway,
+		route("GET /teams", "listTeams", "Show how the cluster is shared"),
+	),
+	query[nothing, cluster.Config](api.QueryConfig, Gateway,
+		route("GET /config", "getConfig", "Read the cluster file"),
+	),
+	query[api.JobSpec, api.Explanation](api.QueryPreview, Gateway,
+		route("POST /jobs/preview", "previewJob", "Say how a job would fare, without submitting it"),
+	),
+	query[nothing, api.Services](api.QueryServices, Gateway,
+		route("GET /services", "listServices", "List the inference services"),
+	),
+	query[api.ServiceName, api.Service](api.QueryService, Gateway,
+		route("GET /services/{name}", "getService", "Describe a service"),
+	),
+	query[nothing, api.Session](api.QuerySession, Gateway,
+		route("GET /session", "getSession", "Say who the token is for"),
+	),
+	query[api.CredentialsRequest, api.CredentialsPage](api.QueryCredentials, Gateway,
+		route("GET /credentials", "listCredentials", "List a page of credentials"),
+	),
+	query[api.GridRequest, api.Grid](api.QueryGrid, Gateway,
+		route("GET /grid", "getGrid", "Show the GPUs by time"),
+	),
+	query[api.JobRequest, api.Timeline](api.QueryTimeline, Gateway,
+		narrowed[oneJob]("GET /jobs/{job}/timeline", "getTimeline", "List what has happened to a job"),
+	),
+	query[api.UsageRequest, api.Usage](api.QueryUsage, Chargeback,
+		route("GET /usage", "getUsage", "Show a page of GPU-hours and their cost"),
+	),
+	query[api.StatementRequest, api.Statement](api.QueryStatement, Chargeback,
+		route("GET /statements/{month}", "getStatement", "Show a page of a month's statement"),
+	),
+	query[api.ReportRequest, api.QueueReport](api.QueryQueue, Chargeback,
+		route("GET /reports/queue", "reportQueue", "Say how long jobs waited, and for what"),
+	),
+	query[api.ReportRequest, api.EfficiencyReport](api.QueryEfficiency, Chargeback,
+		route("GET /reports/efficiency", "reportEfficiency", "Say what came of the GPU time"),
+	),
+}

@@ -1,0 +1,69 @@
+package op
+
+import (
+	"github.com/allotproject/allot/pkg/api"
+	"github.com/allotproject/allot/pkg/model/cluster"
+)
+
+// The requests. Admission answers each with an event.
+var (
+	Submit = request[api.JobSpec](api.SubmitSubject, Members, "files/job",
+		route("POST /jobs", "submitJob", "Submit a job"),
+	)
+	Cancel = request[api.Cancel](api.CancelSubject, Members, "messages/cancel",
+		route("POST /jobs/cancel", "cancelJobs", "Cancel several jobs"),
+		narrowed[oneJob]("DELETE /jobs/{job}", "cancelJob", "Cancel a job"),
+	)
+	Change = request[api.Change](api.ChangeSubject, Members, "messages/change",
+		route("POST /jobs/change", "changeJobs", "Hold, release or alter jobs"),
+	)
+	Extend = request[api.Extend](api.ExtendSubject, Members, "messages/extend",
+		route("POST /jobs/{job}/extend", "extendJob", "Put off a job's stop for idleness"),
+	)
+	ApplyService = request[api.ServiceSpec](api.ServiceApplySubject, Members, "files/service",
+		route("PUT /services/{name}", "applyService", "Create or change a service"),
+	)
+	DeleteService = request[api.ServiceName](api.ServiceDeleteSubject, Members, "messages/delete-service",
+		route("DELETE /services/{name}", "deleteService", "Delete a service"),
+	)
+	ImportDemand = request[api.DemandHistory](api.ServiceImportSubject, Members, "messages/demand-history",
+		route("POST /services/{service}/history", "importDemand", "Give a forecast some past demand"),
+	)
+	IssueCredential  = request[api.IssueCredential](api.IssueCredentialSubject, Anyone, "messages/issue-credential")
+	RevokeCredential = request[api.RevokeCredential](api.RevokeCredentialSubject, Anyone, "messages/revoke-credential",
+		route("POST /credentials/revoke", "revokeCredentials", "Revoke a credential, or all of a holder's"),
+		narrowed[oneCredential]("DELETE /credentials/{credential}", "revokeCredential", "Revoke a credential"),
+	)
+	Configure = request[cluster.Config](api.ConfigSubject, Administrators, "files/cluster",
+		route("PUT /config", "applyConfig", "Replace the cluster file"),
+	)
+	Grant = request[api.Grant](api.GrantSubject, Administrators, "messages/grant",
+		route("POST /grants", "grant", "Add to a team's guarantee for a time"),
+	)
+	Revoke = request[api.Revoke](api.RevokeSubject, Administrators, "messages/revoke",
+		route("DELETE /grants/{grant}", "revoke", "End a grant early"),
+	)
+	Pause = request[api.Pause](api.PauseSubject, Administrators, "messages/pause",
+		route("PUT /pause", "pause", "Stop or resume scheduling"),
+	)
+	Cordon = request[api.Cordon](api.CordonSubject, Administrators, "messages/cordon",
+		route("POST /nodes/{node}/{action}", "cordonNode", "Cordon, drain or uncordon a node or one of its GPUs, or retire a lost node"),
+	)
+	Maintain = request[api.Maintenance](api.MaintenanceSubject, Administrators, "messages/maintenance",
+		route("POST /maintenance", "maintain", "Schedule or cancel a maintenance window"),
+	)
+	CloseMonth = request[api.CloseMonth](api.CloseSubject, Administrators, "messages/close",
+		route("POST /statements/{month}/close", "closeMonth", "Make a month's statement final"),
+	)
+	Adjust = request[api.Adjustment](api.AdjustSubject, Administrators, "messages/adjust",
+		route("POST /adjustments", "adjust", "Add a line to an open statement"),
+	)
+)
+
+type oneJob struct {
+	Job api.JobID `json:"job"`
+}
+
+type oneCredential struct {
+	Credential api.CredentialID `json:"credential"`
+}
