@@ -33,7 +33,7 @@ func startKeeper(kind sandbox.Kind) (*keeper, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	command := &exec.Cmd{Args: []string{"allot", KeeperCommand}, Env: []string{"GOMAXPROCS=2"}, Stdin: theirs}
+	command := &exec.Cmd{Args: KeeperArgs, Env: []string{"GOMAXPROCS=2"}, Stdin: theirs}
 	if err := kind.Start(command); err != nil {
 		line.Close()
 		return nil, fmt.Errorf("making its sandbox: %w", err)

@@ -15,6 +15,9 @@ import (
 // KeeperCommand is the hidden subcommand that must call [Keep].
 const KeeperCommand = "keep"
 
+// KeeperArgs are how a keeper shows among the machine's processes.
+var KeeperArgs = []string{"allot", KeeperCommand}
+
 // sweep stands among the signals that a keeper is sent for an order to kill everything.
 const sweep syscall.Signal = 0
 

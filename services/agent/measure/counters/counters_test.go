@@ -99,6 +99,22 @@ func TestWorkersCountOnceHoweverShortTheirLives(t *testing.T) {
 	assert.Zero(t, k.use(job))
 }
 
+func TestASandboxsKeeperCountsOnlyForWhatItReaped(t *testing.T) {
+	k := newKernel(t)
+	k.put(process{id: 20, parent: 10, kib: 9000})
+	k.write("proc/20/cmdline", "allot\x00keep\x00")
+	k.put(process{id: 30, parent: 20, kib: 1})
+	assert.EqualValues(t, 1<<10, k.use(job).Memory)
+
+	k.put(process{id: 20, parent: 10, ran: 9, queued: 9, reaped: 3})
+	k.put(process{id: 30, parent: 20, ran: 2})
+	use := k.use(job)
+	assert.Equal(t, []Rate{PerSecond(0.5), PerSecond(0.2), PerSecond(0)}, []Rate{use.CPUs, use.Thread, use.CPUStall})
+
+	k.end(30)
+	assert.Zero(t, k.use(job), "the job is over")
+}
+
 func TestAGroupCountsOnlyIfItIsTheAttemptsOwn(t *testing.T) {
 	k := newKernel(t)
 	box, bare := Attempt{Supervisor: 11, Container: "c0ffee"}, Attempt{Supervisor: 12}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/allotproject/allot/services/agent/supervisor"
 )
 
 // family is the processes of one attempt, and what they had counted at the previous reading.
@@ -26,6 +28,8 @@ type member struct {
 	procfs.Proc
 	// born tells it from a later process with its id.
 	born uint64
+	// keeper is allot's own process in a sandbox. Only what it has reaped is the attempt's.
+	keeper bool
 }
 
 // follow reports whether any of the attempts is new.
@@ -75,16 +79,22 @@ func (r *Reader) place(id int, unseen map[int]procfs.Proc) {
 		return
 	}
 	r.place(stat.PPID, unseen)
-	f := r.owners[stat.PPID]
+	f, keeper := r.owners[stat.PPID], false
 	if f == nil && stat.PPID > 0 {
 		f = r.families[Attempt{Supervisor: stat.PPID}]
+		keeper = f != nil && isKeeper(p)
 	}
 	if f == nil {
 		f = r.containerOf(p)
 	}
 	if r.owners[id] = f; f != nil {
-		f.members = append(slices.DeleteFunc(f.members, func(m member) bool { return m.PID == id }), member{p, stat.Starttime})
+		f.members = append(slices.DeleteFunc(f.members, func(m member) bool { return m.PID == id }), member{p, stat.Starttime, keeper})
 	}
+}
+
+func isKeeper(p procfs.Proc) bool {
+	args, _ := p.CmdLine()
+	return slices.Equal(args, supervisor.KeeperArgs)
 }
 
 func (r *Reader) containerOf(p procfs.Proc) *family {

@@ -29,13 +29,17 @@ func (r *Reader) use(f *family, now time.Time) (use Use) {
 			continue
 		}
 		members = append(members, m)
-		all.add(m.Proc, stat)
+		all.addReaped(m.Proc, stat)
+		if m.keeper {
+			continue
+		}
+		all.addOwn(m.Proc, stat)
 		tasks, _ := r.proc.AllThreads(m.PID)
 		for _, task := range tasks {
 			threads[task.PID] = readThread(task, f.threads[task.PID])
 		}
 	}
-	if f.members = members; len(members) == 0 {
+	if f.members = members; len(threads) == 0 {
 		return use
 	}
 	use = f.threadUse(threads, now)
@@ -51,12 +55,17 @@ func (r *Reader) use(f *family, now time.Time) (use Use) {
 	return use
 }
 
-func (s *sums) add(p procfs.Proc, stat procfs.ProcStat) {
-	s.ticks += uint64(stat.UTime+stat.STime) + uint64(stat.CUTime+stat.CSTime)
+// addReaped takes the process's own bytes too, which the kernel does not keep apart.
+func (s *sums) addReaped(p procfs.Proc, stat procfs.ProcStat) {
+	s.ticks += uint64(stat.CUTime + stat.CSTime)
 	if io, err := p.IO(); err == nil {
 		s.hasIO = true
 		s.io.RChar, s.io.ReadBytes, s.io.WriteBytes = s.io.RChar+io.RChar, s.io.ReadBytes+io.ReadBytes, s.io.WriteBytes+io.WriteBytes
 	}
+}
+
+func (s *sums) addOwn(p procfs.Proc, stat procfs.ProcStat) {
+	s.ticks += uint64(stat.UTime + stat.STime)
 	if status, err := p.NewStatus(); err == nil {
 		s.privateMemory, s.mostSharedMemory = s.privateMemory+status.RssAnon, max(s.mostSharedMemory, status.RssShmem)
 	}
