@@ -178,7 +178,7 @@ func (c *cluster) blackOut() {
 	require.NoError(c.t, c.log.SaveSnapshot(c.context(), string(event.Solver), []byte(`{"Shape": "2-`)))
 	js, err := jetstream.New(c.log.Conn())
 	require.NoError(c.t, err)
-	job := c.job(1, "touch unseen")
+	job := c.job(1, "touch unseen; sleep 0.5")
 	body, err := json.Marshal(job)
 	require.NoError(c.t, err)
 	_, err = js.Publish(c.context(), api.SubmitSubject("admin"), body)

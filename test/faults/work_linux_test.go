@@ -64,7 +64,7 @@ func (c *cluster) runOne(ctx context.Context, script string) error {
 // flows returns once a new job has gone from submission to its end.
 func (c *cluster) flows() {
 	c.t.Helper()
-	require.NoError(c.t, c.runOne(c.context(), "true"))
+	require.NoError(c.t, c.runOne(c.context(), "sleep 0.5")) // one of a few milliseconds might have no bill
 }
 
 func (c *cluster) startWork() {

@@ -73,7 +73,7 @@ func (l *Log) append(ctx context.Context, fence Fence, events []event.Event) (ui
 
 func (l *Log) publish(ctx context.Context, messages []*nats.Msg) (uint64, error) {
 	if len(messages) == 1 {
-		ack, err := l.js.PublishMsg(ctx, messages[0])
+		ack, err := l.js.PublishMsg(ctx, messages[0], jetstream.WithRetryAttempts(0)) // the writer tries again, with fresh ages
 		if err != nil {
 			return 0, err
 		}

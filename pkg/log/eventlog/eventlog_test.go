@@ -41,6 +41,18 @@ func TestAppendIsFencedByItsOwnWriterOnly(t *testing.T) {
 	assert.EqualValues(t, 5, last)
 }
 
+// An event that the client sent again by itself would be stored later than its age says, and billed so.
+func TestAnAppendThatNoServerTakesIsSentOnce(t *testing.T) {
+	log, ctx := natstest.Open(t), t.Context()
+	js, err := jetstream.New(log.Conn())
+	require.NoError(t, err)
+	require.NoError(t, js.DeleteStream(ctx, "ALLOT_LOG"))
+	before := log.Conn().Stats().OutMsgs
+	_, err = log.Append(ctx, eventlog.Fence{Writer: event.Agent("n0")}, stamped(event.Agent("n0"), &event.AttemptExited{}))
+	require.ErrorIs(t, err, jetstream.ErrNoStreamResponse)
+	assert.Equal(t, before+1, log.Conn().Stats().OutMsgs)
+}
+
 func TestFollowKeepsBatchesWholeSkipsJunkAndRefusesNewerFormats(t *testing.T) {
 	log, ctx := natstest.Open(t), t.Context()
 	_, err := log.Append(ctx, eventlog.Fence{Writer: event.Solver}, stamped(event.Solver, &event.Allocation{Node: "n0"}, &event.Allocation{Node: "n1"}))
