@@ -8,9 +8,6 @@ import (
 	"strconv"
 )
 
-// torchPort is PyTorch's own default, for a gang whose solver is too old to have given it a port.
-const torchPort = 29500
-
 // rendezvous is how PyTorch's processes find each other. torchrun takes the PET_ variables for its flags' defaults.
 func (t *attempt) rendezvous() ([]string, error) {
 	port, err := t.masterPort()
@@ -43,7 +40,7 @@ func (t *attempt) masterPort() (string, error) {
 	if gang.Size <= 1 {
 		return t.freePort()
 	}
-	port := strconv.Itoa(cmp.Or(gang.Port, torchPort))
+	port := strconv.Itoa(gang.Port)
 	if gang.Rank > 0 {
 		return port, nil
 	}
