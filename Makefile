@@ -4,7 +4,7 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 LINT_VERSION := 2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-.PHONY: build nats-server run test test-torch compose-test bench dist highs traefik prometheus compose lint schemas
+.PHONY: build nats-server run test test-all test-torch compose-test bench dist highs traefik prometheus compose lint schemas
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 
@@ -21,8 +21,12 @@ run: build highs
 
 # The tests that run whole clusters go last, and one package at a time, so that none starves another's processes.
 CLUSTER_TESTS := ./test/compose ./test/e2e ./test/faults
-test: highs
-	go test -race -timeout 45m $(filter-out $(shell go list $(CLUSTER_TESTS)),$(shell go list ./...))
+QUICK_TESTS = $(filter-out $(shell go list $(CLUSTER_TESTS)),$(shell go list ./...))
+test:
+	go test $(QUICK_TESTS)
+
+test-all: highs
+	go test -race -timeout 45m $(QUICK_TESTS)
 	go test -race -timeout 45m -p 1 $(CLUSTER_TESTS)
 
 # Real PyTorch across two agents. It needs torchrun, as from Debian's python3-torch.

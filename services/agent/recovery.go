@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/allotproject/allot/pkg/model/rules"
 	"github.com/allotproject/allot/services/agent/gpu"
 	"github.com/allotproject/allot/services/agent/supervisor"
 )
@@ -24,11 +25,7 @@ func (r *record) strike(now time.Time) {
 }
 
 func (r record) rest(first time.Duration) time.Duration {
-	rest := first
-	for i := 1; i < r.Strikes && rest < longestGPURest; i++ {
-		rest = min(2*rest, longestGPURest)
-	}
-	return rest
+	return rules.Backoff{First: first, Longest: longestGPURest}.After(r.Strikes)
 }
 
 // watchFaults restores each condemned GPU that has rested and passes its check.

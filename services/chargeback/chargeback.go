@@ -13,6 +13,7 @@ import (
 	"github.com/allotproject/allot/pkg/log/query"
 	"github.com/allotproject/allot/pkg/log/runner"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/rules"
 	"github.com/allotproject/allot/pkg/model/state"
 	"github.com/allotproject/allot/pkg/text/document"
 	"github.com/allotproject/allot/pkg/wire/op"
@@ -22,11 +23,12 @@ import (
 // damaged file does not take down the services that share its process.
 func Run(ctx context.Context, env runner.Env) error {
 	dir := filepath.Join(env.Data, "chargeback")
-	for pause := time.Second; ; pause = min(2*pause, 15*time.Second) {
+	for failures := 1; ; failures++ {
 		err := serve(ctx, env, dir)
 		if !errors.Is(err, errLedger) {
 			return err
 		}
+		pause := rules.Backoff{First: time.Second, Longest: 15 * time.Second}.After(failures)
 		env.Logger.Error("starting over", "service", event.Chargeback, "folder", dir, "in", pause, "error", err)
 		select {
 		case <-time.After(pause):

@@ -13,10 +13,9 @@ import (
 )
 
 // A job is retried after a fault, each time twice as late, until it has had maxFaults of them.
-const (
-	maxFaults    = 5
-	firstBackoff = time.Second
-)
+const maxFaults = 5
+
+var backoff = rules.Backoff{First: time.Second, Longest: 64 * time.Second}
 
 // conclude decides what becomes of a job whose attempt has exited everywhere.
 func conclude(job *state.Job, now time.Time) event.Event {
@@ -44,9 +43,9 @@ func conclude(job *state.Job, now time.Time) event.Event {
 	requeued := &event.JobRequeued{AttemptID: job.AttemptID(), Cause: cause}
 	switch cause {
 	case event.Fault:
-		requeued.Reason, requeued.RetryAt = mishap(attempt, culprit), now.Add(firstBackoff<<job.Faults)
+		requeued.Reason, requeued.RetryAt = mishap(attempt, culprit), now.Add(backoff.After(job.Faults+1))
 	case event.Failure:
-		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(firstBackoff<<min(job.Retried, 6))
+		requeued.Reason, requeued.RetryAt = describe(culprit, true), now.Add(backoff.After(job.Retried+1))
 	case event.Displaced:
 		requeued.Reason = fmt.Sprintf("%s (job %d)", rules.Rights[attempt.Displacement.Right], attempt.Displacement.For)
 	case event.Unstaged:

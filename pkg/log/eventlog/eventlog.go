@@ -16,6 +16,7 @@ import (
 
 	"github.com/allotproject/allot/pkg/api"
 	"github.com/allotproject/allot/pkg/model/event"
+	"github.com/allotproject/allot/pkg/model/rules"
 )
 
 const (
@@ -125,13 +126,13 @@ func (l *Log) ensure(ctx context.Context, config jetstream.StreamConfig) (jetstr
 func (l *Log) Conn() *nats.Conn { return l.js.Conn() }
 
 // Backoff spaces out the retries of something that needs the server.
-type Backoff struct{ delay time.Duration }
+type Backoff struct{ failures int }
 
 // Wait sleeps twice as long as last time, up to a second. It fails only when ctx ends.
 func (b *Backoff) Wait(ctx context.Context) error {
-	b.delay = min(max(2*b.delay, 5*time.Millisecond), time.Second)
+	b.failures++
 	select {
-	case <-time.After(b.delay):
+	case <-time.After(rules.Backoff{First: 5 * time.Millisecond, Longest: time.Second}.After(b.failures)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -5,6 +5,8 @@ package rules
 import (
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"github.com/allotproject/allot/pkg/model/event"
 )
 
@@ -24,7 +26,18 @@ const StepLength = 5 * time.Minute
 // Step numbers the timestep that holds t.
 func Step(t time.Time) int64 { return t.Unix() / int64(StepLength/time.Second) }
 
-// Backoff is the wait after a replica or some staging has failed, twice as long each time.
-func Backoff(failures int) time.Duration {
-	return min(time.Second<<min(max(0, failures-1), 20), 5*time.Minute)
+// Backoff is a wait that doubles with each failure. It has no jitter, so that a replay decides alike.
+type Backoff struct{ First, Longest time.Duration }
+
+// RetryBackoff follows a replica or some staging that has failed.
+var RetryBackoff = Backoff{time.Second, 5 * time.Minute}
+
+// After is the wait that follows so many failures in a row.
+func (b Backoff) After(failures int) time.Duration {
+	waits := backoff.ExponentialBackOff{InitialInterval: b.First, MaxInterval: b.Longest, Multiplier: 2}
+	wait := waits.NextBackOff()
+	for ; failures > 1 && wait < b.Longest; failures-- {
+		wait = waits.NextBackOff()
+	}
+	return wait
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/distribution/reference"
 )
 
 // Mount shows a file or folder of the node inside a container.
@@ -39,15 +41,12 @@ func (m Mount) Check() error {
 	return nil
 }
 
-var (
-	imageName = regexp.MustCompile(`^[a-zA-Z0-9][\w.:/@-]*$`)
-	// With a transport before it, a name makes Podman read files of the node.
-	transport = regexp.MustCompile(`^(atomic|containers-storage|dir|docker-archive|docker-daemon|oci|oci-archive|ostree|sif|tarball):|:/`)
-)
+// With a transport before it, a name makes Podman read files of the node.
+var transport = regexp.MustCompile(`^(atomic|containers-storage|dir|docker-archive|docker-daemon|oci|oci-archive|ostree|sif|tarball):`)
 
 // CheckImage accepts only the name of an image in a registry or in the node's store.
 func CheckImage(name string) error {
-	if !imageName.MatchString(name) || transport.MatchString(name) {
+	if !reference.ReferenceRegexp.MatchString(name) || transport.MatchString(name) {
 		return fmt.Errorf("%.200q is not an image's name; write it like registry.example.com/team/train:1.2", name)
 	}
 	return nil

@@ -157,7 +157,7 @@ func (s *State) reshape(e event.Event) bool {
 	return true
 }
 
-// annotate folds the events that only add detail, and reports whether e was one.
+// annotate folds the events that cannot affect scheduling, and reports whether e was one.
 func (s *State) annotate(e event.Event) bool {
 	switch e := e.(type) {
 	case *event.JobWaiting:
@@ -176,6 +176,7 @@ func (s *State) annotate(e event.Event) bool {
 		s.start(e)
 	case *event.AttemptProgressed:
 		s.progress(e)
+	case *event.AttemptMeasured, *event.JobRejected, *event.JobDuplicate, *event.RequestRejected, *event.RequestRepeated:
 	default:
 		return false
 	}

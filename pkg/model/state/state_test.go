@@ -37,6 +37,13 @@ func exit(code int) event.Event {
 	return &event.AttemptExited{OnNode: n0, AttemptID: event.AttemptID{Job: 1, Attempt: 1}, Exit: event.Exit{Code: code}}
 }
 
+func TestMeasurementsAndRefusalsCauseNoRound(t *testing.T) {
+	refused := &event.JobRejected{Answer: event.Answer{Request: 7}}
+	s := fold(&event.AttemptMeasured{OnNode: n0}, &event.JobDuplicate{}, &event.RequestRejected{}, &event.RequestRepeated{}, refused)
+	assert.Equal(t, fold().Revision, s.Revision)
+	assert.EqualValues(t, 7, s.LastRequest)
+}
+
 func TestAllocationHoldsItsGPUsEvenIfTheJobJustFinished(t *testing.T) {
 	finished := &event.JobFinished{AttemptID: event.AttemptID{Job: 1}, State: api.Cancelled}
 	for _, order := range [][]event.Event{{finished, allocate(on("a", 1, 1))}, {allocate(on("a", 1, 1)), finished}} {

@@ -12,7 +12,7 @@ import (
 )
 
 func TestImageNamesCannotReachTheNodesFiles(t *testing.T) {
-	for _, name := range []string{"ubuntu", "localhost:5000/team/train:1.2", "train@sha256:0a1b", "docker:27"} {
+	for _, name := range []string{"ubuntu", "localhost:5000/team/train:1.2", "train@sha256:" + strings.Repeat("0a1b", 16), "0a1b2c3d", "docker:27"} {
 		assert.NoError(t, spec.CheckImage(name))
 	}
 	for _, name := range []string{"", "--privileged", "/root/image", "oci:layout", "docker-archive:/root/a.tar", "later:/root/a", "a b"} {

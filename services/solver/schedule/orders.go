@@ -68,7 +68,7 @@ func newOrders(k *stock) *orders {
 	return o
 }
 
-func retryStagingAt(t *state.Trouble) time.Time { return t.At.Add(rules.Backoff(t.Tries)) }
+func retryStagingAt(t *state.Trouble) time.Time { return t.At.Add(rules.RetryBackoff.After(t.Tries)) }
 
 func (o *orders) add(node *state.Node, order event.Order) {
 	o.lists[node] = append(o.lists[node], order)

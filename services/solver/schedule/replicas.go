@@ -87,7 +87,7 @@ func retryAt(v *state.Service) time.Time {
 	if v.Failures == 0 {
 		return time.Time{}
 	}
-	return v.FailedAt.Add(rules.Backoff(v.Failures))
+	return v.FailedAt.Add(rules.RetryBackoff.After(v.Failures))
 }
 
 // discard retires a replica that has been unready for too long, or is of a revision that was dropped before it worked.
