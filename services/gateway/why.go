@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,7 +70,7 @@ func (g *gateway) preview(_ context.Context, user string, job api.JobSpec) (api.
 	}
 	scratch.Apply(admitted)
 	why := explainWait(scratch, admitted.Job, now)
-	why.Job, why.Warnings = 0, append(admitted.Warnings, admitted.Advice...)
+	why.Job, why.Warnings = 0, slices.Concat(admitted.Warnings, admitted.Advice)
 	return why, nil
 }
 
