@@ -23,7 +23,7 @@ run: build highs
 CLUSTER_TESTS := ./test/compose ./test/e2e ./test/faults
 QUICK_TESTS = $(filter-out $(shell go list $(CLUSTER_TESTS)),$(shell go list ./...))
 test:
-	go test $(QUICK_TESTS)
+	@go test $(QUICK_TESTS)
 
 test-all: highs
 	go test -race -timeout 45m $(QUICK_TESTS)
