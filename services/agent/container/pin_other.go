@@ -5,10 +5,11 @@ package container
 import (
 	"errors"
 
+	"github.com/allotproject/allot/pkg/model/spec"
 	"github.com/allotproject/allot/services/agent/account"
 )
 
-func pin(mount Mount, _ account.Account, _ string) (_ Mount, actual string, err error) {
+func pin(mount spec.Mount, _ account.Account, _ string) (_ spec.Mount, actual string, err error) {
 	return mount, "", errors.ErrUnsupported
 }
 
