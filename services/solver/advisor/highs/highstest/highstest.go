@@ -15,7 +15,7 @@ import (
 func Require(t *testing.T) *highs.Library {
 	t.Helper()
 	_, thisFile, _, _ := runtime.Caller(0)
-	checkout := filepath.Join(filepath.Dir(thisFile), "..", "..", "..", ".tools", "highs", "lib")
+	checkout := filepath.Join(filepath.Dir(thisFile), "../../../../../.tools/highs/lib")
 	if _, err := os.Stat(checkout); err == nil && os.Getenv(highs.LibraryVariable) == "" {
 		t.Setenv(highs.LibraryVariable, checkout)
 	}
