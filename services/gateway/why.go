@@ -59,8 +59,10 @@ func (g *gateway) preview(_ context.Context, user string, job api.JobSpec) (api.
 	}
 	if err == nil {
 		g.runner.View(func(s *state.State) {
-			scratch = s.Clone()
-			admitted, err = (&spec.Batch{State: s, Now: now, Sizing: &g.history.Sizing}).Admit(event.Answer{User: user}, job, len(body))
+			batch := spec.Batch{State: s, Now: now, Sizing: &g.history.Sizing}
+			if admitted, err = batch.Admit(event.Answer{User: user}, job, len(body)); err == nil {
+				scratch = s.Clone()
+			}
 		})
 	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
